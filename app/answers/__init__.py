@@ -1,0 +1,1 @@
+"""The log of answers, and how often they came true."""

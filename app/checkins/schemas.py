@@ -1,0 +1,34 @@
+"""Check-ins over HTTP."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, Field, SkipValidation
+
+from app.fields import BATCH_LIMIT, Id, Input, Moment, Output, Rejected, Seconds
+from ml.data.values import checkin_time
+
+
+class NewCheckin(Input):
+    user: Id = Field(description="A first check-in creates the user.", examples=["u42"])
+    venue: Id = Field(examples=["v17"])
+    time: Annotated[Seconds, AfterValidator(checkin_time)] | None = Field(
+        None, description="ISO 8601 with an offset, or Unix seconds. Now, by default.", examples=["2026-01-10T08:30:00-05:00"]
+    )
+    id: Id | None = Field(None, description="Give one to make a retry safe without a `time`.", examples=["visit-1001"])
+
+
+class CheckinBatch(Input):
+    checkins: list[SkipValidation[NewCheckin]] = Field(max_length=BATCH_LIMIT)
+
+
+class Checkin(Output):
+    id: str
+    user: str
+    venue: str
+    time: Moment
+
+
+class StoredCheckins(BaseModel):
+    stored: int
+    duplicates: int
+    rejected: list[Rejected]

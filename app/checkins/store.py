@@ -1,0 +1,125 @@
+"""Check-ins in the database. Every change to a history first locks its user, by replacing their revision."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, bindparam, delete, select, tuple_
+
+from app.db.database import RaceLostError
+from app.db.dialect import insert_rows, look_up
+from app.db.tables import checkins, now, users, venues
+from app.errors import ApiError, ConflictError, NotFoundError
+from app.users import store as user_store
+from app.venues import store as venue_store
+from ml.data.clock import utc_offset
+
+COLUMNS = ("id", "user_key", "venue_key", "time", "lat", "lon", "utc_offset")
+STORED = select(checkins.c.id, users.c.id.label("user"), venues.c.id.label("venue"), checkins.c.time, checkins.c.arrival).select_from(
+    checkins.join(users).join(venues)
+)
+_SAME_VISIT = STORED.where(users.c.id == bindparam("user"), venues.c.id == bindparam("venue"), checkins.c.time == bindparam("time"))
+
+
+class Arriving(NamedTuple):
+    user: str
+    venue: str
+    time: int | None
+    id: str | None
+
+
+class Change(NamedTuple):
+    """What a transaction appended to one history. Visits are `VISIT` tuples, in order of arrival."""
+
+    user: user_store.Locked
+    visits: Sequence[tuple[float, float, float, int, int]]
+
+
+@dataclass
+class Added:
+    # By position in the batch. The rest were duplicates.
+    stored: dict[int, Arriving] = field(default_factory=dict)
+    refused: dict[int, ApiError] = field(default_factory=dict)
+    duplicates: dict[int, Arriving] = field(default_factory=dict)
+    changes: list[Change] = field(default_factory=list)
+
+
+def add(connection: Connection, batch: Sequence[Arriving]) -> Added:
+    added, received = Added(), now()
+    places = {id_: (row.key, row.lat, row.lon, row.timezone) for id_, row in venue_store.find(connection, list({row.venue for row in batch})).items()}
+    by_id = _with_ids(connection, [row.id for row in batch if row.id])
+    # Made-up ids rise with time, which keeps their index compact.
+    id_prefix = f"{received:x}{secrets.token_hex(6)}"
+    fresh: dict[int, tuple[str, str, int, str]] = {}
+    for index, (user, venue, time, id_) in enumerate(batch):
+        known = by_id.get(id_) if id_ else None
+        if venue not in places:
+            added.refused[index] = venue_store.unknown_venue(venue, "venue")
+        elif known is None:
+            fresh[index] = user, venue, received if time is None else time, id_ or f"{id_prefix}{index:04x}"
+            if id_:
+                by_id[id_] = Arriving(*fresh[index])
+        elif (known.user, known.venue) == (user, venue) and time in (None, known.time):
+            added.duplicates[index] = known
+        else:
+            added.refused[index] = ConflictError(f"{id_!r} is a check-in with another user, venue or time: use a new id", "id")
+
+    locked = user_store.lock_or_create(connection, {row[0] for row in fresh.values()})
+    rows = []
+    for user, venue, time, id_ in fresh.values():
+        venue_key, lat, lon, zone = places[venue]
+        rows.append((id_, locked[user].key, venue_key, time, lat, lon, utc_offset(zone, time / 1e6)))
+    inserted = {id_ for (id_,) in insert_rows(connection, checkins, COLUMNS, rows, skip_duplicates)}
+
+    visits = defaultdict(list)
+    for (index, checkin), (id_, user_key, venue_key, time, lat, lon, offset) in zip(fresh.items(), rows, strict=True):
+        if id_ in inserted:
+            added.stored[index] = Arriving(*checkin)
+            visits[user_key].append((time / 1e6, lat, lon, venue_key, offset))
+        else:
+            added.duplicates[index] = Arriving(*checkin[:3], None)
+    if _with_ids(connection, [fresh[index][3] for index in added.duplicates if index in fresh and batch[index].id]):
+        raise RaceLostError
+    added.changes = [Change(user, visits[user.key]) for user in locked.values()]
+    return added
+
+
+def add_one(connection: Connection, checkin: Arriving) -> tuple[Arriving, Added]:
+    """Returns the check-in as it is stored, now or from before."""
+    added = add(connection, [checkin])
+    if added.refused:
+        raise added.refused[0]
+    stored = added.stored.get(0) or added.duplicates[0]
+    if stored.id is None:
+        stored = stored._replace(id=connection.scalar(_SAME_VISIT, {"user": stored.user, "venue": stored.venue, "time": stored.time}))
+    return stored, added
+
+
+def skip_duplicates(statement: Any) -> Any:
+    return statement.on_conflict_do_nothing().returning(checkins.c.id)
+
+
+def _with_ids(connection: Connection, ids: Sequence[str]) -> dict[str, Arriving]:
+    return {id_: Arriving(user, venue, time, id_) for id_, user, venue, time, _ in look_up(connection, STORED, checkins.c.id, ids)}
+
+
+def page(connection: Connection, user: str | None, before: tuple[int, int] | None, limit: int) -> Sequence[Row[Any]]:
+    query = STORED.order_by(checkins.c.time.desc(), checkins.c.arrival.desc()).limit(limit)
+    if user is not None:
+        query = query.where(users.c.id == user)
+    if before:
+        query = query.where(tuple_(checkins.c.time, checkins.c.arrival) < before)
+    return connection.execute(query).all()
+
+
+def remove(connection: Connection, id_: str) -> int:
+    """Returns the key of the user whose history changed."""
+    user_key: int | None = connection.scalar(select(checkins.c.user_key).where(checkins.c.id == id_))
+    if user_key is None:
+        raise NotFoundError(f"no check-in has the id {id_!r}: GET /checkins lists them", "id")
+    user_store.invalidate(connection, user_key)
+    if not connection.execute(delete(checkins).where(checkins.c.id == id_, checkins.c.user_key == user_key)).rowcount:
+        raise RaceLostError
+    return user_key

@@ -1,0 +1,94 @@
+"""Running a function against the database: as single statements, in a snapshot, or in a transaction."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Concatenate, Literal, ParamSpec, TypeVar
+
+from sqlalchemy import Connection, exc
+
+from app.db import dialect
+from app.db.migrate import migrate
+from app.db.watchdog import Watchdog
+from app.errors import OutageError, UnavailableError
+from app.settings import Settings
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+ATTEMPTS = 4
+
+
+class RaceLostError(Exception):
+    """Raised inside a transaction that another overtook. It is rolled back, and run again."""
+
+
+class Database:
+    """Work may be run more than once, so it must do nothing but query. Outages become `UnavailableError`."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.engine = dialect.open_engine(settings.database(), settings.database_connections)
+        embedded = dialect.is_sqlite(self.engine)
+        self._watchdog = None if embedded else Watchdog(self.engine)
+        # SQLite's own waiting is a sleep and a retry, which starves unlucky writers. Within a process, they queue.
+        self._writer: AbstractContextManager[object] = threading.Lock() if embedded else nullcontext()
+
+    @classmethod
+    def migrated(cls, settings: Settings) -> "Database":
+        database = cls(settings)
+        database.write(migrate)
+        return database
+
+    def read(self, work: Callable[Concatenate[Connection, Arguments], Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        return self._run("read", lambda connection: work(connection, *args, **kwargs))
+
+    def snapshot(self, work: Callable[Concatenate[Connection, Arguments], Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        return self._run("snapshot", lambda connection: work(connection, *args, **kwargs))
+
+    def write(self, work: Callable[Concatenate[Connection, Arguments], Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        with self._writer:
+            return self._run("write", lambda connection: work(connection, *args, **kwargs))
+
+    def close(self) -> None:
+        if self._watchdog:
+            self._watchdog.stop()
+        self.engine.dispose()
+
+    def _run(self, mode: Literal["read", "snapshot", "write"], work: Callable[[Connection], Result]) -> Result:
+        started, watchdog = time.monotonic(), self._watchdog
+        for attempt in range(ATTEMPTS):
+            if watchdog and watchdog.frozen:
+                raise UnavailableError("the database does not answer")
+            committing = False
+            try:
+                with self.engine.connect() as connection, watchdog.watching(connection) if watchdog else nullcontext():
+                    if mode != "read":
+                        dialect.begin(connection, writing=mode == "write")
+                    result = work(connection)
+                    committing = mode == "write"
+                    connection.commit()
+                    return result
+            except RaceLostError:
+                continue
+            except exc.TimeoutError:
+                raise UnavailableError("every database connection is busy: retry, or raise CARA_DATABASE_CONNECTIONS") from None
+            except exc.DBAPIError as error:
+                if watchdog:
+                    watchdog.suspect(error.orig)
+                # A pooled connection may have died long ago. But a commit that broke off may have gone through.
+                stale = error.connection_invalidated and not committing
+                if (stale or dialect.lost_a_race(error.orig)) and time.monotonic() - started < dialect.LOCK_TIMEOUT_S:
+                    time.sleep(0.05 * attempt)
+                    continue
+                if _is_outage(error):
+                    summary = "the database cannot write: free some disk space" if dialect.cannot_write(error.orig) else "the database is unavailable"
+                    raise OutageError(summary, str(error.orig).partition("\n")[0]) from None
+                raise
+        raise UnavailableError("the database is too busy: retry")
+
+
+def _is_outage(error: exc.DBAPIError) -> bool:
+    damaged_file = type(error.orig) is sqlite3.DatabaseError
+    # InternalError covers a standby that has not been promoted yet.
+    return error.connection_invalidated or damaged_file or isinstance(error, exc.OperationalError | exc.InternalError)

@@ -1,0 +1,140 @@
+"""Everything in which SQLite and Postgres differ."""
+
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import islice
+from typing import Any
+
+import psycopg
+from sqlalchemy import ARRAY, URL, BigInteger, Column, ColumnElement, Connection, Engine, Row, Select, Table
+from sqlalchemy import any_, bindparam, cast, create_engine, event, extract, func, select, text
+from sqlalchemy.dialects import postgresql, sqlite
+
+CONNECT_TIMEOUT_S = 2
+POOL_TIMEOUT_S = 10
+LOCK_TIMEOUT_S = 30
+# Under SQLite's limit of 32,766 parameters a statement.
+LOOKUP_CHUNK = 20_000
+SCHEMA_LOCK = 0x63617261
+
+# Adds an ON CONFLICT clause, and perhaps RETURNING, to either dialect's INSERT. Statements are cached by it.
+OnConflict = Callable[[Any], Any]
+
+
+def is_sqlite(bound: Connection | Engine) -> bool:
+    return bound.dialect.name == "sqlite"
+
+
+def open_engine(url: URL, connections: int) -> Engine:
+    """Connections are in autocommit, so a read is one round trip. `begin` opens a transaction."""
+    if url.get_backend_name() == "sqlite":
+        arguments: dict[str, Any] = {"timeout": LOCK_TIMEOUT_S}
+        # FULL, because an acknowledged check-in must survive a power cut. Deleted rows are overwritten.
+        setup = ["PRAGMA journal_mode = WAL", "PRAGMA synchronous = FULL", "PRAGMA foreign_keys = ON", "PRAGMA secure_delete = ON"]
+    else:
+        defaults = {"connect_timeout": CONNECT_TIMEOUT_S, "keepalives_idle": 10, "keepalives_interval": 2, "tcp_user_timeout": 15_000}
+        arguments = {name: value for name, value in defaults.items() if name not in url.query} | {"client_encoding": "utf8"}
+        # A frozen process must not hold its locks for ever.
+        setup = [f"SET lock_timeout = '{LOCK_TIMEOUT_S}s'", f"SET idle_in_transaction_session_timeout = '{LOCK_TIMEOUT_S}s'"]
+    engine = create_engine(
+        url,
+        connect_args=arguments,
+        isolation_level="AUTOCOMMIT",
+        pool_size=connections,
+        max_overflow=0,
+        pool_timeout=POOL_TIMEOUT_S,
+        hide_parameters=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def set_up(connection: Any, _: object) -> None:
+        for statement in setup:
+            connection.execute(statement).close()
+
+    return engine
+
+
+def begin(connection: Connection, writing: bool) -> None:
+    if is_sqlite(connection):
+        # A deferred transaction that turns to writing fails at once when another writer is active.
+        statement = "BEGIN IMMEDIATE" if writing else "BEGIN"
+    else:
+        statement = "BEGIN ISOLATION LEVEL READ COMMITTED" if writing else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+    connection.exec_driver_sql(statement)
+
+
+def lost_a_race(error: BaseException | None) -> bool:
+    """Whether running the transaction again is all that is needed."""
+    if isinstance(error, sqlite3.OperationalError):
+        # Switching a new file to WAL reports a busy database without waiting.
+        return error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+    return isinstance(error, psycopg.errors.DeadlockDetected | psycopg.errors.SerializationFailure)
+
+
+def cannot_write(error: BaseException | None) -> bool:
+    if isinstance(error, sqlite3.OperationalError):
+        return error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+    return isinstance(error, psycopg.errors.DiskFull)
+
+
+def lock_schema(connection: Connection) -> None:
+    if not is_sqlite(connection):
+        connection.execute(text("SET LOCAL lock_timeout = 0"))
+        connection.execute(select(func.pg_advisory_xact_lock(SCHEMA_LOCK)))
+
+
+def refresh_statistics(connection: Connection) -> None:
+    connection.execute(text("PRAGMA optimize" if is_sqlite(connection) else "ANALYZE venues, users, checkins"))
+
+
+def clock(connection: Connection) -> ColumnElement[int]:
+    """The database's own time in microseconds, so that leases do not depend on the workers' clocks."""
+    seconds = (func.julianday("now") - 2440587.5) * 86_400 if is_sqlite(connection) else extract("epoch", func.clock_timestamp())
+    return cast(seconds * 1_000_000, BigInteger)
+
+
+def insert_rows(
+    connection: Connection, table: Table, names: tuple[str, ...], rows: Sequence[Sequence[Any]], on_conflict: OnConflict | None = None
+) -> Sequence[Row[Any]]:
+    """Insert in order, and give back what RETURNING names."""
+    if not rows:
+        return []
+    as_arrays = len(rows) > 1 and not is_sqlite(connection)
+    statement = _insert(is_sqlite(connection), as_arrays, table, names, on_conflict)
+    if as_arrays:
+        result = connection.execute(statement, {f"all_{name}": list(column) for name, column in zip(names, zip(*rows, strict=True), strict=True)})
+    else:
+        result = connection.execute(statement, [dict(zip(names, row, strict=True)) for row in rows])
+    return result.all() if result.returns_rows else []
+
+
+def skip_conflicts(statement: Any) -> Any:
+    return statement.on_conflict_do_nothing().inline()
+
+
+@cache
+def _insert(for_sqlite: bool, as_arrays: bool, table: Table, names: tuple[str, ...], on_conflict: OnConflict | None) -> Any:
+    statement: Any = sqlite.insert(table) if for_sqlite else postgresql.insert(table)
+    if as_arrays:
+        # One array a column: a short statement whatever the number of rows, and no limit on parameters.
+        arrays = (func.unnest(bindparam(f"all_{name}", type_=ARRAY(table.c[name].type.as_generic()))) for name in names)
+        statement = statement.from_select(names, select(*arrays))
+    return on_conflict(statement) if on_conflict else statement.inline()
+
+
+def look_up(connection: Connection, query: Select[Any], column: Column[Any], values: Sequence[Any]) -> Iterator[Row[Any]]:
+    """The rows of a module-level `query` whose `column` is among any number of `values`."""
+    if len(values) == 1:
+        yield from connection.execute(_filtered(query, column, "one"), {"values": values[0]}).all()
+        return
+    statement, remaining = _filtered(query, column, "list" if is_sqlite(connection) else "array"), iter(values)
+    while chunk := list(islice(remaining, LOOKUP_CHUNK)):
+        yield from connection.execute(statement, {"values": chunk}).all()
+
+
+@cache
+def _filtered(query: Select[Any], column: Column[Any], form: str) -> Select[Any]:
+    if form == "array":
+        return query.where(column == any_(bindparam("values", type_=ARRAY(column.type.as_generic()))))
+    return query.where(column == bindparam("values") if form == "one" else column.in_(bindparam("values", expanding=True)))

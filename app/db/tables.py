@@ -1,0 +1,166 @@
+"""The schema. Every time is whole microseconds since 1970, UTC, which both databases store exactly."""
+
+import secrets
+import time
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    text,
+)
+
+metadata = MetaData()
+# SQLite numbers rows by itself only in a column declared INTEGER.
+Serial = BigInteger().with_variant(Integer, "sqlite")
+# Ids compare by their bytes in both databases, which is also far faster than a locale.
+IdText = Text().with_variant(Text(collation="C"), "postgresql")
+JOB_IS_LIVE = text("status IN ('queued', 'running')")
+
+
+def now() -> int:
+    return time.time_ns() // 1_000
+
+
+def new_token() -> int:
+    """Random, because a counter would repeat after a restore."""
+    return secrets.randbits(63)
+
+
+# One row. Writers of venues lock it, so that editions of the catalogue commit in order.
+service = Table(
+    "service",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("edition", BigInteger, nullable=False),
+    Column("edition_token", BigInteger, nullable=False),
+    Column("active_model", IdText, ForeignKey("models.version")),
+)
+
+# The latest editions. A replica that finds its own here can catch up; after a restore it cannot, and reloads.
+editions = Table(
+    "editions",
+    metadata,
+    Column("edition", BigInteger, primary_key=True, autoincrement=False),
+    Column("token", BigInteger, nullable=False),
+)
+
+venues = Table(
+    "venues",
+    metadata,
+    # Counts from 0 without gaps: it is the venue's index in every replica's arrays.
+    Column("key", Integer, primary_key=True, autoincrement=False),
+    Column("id", IdText, nullable=False, unique=True),
+    Column("lat", Double, nullable=False),
+    Column("lon", Double, nullable=False),
+    Column("name", Text),
+    Column("category", Text),
+    Column("timezone", Text, nullable=False),
+    Column("active", Boolean, nullable=False),
+    Column("opening_hours", Text),
+    Column("edition", BigInteger, nullable=False, index=True),
+)
+
+users = Table(
+    "users",
+    metadata,
+    # A token: models and caches know a user by this alone, and it is never reused.
+    Column("key", Serial, primary_key=True, autoincrement=False),
+    Column("id", IdText, nullable=False, unique=True),
+    Column("digest", BigInteger, nullable=False, index=True),
+    # A token, replaced in every transaction that changes the history.
+    Column("revision", BigInteger, nullable=False),
+    Column("previous_revision", BigInteger),
+)
+
+checkins = Table(
+    "checkins",
+    metadata,
+    Column("arrival", Serial, primary_key=True),
+    Column("id", IdText, nullable=False, unique=True),
+    Column("user_key", BigInteger, ForeignKey("users.key", ondelete="CASCADE"), nullable=False),
+    Column("venue_key", Integer, ForeignKey("venues.key"), nullable=False),
+    Column("time", BigInteger, nullable=False),
+    # As the venue had them on arrival, so that editing a venue moves no one's state.
+    Column("lat", Double, nullable=False),
+    Column("lon", Double, nullable=False),
+    Column("utc_offset", Integer, nullable=False),
+    Index("one_checkin_a_user_time_and_venue", "user_key", "time", "venue_key", unique=True),
+    Index("checkins_by_venue", "venue_key", "time"),
+    sqlite_autoincrement=True,
+)
+
+# Keys of users whose cached state every replica must drop.
+erasures = Table(
+    "erasures",
+    metadata,
+    Column("user_key", BigInteger, nullable=False),
+    Column("time", BigInteger, nullable=False, index=True),
+)
+
+models = Table(
+    "models",
+    metadata,
+    Column("version", IdText, primary_key=True),
+    Column("model", Text, nullable=False),
+    Column("created", BigInteger, nullable=False),
+    Column("settings", JSON, nullable=False),
+    Column("metrics", JSON, nullable=False),
+    Column("bytes", BigInteger, nullable=False),
+    Column("sha256", Text, nullable=False),
+)
+
+# In pieces, because either database limits one value to 1 GB.
+model_chunks = Table(
+    "model_chunks",
+    metadata,
+    Column("version", IdText, ForeignKey("models.version", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True, autoincrement=False),
+    Column("content", LargeBinary, nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", IdText, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("request", JSON, nullable=False),
+    Column("progress", Double, nullable=False),
+    Column("stage", Text),
+    Column("metrics", JSON(none_as_null=True)),
+    Column("model", Text),
+    Column("activated", Boolean, nullable=False),
+    Column("reason", Text),
+    Column("attempts", Integer, nullable=False),
+    Column("lease", BigInteger),
+    Column("lease_until", BigInteger),
+    # The newest check-in when it was queued, from which "after N new check-ins" counts.
+    Column("last_arrival", BigInteger, nullable=False),
+    Column("created", BigInteger, nullable=False, index=True),
+    Column("finished", BigInteger),
+    Index("one_live_job", "kind", unique=True, sqlite_where=JOB_IS_LIVE, postgresql_where=JOB_IS_LIVE),
+)
+
+answers = Table(
+    "answers",
+    metadata,
+    Column("id", IdText, primary_key=True),
+    Column("created", BigInteger, nullable=False, index=True),
+    # A digest, because anyone can be asked about, also after being deleted.
+    Column("user_digest", BigInteger, nullable=False, index=True),
+    # The next check-in is the first after this time. Null when the question was about the past.
+    Column("known_until", BigInteger),
+    Column("model", Text),
+    # Keys between commas, as in ",17,4,".
+    Column("venues", Text, nullable=False),
+)

@@ -1,0 +1,76 @@
+"""`cara demo`: a simulated city in a home of its own."""
+
+import os
+import shlex
+import threading
+import time
+from collections import Counter
+from urllib.parse import quote
+
+import httpx
+import typer
+
+from app import logs, processes
+from app.checkins import store as checkin_store
+from app.db.database import Database
+from app.fields import BATCH_LIMIT, microseconds
+from app.jobs.foreground import train_now
+from app.jobs.schemas import Retrain
+from app.keys import Keys
+from app.settings import load_settings
+from app.state.store import read_head
+from app.venues import store as venue_store
+from app.venues.schemas import NewVenue
+from ml.data.simulation import CENTRE, City, simulate_city
+
+HOST = "127.0.0.1"
+
+
+def run_demo(port: int) -> None:
+    processes.require_free_port(HOST, port)
+    # Simulated data must never reach a real database or cache.
+    for name in ("CARA_DATABASE_URL", "CARA_REDIS_URL"):
+        os.environ.pop(name, None)
+    os.environ["CARA_HOME"] = str(load_settings().home / "demo")
+    os.environ.setdefault("CARA_LOG_LEVEL", "warning")
+    settings = load_settings()
+    logs.configure(settings.log_level)
+    database, city = Database.migrated(settings), simulate_city(until=time.time())
+    if database.read(read_head, None).model is None:
+        typer.echo(f"Loading a simulated city into {settings.home}: {len(city.venues)} venues, {len(city.checkins):,} check-ins.")
+        load_city(database, city)
+        train_now(database, settings, Retrain(force=True, epochs=3, batch_size=256))
+    database.close()
+    threading.Thread(target=_announce, args=(f"http://{HOST}:{port}", Keys(settings), city), daemon=True).start()
+    processes.serve(HOST, port, workers=1, with_worker=True)
+
+
+def load_city(database: Database, city: City) -> None:
+    database.write(venue_store.put, [NewVenue(**venue) for venue in city.venues])
+    rows = [checkin_store.Arriving(user, venue, microseconds(when), None) for user, venue, when in city.checkins]
+    for start in range(0, len(rows), BATCH_LIMIT):
+        database.write(checkin_store.add, rows[start : start + BATCH_LIMIT])
+
+
+def _announce(url: str, keys: Keys, city: City) -> None:
+    httpx.Client(transport=httpx.HTTPTransport(retries=10), timeout=60, trust_env=False).get(f"{url}/readyz")
+    [(user, _)] = Counter(user for user, _, _ in city.checkins).most_common(1)
+    curl = f"curl -s -H {shlex.quote(f'Authorization: Bearer {keys.api[0]}')}"
+    typer.echo(f"""
+The simulated city is being served. Ctrl+C stops it.
+
+  Console, signed in   {url}/#key={quote(keys.admin[0], safe="")}
+  API reference        {url}/docs
+
+Where next for {user}?
+  {curl} '{url}/recommendations?user={user}&k=3'
+
+Check them in at {city.venues[0]["name"]}, then ask again:
+  {curl} -H 'Content-Type: application/json' -d '{{"user": "{user}", "venue": "v1"}}' {url}/checkins
+
+A pub that is new to them, near the centre:
+  {curl} '{url}/recommendations?user={user}&k=3&mode=new&category=pub&lat={CENTRE[0]}&lon={CENTRE[1]}'
+
+A plan of three stops:
+  {curl} '{url}/itineraries?user={user}&stops=3'
+""")

@@ -1,0 +1,85 @@
+"""Field types and shapes that several routes share."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any, Generic, TypeVar
+
+from fastapi import Path, Query
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema
+
+from app.errors import invalid
+from ml.data.values import CONTROL, ID_LENGTH, to_id, to_seconds
+
+BATCH_LIMIT = 10_000
+EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+def _not_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
+def _one_line(text: str) -> str:
+    text = text.translate({9: " ", 10: " ", 13: " "})
+    if CONTROL.search(text):
+        raise ValueError("must not hold control characters")
+    return text
+
+
+def microseconds(seconds: float) -> int:
+    return round(seconds * 1e6)
+
+
+def as_datetime(stored: int) -> datetime:
+    return EPOCH + timedelta(microseconds=stored)
+
+
+_ID_SCHEMA = {"type": "string", "minLength": 1, "maxLength": ID_LENGTH}
+Id = Annotated[str, BeforeValidator(to_id), WithJsonSchema(_ID_SCHEMA)]
+PathId = Annotated[Id, Path(description="Percent-encoded. It may hold slashes.")]
+Latitude = Annotated[float, Field(ge=-90, le=90, allow_inf_nan=False, examples=[40.75]), BeforeValidator(_not_boolean)]
+Longitude = Annotated[float, Field(ge=-180, le=180, allow_inf_nan=False, examples=[-73.99]), BeforeValidator(_not_boolean)]
+Label = Annotated[str, Field(max_length=512), AfterValidator(_one_line)]
+Seconds = Annotated[
+    float,
+    BeforeValidator(to_seconds),
+    WithJsonSchema({"anyOf": [{"type": "string", "format": "date-time"}, {"type": "number", "minimum": 0}]}),
+]
+# Read from the database's microseconds.
+Moment = Annotated[datetime, BeforeValidator(lambda value: as_datetime(value) if isinstance(value, int) else value)]
+PageSize = Annotated[int, Query(ge=1, le=1_000)]
+
+
+class Input(BaseModel):
+    """A misspelt field is an error, not a silent default."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Output(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+
+Item = TypeVar("Item", bound=BaseModel)
+
+
+class Page(BaseModel, Generic[Item]):
+    items: list[Item]
+    next: str | None = Field(description="Pass it as `cursor` for the next page. Null on the last.")
+
+
+class Rejected(BaseModel):
+    index: int
+    reason: str
+
+
+def check_each(schema: type[Item], rows: Sequence[Any]) -> tuple[dict[int, Item], list[Rejected]]:
+    """One bad row does not sink its batch."""
+    accepted, rejected = {}, []
+    for index, row in enumerate(rows):
+        try:
+            accepted[index] = schema.model_validate(row)
+        except ValidationError as error:
+            rejected.append(Rejected(index=index, reason=str(invalid(error.errors()[0]))))
+    return accepted, rejected

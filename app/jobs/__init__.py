@@ -1,0 +1,1 @@
+"""The retraining queue and its worker."""

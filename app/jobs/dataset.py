@@ -1,0 +1,31 @@
+"""The database as a `Dataset`, streamed into arrays."""
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from app.db.tables import checkins, users
+from app.state.store import VISIT_COLUMNS, as_visits
+from app.venues.catalogue import Catalogue, catch_up
+from ml.data.dataset import VISIT, Dataset, Venues
+from ml.data.vocabulary import Vocabulary
+
+FETCH_ROWS = 20_000
+
+
+def read_dataset(connection: Connection) -> Dataset:
+    """Run it in a snapshot. Users are named by their surrogate keys."""
+    catalogue = catch_up(connection, Catalogue.empty())
+    # By id, so that the same data and seed give the same model whatever keys were drawn.
+    keys = np.fromiter(connection.scalars(select(users.c.key).order_by(users.c.id).execution_options(yield_per=FETCH_ROWS)), np.int64)
+    visits, owners = [np.empty(0, VISIT)], [np.empty((0, 2), np.int64)]
+    query = select(*VISIT_COLUMNS, checkins.c.user_key, checkins.c.arrival).execution_options(yield_per=FETCH_ROWS)
+    for rows in connection.execute(query).partitions():
+        visits.append(as_visits(rows))
+        owners.append(np.array([row[-2:] for row in rows], np.int64))
+
+    all_visits, (user_key, arrival) = np.concatenate(visits), np.concatenate(owners).T
+    by_key = np.argsort(keys)
+    user = by_key[np.searchsorted(keys, user_key, sorter=by_key)]
+    venues = Venues.of(catalogue.ids.tolist(), catalogue.lat, catalogue.lon, catalogue.category_name.tolist(), catalogue.zone.tolist())
+    data = Dataset(Vocabulary(map(str, keys.tolist())), venues, user, all_visits)
+    return data.select(np.lexsort((arrival, all_visits["time"], user)))

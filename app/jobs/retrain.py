@@ -1,0 +1,112 @@
+"""Running one job: keep the lease, train, and publish only while still holding it."""
+
+import contextlib
+import threading
+import time
+from typing import TYPE_CHECKING
+
+import structlog
+from sqlalchemy import Connection
+
+from app.db.database import Database
+from app.db.tables import now
+from app.errors import UnavailableError
+from app.jobs import store
+from app.jobs.dataset import read_dataset
+from app.models import store as model_store
+from app.settings import Settings
+from app.state.store import read_head
+from ml.errors import CaraError, ModelFormatError
+from ml.serving.artifact import Artifact
+from ml.settings import Progress, Run
+
+if TYPE_CHECKING:
+    from ml.training.release import Release
+
+log = structlog.get_logger()
+
+
+class _LeaseLostError(Exception):
+    """The job was cancelled, or another worker took it over."""
+
+
+class Attempt:
+    def __init__(self, database: Database, settings: Settings, lease: store.Lease, watch: Progress = lambda done, stage: None) -> None:
+        self.database, self.settings, self.lease, self.watch = database, settings, lease, watch
+        self._progress = 0.0, "reading the check-ins"
+        self._lost, self._ended = threading.Event(), threading.Event()
+
+    def run(self) -> None:
+        """Leaves the outcome in the job. On an outage or an interrupt it raises, and the job is left to be taken over."""
+        heartbeat = threading.Thread(target=self._renew, name="lease", daemon=True)
+        heartbeat.start()
+        try:
+            release = self._train()
+            self._deliver(release, release.artifact.to_bytes())
+        except _LeaseLostError:
+            log.info("job lost", job=self.lease.job)
+        except UnavailableError:
+            raise
+        except Exception as error:
+            log.error("job failed", job=self.lease.job, exc_info=not isinstance(error, CaraError))
+            self.database.write(store.finish, self.lease, "failed", reason=_reason(error))
+        finally:
+            self._ended.set()
+            heartbeat.join()
+
+    def _train(self) -> "Release":
+        # Imported here, so that an idle worker does not hold torch in memory.
+        from ml.training.release import train_release
+
+        request, data = self.lease.request, self.database.snapshot(read_dataset)
+        run = Run(request.seed, self.settings.device, self._report)
+        return train_release(data, request.model, request.settings(), run, self.database.snapshot(_live_model))
+
+    def _report(self, done: float, stage: str) -> None:
+        if self._lost.is_set():
+            raise _LeaseLostError
+        self._progress = done, stage
+        self.watch(done, stage)
+
+    def _renew(self) -> None:
+        seconds = self.settings.lease_seconds
+        while not self._ended.wait(min(1.0, seconds / 4)):
+            with contextlib.suppress(UnavailableError):
+                if not self.database.write(store.renew, self.lease, seconds, *self._progress):
+                    self._lost.set()
+
+    def _deliver(self, release: "Release", content: bytes) -> None:
+        """Hours of training are worth waiting out a short outage."""
+        deadline = time.monotonic() + self.settings.lease_seconds
+        while time.monotonic() < deadline:
+            with contextlib.suppress(UnavailableError):
+                return self.database.write(self._publish, release, content)
+            time.sleep(1)
+        return self.database.write(self._publish, release, content)
+
+    def _publish(self, connection: Connection, release: "Release", content: bytes) -> None:
+        version, activated = model_store.new_version(), self.lease.request.force or release.objection is None
+        reason = None if activated else f"not activated: {release.objection}. Activate it by hand, or retrain with force"
+        outcome = {"progress": 1.0, "metrics": release.artifact.metrics, "model": version, "activated": activated, "reason": reason}
+        if not store.finish(connection, self.lease, "succeeded", **outcome):
+            raise _LeaseLostError
+        model_store.save(connection, version, now(), release.artifact, content)
+        if activated:
+            model_store.activate(connection, version)
+        model_store.prune(connection, self.settings.keep_models)
+
+
+def _live_model(connection: Connection) -> Artifact | None:
+    version = read_head(connection, None).model
+    # Retraining is the cure for a damaged version, so one must not stand in its way.
+    with contextlib.suppress(ModelFormatError):
+        return model_store.load(connection, version) if version else None
+    return None
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, CaraError):
+        return str(error)
+    if isinstance(error, MemoryError) or "memory" in str(error).lower():
+        return "the worker ran out of memory: give it more, or lower batch_size, negatives or dimensions"
+    return f"{type(error).__name__}: {str(error)[:300]}. The worker's log has the trace"

@@ -1,0 +1,56 @@
+"""The training worker: it queues the jobs that are due, and runs whichever it can claim."""
+
+import contextlib
+import time
+
+import structlog
+
+from app.db.database import Database
+from app.errors import UnavailableError
+from app.jobs import store
+from app.jobs.retrain import Attempt
+from app.jobs.schemas import Retrain
+from app.settings import Settings
+
+POLL_S = 0.5
+SCHEDULE_S = 5.0
+
+log = structlog.get_logger()
+
+
+def work(database: Database, settings: Settings) -> None:
+    """Until interrupted."""
+    scheduled = 0.0
+    while True:
+        try:
+            if time.monotonic() - scheduled > SCHEDULE_S:
+                scheduled = time.monotonic()
+                queue_if_due(database, settings)
+            if run_next(database, settings):
+                continue
+        except UnavailableError as error:
+            log.warning("database unavailable", reason=str(error))
+            time.sleep(2)
+        time.sleep(POLL_S)
+
+
+def queue_if_due(database: Database, settings: Settings) -> None:
+    triggers = settings.retrain_every_hours, settings.retrain_after_checkins
+    if any(triggers) and database.read(store.is_due, *triggers):
+        database.write(store.enqueue, Retrain())
+
+
+def run_next(database: Database, settings: Settings) -> bool:
+    # Looking first keeps an idle worker from taking SQLite's one write lock.
+    lease = database.write(store.claim, settings.lease_seconds) if database.read(store.claimable) else None
+    if lease is None:
+        return False
+    log.info("job started", job=lease.job)
+    try:
+        Attempt(database, settings, lease).run()
+    except KeyboardInterrupt:
+        with contextlib.suppress(UnavailableError):
+            database.write(store.hand_back, lease)
+        raise
+    log.info("job ended", job=lease.job)
+    return True

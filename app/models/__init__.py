@@ -1,0 +1,1 @@
+"""Model versions, stored and live."""

@@ -1,0 +1,93 @@
+"""Model versions in the database, so that replicas and a GPU host need no shared disk."""
+
+import hashlib
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, func, insert, select, update
+
+from app.db.tables import model_chunks, models, service
+from app.errors import ConflictError, NotFoundError
+from ml.errors import ModelFormatError
+from ml.serving.artifact import Artifact
+
+CHUNK_BYTES = 2**20
+_LISTED = select(models, func.coalesce(models.c.version == select(service.c.active_model).scalar_subquery(), False).label("active"))
+
+
+def new_version() -> str:
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+
+
+def save(connection: Connection, version: str, created: int, artifact: Artifact, content: bytes) -> None:
+    connection.execute(
+        insert(models).values(
+            version=version,
+            model=artifact.model,
+            created=created,
+            settings=asdict(artifact.settings),
+            metrics=artifact.metrics,
+            bytes=len(content),
+            sha256=hashlib.sha256(content).hexdigest(),
+        )
+    )
+    for position, start in enumerate(range(0, len(content), CHUNK_BYTES)):
+        connection.execute(insert(model_chunks), {"version": version, "position": position, "content": content[start : start + CHUNK_BYTES]})
+
+
+def content_of(connection: Connection, version: str) -> bytes:
+    query = select(model_chunks.c.content).where(model_chunks.c.version == version).order_by(model_chunks.c.position)
+    content = b"".join(connection.scalars(query.execution_options(yield_per=1)))
+    if hashlib.sha256(content).hexdigest() != connection.scalar(select(models.c.sha256).where(models.c.version == version)):
+        raise ModelFormatError("its bytes do not match their checksum: retrain, or activate another version")
+    return content
+
+
+def load(connection: Connection, version: str) -> Artifact:
+    return Artifact.from_bytes(content_of(connection, version))
+
+
+@contextmanager
+def refusing(version: str) -> Iterator[None]:
+    try:
+        yield
+    except ModelFormatError as error:
+        raise ModelFormatError(f"model version {version} is refused: {error}") from None
+
+
+def get(connection: Connection, version: str) -> Row[Any]:
+    if row := connection.execute(_LISTED.where(models.c.version == version)).first():
+        return row
+    raise NotFoundError(f"no model has the version {version!r}: GET /admin/models lists them", "version")
+
+
+def newest_first(connection: Connection) -> Sequence[Row[Any]]:
+    return connection.execute(_LISTED.order_by(models.c.created.desc())).all()
+
+
+def activate(connection: Connection, version: str) -> None:
+    _lock_active(connection)
+    get(connection, version)
+    connection.execute(update(service).values(active_model=version))
+
+
+def remove(connection: Connection, version: str) -> None:
+    _lock_active(connection)
+    if get(connection, version).active:
+        raise ConflictError("is the active one: activate another first", "version")
+    connection.execute(delete(models).where(models.c.version == version))
+
+
+def prune(connection: Connection, keep: int) -> None:
+    """Keep the newest versions, and the active one however old it is."""
+    _lock_active(connection)
+    old = [row.version for row in newest_first(connection)[keep:] if not row.active]
+    connection.execute(delete(models).where(models.c.version.in_(old)))
+
+
+def _lock_active(connection: Connection) -> None:
+    connection.execute(select(service.c.id).with_for_update())

@@ -1,0 +1,90 @@
+"""Reasons. One is given only if its cause raised the venue's score, and the data bears its sentence out."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from app.venues.catalogue import Catalogue
+from ml.arrays import Array, Numbers
+from ml.data.clock import HOUR, SATURDAY, hour_of, weekday_of
+from ml.data.geo import walk_seconds
+from ml.serving.scorer import Cause, Question
+
+MOST_REASONS = 3
+# In logits: the cause made the venue at least a fifth more likely.
+LEAST_LIFT = 0.2
+OTHER_USERS = 5
+OFTEN = 3
+WALK_KM, NEARBY_KM, HOME_KM = 1.5, 5.0, 0.4
+DAWN = 5
+PARTS_OF_DAY = ("mornings", "afternoons", "evenings", "nights")
+_PART_BY_HOUR_SINCE_DAWN = np.repeat([0, 1, 2, 3], [7, 5, 5, 7])
+
+
+def give_reasons(
+    catalogue: Catalogue, question: Question, venues: Array, distances: Sequence[float | None], visited: Array, causes: Mapping[str, Cause]
+) -> list[list[dict[str, str]]]:
+    wording = _Wording(catalogue, question, venues)
+    codes = list(causes)
+    lifts, supports = (zip(*(column.tolist() for column in part), strict=True) for part in zip(*causes.values(), strict=True)) if causes else ((), ())
+    reasons: list[list[dict[str, str]]] = [[] for _ in venues]
+    for at, (lift, support, been) in enumerate(zip(lifts, supports, visited.tolist(), strict=False)):
+        for _, code, amount in sorted((cause for cause in zip(lift, codes, support, strict=True) if cause[0] >= LEAST_LIFT), reverse=True):
+            if len(reasons[at]) < MOST_REASONS and (text := wording.sentence(code, at, amount, distances[at], been)):
+                reasons[at].append({"code": code, "text": text})
+    return reasons
+
+
+class _Wording:
+    def __init__(self, catalogue: Catalogue, question: Question, venues: Array) -> None:
+        self.catalogue, self.question, self.venues = catalogue, question, venues
+
+    def sentence(self, code: str, at: int, support: float, km: float | None, visited: bool) -> str | None:
+        # A count of people may include this user.
+        enough_others = support - visited >= OTHER_USERS
+        match code:
+            case "visits" if support >= 1:
+                return "You have been here before" if support < 2 else f"You have been here {support:.0f} times"
+            case "routine" if support >= 1 and self._visits_at_such_times[at] >= OFTEN:
+                weekend, part = divmod(self._slot_now, len(PARTS_OF_DAY))
+                return f"You often come here on {'weekend' if weekend else 'weekday'} {PARTS_OF_DAY[part]}"
+            case "sequence" if support >= OFTEN:
+                return f"You often come here after {self._previous}"
+            case "near" if km is not None and km <= WALK_KM:
+                minutes = round(walk_seconds(km) / 60)
+                return "Right where you are" if minutes < 1 else "1 minute's walk" if minutes == 1 else f"{minutes} minutes' walk"
+            case "near" if km is not None and km <= NEARBY_KM:
+                return f"{km:.1f} km away"
+            case "taste" if support - visited >= OFTEN and (category := self.catalogue.category_name[self.venues[at]]):
+                return f"One of your usual kinds of place: {category}"
+            case "home" if support <= HOME_KM:
+                return "Close to a place you have been lately"
+            case "after" if enough_others:
+                return f"Often visited after {self._previous}"
+            case "popular" if enough_others:
+                return "Popular with other people"
+            case "busy" if enough_others:
+                return "Usually busy at this hour"
+        return None
+
+    @cached_property
+    def _previous(self) -> str:
+        venue = self.question.state.recent["venue"][-1] if self.question.leaving is None else self.question.leaving
+        return str(self.catalogue.name[venue] or self.catalogue.ids[venue])
+
+    @cached_property
+    def _slot_now(self) -> int:
+        return int(_slot(np.float64(self.question.time + self.question.offset)))
+
+    @cached_property
+    def _visits_at_such_times(self) -> list[int]:
+        recent = self.question.state.recent
+        then = recent["venue"][_slot(recent["time"] + recent["offset"]) == self._slot_now].tolist()
+        return [then.count(venue) for venue in self.venues.tolist()]
+
+
+def _slot(local: Numbers) -> Numbers:
+    """The part of the day, and whether it is the weekend. A night belongs to the day before."""
+    since_dawn = local - DAWN * HOUR
+    return _PART_BY_HOUR_SINCE_DAWN[hour_of(since_dawn).astype(int)] + len(PARTS_OF_DAY) * (weekday_of(since_dawn) >= SATURDAY)

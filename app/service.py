@@ -1,0 +1,72 @@
+"""The long-lived parts of one API process."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Annotated
+
+import structlog
+from fastapi import Depends, Request
+
+from app.answers.log import AnswerLog
+from app.db.database import Database
+from app.errors import UnavailableError
+from app.models.live import Live
+from app.recommendations.popularity import LivePopularity
+from app.settings import Settings
+from app.state import store as state_store
+from app.state.cache import open_cache
+from app.state.states import States
+
+log = structlog.get_logger()
+
+
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.database = Database.migrated(settings)
+        self.cache = open_cache(settings)
+        self.live = Live(self.database)
+        self.states = States(self.database, self.cache, self.live)
+        self.popularity = LivePopularity(self.database)
+        self.answers = AnswerLog(self.database, settings.answer_retention_days)
+        self.live.refresh()
+        self._closing = threading.Event()
+        self._housekeeper = threading.Thread(target=self._keep_house, name="housekeeping", daemon=True)
+        self._housekeeper.start()
+
+    def close(self) -> None:
+        self._closing.set()
+        self._housekeeper.join()
+        _attempt(self.answers.flush)
+        self.database.close()
+
+    def _keep_house(self) -> None:
+        every = {self.answers.flush: 1, self.states.drop_erased: 3, self._prune: 600}
+        due = dict.fromkeys(every, 0.0)
+        while not self._closing.wait(1):
+            for chore, seconds in every.items():
+                if time.monotonic() >= due[chore]:
+                    due[chore] = time.monotonic() + seconds - 0.5
+                    _attempt(chore)
+
+    def _prune(self) -> None:
+        self.answers.prune()
+        self.database.write(state_store.forget_old_erasures)
+
+
+def _attempt(chore: Callable[[], None]) -> None:
+    try:
+        chore()
+    except UnavailableError as error:
+        log.warning("housekeeping put off", chore=chore.__name__, reason=str(error))
+    except Exception:
+        log.exception("housekeeping failed", chore=chore.__name__)
+
+
+async def _of_request(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+Serving = Annotated[Service, Depends(_of_request)]

@@ -1,0 +1,111 @@
+"""Where states are kept, by user key. A cache may lose anything at any time, and never raises."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol
+
+import redis
+import structlog
+from cachetools import LRUCache
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from app.settings import Settings
+
+LIFETIME_S = 14 * 86_400
+REDIS_TIMEOUT_S = 0.25
+REDIS_REST_S = 2.0
+# What Python spends on one entry beside its bytes.
+ENTRY_OVERHEAD = 250
+
+log = structlog.get_logger()
+
+
+class Cache(Protocol):
+    def get(self, users: Sequence[int]) -> Sequence[bytes | None]: ...
+
+    def put(self, entries: Mapping[int, bytes]) -> None: ...
+
+    def drop(self, users: Sequence[int]) -> bool:
+        """Returns whether they are known to be gone."""
+
+    def is_up(self) -> bool: ...
+
+
+def open_cache(settings: Settings) -> Cache:
+    return RedisCache(settings.redis_url.get_secret_value()) if settings.redis_url else MemoryCache(int(settings.cache_mb * 2**20))
+
+
+class MemoryCache:
+    def __init__(self, size: int) -> None:
+        self.entries: LRUCache[int, bytes] = LRUCache(size, getsizeof=lambda entry: min(size, len(entry) + ENTRY_OVERHEAD))
+        self._lock = threading.Lock()
+
+    def get(self, users: Sequence[int]) -> Sequence[bytes | None]:
+        with self._lock:
+            return [self.entries.get(user) for user in users]
+
+    def put(self, entries: Mapping[int, bytes]) -> None:
+        with self._lock:
+            self.entries.update(entries)
+
+    def drop(self, users: Sequence[int]) -> bool:
+        with self._lock:
+            for user in users:
+                self.entries.pop(user, None)
+        return True
+
+    def is_up(self) -> bool:
+        return True
+
+
+class RedisCache:
+    """After a failure, Redis is left alone for a moment, and then tried by one request while the others go without."""
+
+    def __init__(self, url: str) -> None:
+        self.client = redis.Redis.from_url(
+            url,
+            socket_timeout=REDIS_TIMEOUT_S,
+            socket_connect_timeout=REDIS_TIMEOUT_S,
+            # One more try, for a connection that died in the pool. redis-py's default would wait out many time-outs.
+            retry=Retry(NoBackoff(), 1, supported_errors=(redis.ConnectionError,)),
+        )
+        self._resting_until = 0.0
+
+    def get(self, users: Sequence[int]) -> Sequence[bytes | None]:
+        # MGET answers nil for a key of the wrong type, where GET fails.
+        entries: Sequence[bytes | None] | None = self._try(lambda: self.client.mget(map(_key, users)))
+        return entries or [None] * len(users)
+
+    def put(self, entries: Mapping[int, bytes]) -> None:
+        pipeline = self.client.pipeline(transaction=False)
+        for user, entry in entries.items():
+            pipeline.set(_key(user), entry, ex=LIFETIME_S)
+        if entries:
+            self._try(pipeline.execute)
+
+    def drop(self, users: Sequence[int]) -> bool:
+        return not users or self._try(lambda: self.client.delete(*map(_key, users))) is not None
+
+    def is_up(self) -> bool:
+        return bool(self._try(self.client.ping))
+
+    def _try(self, command: Callable[[], Any]) -> Any:
+        if resting_until := self._resting_until:
+            if time.monotonic() < resting_until:
+                return None
+            self._resting_until = time.monotonic() + REDIS_REST_S
+        try:
+            result = command()
+        except (redis.RedisError, OSError) as error:
+            self._resting_until = time.monotonic() + REDIS_REST_S
+            log.warning("cache unavailable", cause=type(error).__name__)
+            return None
+        if resting_until:
+            self._resting_until = 0.0
+        return result
+
+
+def _key(user: int) -> str:
+    return f"cara:state:{user}"

@@ -1,0 +1,49 @@
+"""`cara import` and `cara export`."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import typer
+
+from app.db.database import Database
+from app.transfer import export, restore
+from app.transfer.importer import Importer
+from app.transfer.summary import RejectedRows, summary
+from ml.data.files.reading import Reading
+from ml.data.files.table import Options
+from ml.terminal import progress_bar
+
+
+def import_paths(database: Database, paths: Sequence[Path], options: Options, dry_run: bool, rejected_file: Path) -> None:
+    exports = [folder for path in paths if (folder := restore.export_folder(path))]
+    rest = [path for path in paths if path not in exports and path.parent not in exports]
+    model_files = [path for path in rest if path.suffix == ".safetensors"]
+    # Every header is checked before anything is stored.
+    reading = Reading.of([path for path in rest if path not in model_files], options)
+
+    for folder in exports:
+        manifest = restore.verified_manifest(folder)
+        typer.echo(f"{folder}: an export of {_listed(manifest['counts'])}.")
+        if not dry_run:
+            with progress_bar() as progress:
+                stored = restore.restore(database, folder, manifest, progress)
+            typer.echo(f"Stored {_listed(stored)}; the rest were duplicates.")
+    if reading.tables:
+        with RejectedRows(rejected_file) as rejected, progress_bar() as progress:
+            reading.on_rejection = rejected.add
+            importer = Importer(database, reading, dry_run, progress)
+            importer.run()
+        typer.echo("\n".join(summary(reading, importer.counts, rejected, dry_run)))
+        reading.require_usable_rows()
+    for path in () if dry_run else model_files:
+        typer.echo(f"{path}: stored as model version {restore.import_model(database, path)}, and activated unless another is active.")
+
+
+def export_to(database: Database, folder: Path) -> None:
+    export.require_empty(folder)
+    manifest = database.snapshot(export.export, folder)
+    typer.echo(f"Exported {_listed(manifest['counts'])} to {folder}. `cara import {folder}` reads it back.")
+
+
+def _listed(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())

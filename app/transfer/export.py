@@ -1,0 +1,71 @@
+"""`cara export`: one consistent snapshot, as JSON Lines and model files."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_json
+from sqlalchemy import Connection, Select, select
+
+from app.answers.store import unpack
+from app.checkins.store import STORED
+from app.db.tables import answers, checkins, jobs, users, venues
+from app.fields import as_datetime
+from app.models import store as model_store
+from app.venues.store import FIELDS
+from ml.errors import DataError
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+
+def require_empty(folder: Path) -> None:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if any(folder.iterdir()):
+        raise DataError(f"{folder} is not empty: export into a new folder")
+
+
+def export(connection: Connection, folder: Path) -> dict[str, Any]:
+    """Run it in a snapshot. The manifest comes last, so an export that broke off has none."""
+
+    def rows(query: Select[Any]) -> Iterator[dict[str, Any]]:
+        return (row._asdict() for row in connection.execute(query.execution_options(yield_per=5_000)))
+
+    venue_ids = connection.scalars(select(venues.c.id).order_by(venues.c.key)).all()
+    visits = STORED.with_only_columns(*STORED.selected_columns["id", "user", "venue", "time"], *checkins.c["lat", "lon", "utc_offset"])
+    tables = {
+        "venues": rows(select(*venues.c[FIELDS]).order_by(venues.c.key)),
+        # As text, because many JSON readers round large numbers.
+        "users": ({"id": row["id"], "key": str(row["key"])} for row in rows(select(users.c.id, users.c.key).order_by(users.c.id))),
+        "checkins": (row | {"time": as_datetime(row["time"])} for row in rows(visits.order_by(checkins.c.arrival))),
+        "jobs": rows(select(*(column for column in jobs.c if column.name not in ("lease", "lease_until", "last_arrival"))).where(jobs.c.finished.is_not(None)).order_by(jobs.c.created)),
+        "answers": (
+            row | {"user_digest": str(row["user_digest"]), "venues": [venue_ids[key] for key in unpack(row["venues"])]}
+            for row in rows(select(answers).order_by(answers.c.id))
+        ),
+    }
+    counts = {}
+    for name, records in tables.items():
+        with (folder / f"{name}.jsonl").open("wb") as file:
+            counts[name] = sum(bool(file.write(to_json(record) + b"\n")) for record in records)
+
+    models = []
+    for model in model_store.newest_first(connection):
+        with model_store.refusing(model.version):
+            (folder / model_file(model.version)).write_bytes(model_store.content_of(connection, model.version))
+        models.append({"version": model.version, "created": model.created, "active": model.active})
+    files = {path.name: checksum(path) for path in sorted(folder.iterdir())}
+    manifest = {"cara_export": FORMAT, "counts": counts | {"models": len(models)}, "models": models, "sha256": files}
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=1))
+    return manifest
+
+
+def model_file(version: str) -> str:
+    return f"model-{version}.safetensors"
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

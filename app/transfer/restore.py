@@ -1,0 +1,131 @@
+"""Importing an export, or a model file. What is already stored is kept, so it can be run again."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from app.answers import store as answer_store
+from app.checkins import store as checkin_store
+from app.db.database import Database
+from app.db.dialect import insert_rows, refresh_statistics
+from app.db.tables import answers, checkins, jobs, models, new_token, now, users
+from app.fields import BATCH_LIMIT, microseconds
+from app.models import store as model_store
+from app.state.store import read_head
+from app.transfer.export import FORMAT, MANIFEST, checksum, model_file
+from app.users import store as user_store
+from app.venues import store as venue_store
+from app.venues.schemas import NewVenue
+from ml.errors import DataError
+from ml.serving.artifact import Artifact
+from ml.settings import Progress
+
+Records = Sequence[dict[str, Any]]
+
+
+def export_folder(path: Path) -> Path | None:
+    """The export that this folder or manifest stands for, if it is one."""
+    manifest = path / MANIFEST if path.is_dir() else path
+    is_export = manifest.name == MANIFEST and manifest.is_file() and b'"cara_export"' in manifest.read_bytes()[:100]
+    return manifest.parent if is_export else None
+
+
+def verified_manifest(folder: Path) -> dict[str, Any]:
+    try:
+        manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_text())
+    except ValueError as error:
+        raise DataError(f"{folder / MANIFEST} is damaged: {error}") from None
+    if manifest["cara_export"] > FORMAT:
+        raise DataError(f"{folder} is an export of format {manifest['cara_export']}, and this release reads up to {FORMAT}: upgrade CARA")
+    for name, expected in manifest["sha256"].items():
+        if not (folder / name).is_file() or checksum(folder / name) != expected:
+            raise DataError(f"{folder / name} is missing or was changed: copy the export again, or import venues.jsonl and checkins.jsonl alone")
+    return manifest
+
+
+def restore(database: Database, folder: Path, manifest: dict[str, Any], progress: Progress) -> dict[str, int]:
+    """Returns how many rows of each kind were new."""
+    stores: dict[str, Callable[[Connection, Records], int]] = {
+        "venues": _venues, "users": _users, "checkins": _checkins, "jobs": _jobs, "answers": _answers,
+    }  # fmt: skip
+    stored = dict.fromkeys([*stores, "models"], 0)
+    for name, store in stores.items():
+        for done, batch in enumerate(_batches(folder / f"{name}.jsonl")):
+            progress(done * BATCH_LIMIT / manifest["counts"][name], name)
+            stored[name] += database.write(store, batch)
+    for model in manifest["models"]:
+        content = (folder / model_file(model["version"])).read_bytes()
+        stored["models"] += database.write(_model, content, model["version"], model["created"], model["active"])
+    database.read(refresh_statistics)
+    return stored
+
+
+def import_model(database: Database, path: Path) -> str:
+    """A file from `python -m ml train`. It goes live if no version is."""
+    content = path.read_bytes()
+    version = f"file-{checksum(path)[:12]}"
+    database.write(_model, content, version, now(), True)
+    return version
+
+
+def _batches(path: Path) -> Iterator[Records]:
+    with path.open("rb") as file:
+        while batch := [json.loads(line) for line in islice(file, BATCH_LIMIT)]:
+            yield batch
+
+
+def _venues(connection: Connection, records: Records) -> int:
+    stored = venue_store.find(connection, [record["id"] for record in records])
+    return venue_store.put(connection, [NewVenue.model_construct(**record) for record in records if record["id"] not in stored])[1]
+
+
+def _users(connection: Connection, records: Records) -> int:
+    rows = [(int(record["key"]), record["id"], user_store.digest_of(record["id"]), new_token()) for record in records]
+    return len(insert_rows(connection, users, user_store.COLUMNS, rows, _new_ids))
+
+
+def _checkins(connection: Connection, records: Records) -> int:
+    owners = user_store.lock_or_create(connection, {record["user"] for record in records})
+    venues = _venue_keys(connection, {record["venue"] for record in records})
+    rows = [
+        (
+            record["id"], owners[record["user"]].key, venues[record["venue"]],
+            microseconds(datetime.fromisoformat(record["time"]).timestamp()), record["lat"], record["lon"], record["utc_offset"],
+        )
+        for record in records
+    ]  # fmt: skip
+    return len(insert_rows(connection, checkins, checkin_store.COLUMNS, rows, _new_ids))
+
+
+def _jobs(connection: Connection, records: Records) -> int:
+    rows = [record | {"last_arrival": 0} for record in records]
+    return sum(len(insert_rows(connection, jobs, tuple(row), [tuple(row.values())], _new_ids)) for row in rows)
+
+
+def _answers(connection: Connection, records: Records) -> int:
+    keys = _venue_keys(connection, {venue for record in records for venue in record["venues"]})
+    converted = (record | {"user_digest": int(record["user_digest"]), "venues": answer_store.pack(map(keys.__getitem__, record["venues"]))} for record in records)
+    return len(insert_rows(connection, answers, answer_store.COLUMNS, [[record[name] for name in answer_store.COLUMNS] for record in converted], _new_ids))
+
+
+def _model(connection: Connection, content: bytes, version: str, created: int, activate: bool) -> bool:
+    if connection.scalar(select(models.c.version).where(models.c.version == version)):
+        return False
+    with model_store.refusing(version):
+        model_store.save(connection, version, created, Artifact.from_bytes(content), content)
+    if activate and read_head(connection, None).model is None:
+        model_store.activate(connection, version)
+    return True
+
+
+def _venue_keys(connection: Connection, ids: set[str]) -> dict[str, int]:
+    return {id_: row.key for id_, row in venue_store.find(connection, list(ids)).items()}
+
+
+def _new_ids(statement: Any) -> Any:
+    return statement.on_conflict_do_nothing().returning(statement.table.c.id)

@@ -1,0 +1,1 @@
+"""Users, and erasing them."""

@@ -1,0 +1,1 @@
+"""Venues, in the database and in memory."""

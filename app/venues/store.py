@@ -1,0 +1,62 @@
+"""Venues in the database. They are never deleted, only made inactive."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, func, insert, select, update
+
+from app.db.dialect import insert_rows, look_up
+from app.db.tables import editions, new_token, service, venues
+from app.errors import NotFoundError
+from app.venues.schemas import NewVenue, Venue
+from ml.data.clock import zone_at
+
+KEPT_EDITIONS = 10_000
+FIELDS = tuple(Venue.model_fields)
+_STORED = select(*venues.c[FIELDS], venues.c.key)
+
+
+def lock_catalogue(connection: Connection) -> int:
+    """Returns its edition."""
+    edition: int = connection.execute(select(service.c.edition).with_for_update()).scalar_one()
+    return edition
+
+
+def put(connection: Connection, given: Sequence[NewVenue]) -> tuple[list[Venue], int]:
+    """Create or replace each venue. Returns them as stored, and how many are new."""
+    edition = lock_catalogue(connection) + 1
+    latest = {venue.id: Venue(**{**dict(venue), "timezone": venue.timezone or zone_at(venue.lat, venue.lon)}) for venue in given}
+    before = find(connection, list(latest))
+    first_key = next_key = connection.execute(select(func.coalesce(func.max(venues.c.key) + 1, 0))).scalar_one()
+    changed = []
+    for id_, venue in latest.items():
+        values = tuple(vars(venue).values())
+        if id_ not in before:
+            changed.append((*values, next_key, edition))
+            next_key += 1
+        elif values != before[id_][:-1]:
+            changed.append((*values, before[id_].key, edition))
+    if changed:
+        insert_rows(connection, venues, (*FIELDS, "key", "edition"), changed, _replace)
+        token = new_token()
+        connection.execute(update(service).values(edition=edition, edition_token=token))
+        connection.execute(insert(editions).values(edition=edition, token=token))
+        connection.execute(delete(editions).where(editions.c.edition < edition - KEPT_EDITIONS))
+    return list(latest.values()), next_key - first_key
+
+
+def _replace(statement: Any) -> Any:
+    details = {name: statement.excluded[name] for name in (*FIELDS, "edition") if name != "id"}
+    return statement.on_conflict_do_update(index_elements=["key"], set_=details)
+
+
+def find(connection: Connection, ids: Sequence[str]) -> dict[str, Row[Any]]:
+    return {row.id: row for row in look_up(connection, _STORED, venues.c.id, ids)}
+
+
+def unknown_venue(id_: str, field: str) -> NotFoundError:
+    return NotFoundError(f"no venue has the id {id_!r}: store it first, with PUT /venues/{{id}} or cara import", field)
+
+
+def page(connection: Connection, after: str | None, limit: int) -> Sequence[Row[Any]]:
+    return connection.execute(_STORED.where(venues.c.id > (after or "")).order_by(venues.c.id).limit(limit)).all()

@@ -1,0 +1,1 @@
+"""Models, training and evaluation. Needs no web or database package."""

@@ -1,0 +1,11 @@
+"""`python -m ml`."""
+
+from ml import terminal
+from ml.commands import evaluate, train
+
+commands = terminal.new_commands("Train and evaluate on files, with no web or database package installed.")
+commands.command()(train)
+commands.command()(evaluate)
+
+if __name__ == "__main__":
+    terminal.run_commands(commands)

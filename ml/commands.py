@@ -1,0 +1,175 @@
+"""`python -m ml train` and `evaluate`. torch loads only once a command needs it."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from ml import terminal
+from ml.errors import DataError
+from ml.settings import DEFAULT_MODEL, SERVABLE, Run
+
+if TYPE_CHECKING:
+    from ml.evaluation.temporal import Area
+
+RESUME_FOLDER = Path(".cara-evaluate")
+DEFAULT_MODELS = {
+    "next": "cara-plus,fallback,training,pop",
+    "sampled": "rnn,timegru,stgru,cagru,cgru,latentcross,mf,bpr,geobpr,stellar,neumf,drcf,cara,training",
+    "temporal": "random,pop,training,avgdis,avgdis-freq,pgn,ub,ib,hkv,irenmf,irenmf-freq,test-inv-order,test-order",
+}
+Device = Annotated[str, typer.Option(envvar="CARA_DEVICE", help="auto, cpu, cuda or cuda:N.")]
+_SPLIT, _ONE_PROTOCOL = "The time split (UTC)", "For one protocol"
+Date = Annotated[datetime | None, typer.Option(rich_help_panel=_SPLIT, formats=["%Y-%m-%d", "%Y-%m-%dT%H:%M:%S"], metavar="DATE")]
+
+
+def train(
+    data: Annotated[list[Path], typer.Argument(help="Files or folders of venues and check-ins.")],
+    model: Annotated[str, typer.Option(help="cara-plus or cara, with any settings, as in cara-plus:epochs=4.")] = DEFAULT_MODEL,
+    out: Annotated[Path, typer.Option(help="Where to write the model. `cara import` takes it.")] = Path("model.safetensors"),
+    seed: int = 0,
+    device: Device = "auto",
+    encoding: terminal.Encoding = None,
+    timezone: terminal.Timezone = None,
+    day_first: terminal.DayFirst = None,
+    mapping: terminal.Map = None,
+) -> None:
+    """Train a servable model on files. Under torchrun, the processes share the work."""
+    from ml.data.files.load import load_dataset
+    from ml.models.registry import Spec
+    from ml.settings import TrainingSettings
+    from ml.training.release import train_release
+
+    name = model.partition(":")[0]
+    if name not in SERVABLE:
+        raise DataError(f"--model must be {' or '.join(SERVABLE)}: the others can only be evaluated")
+    settings = TrainingSettings(**Spec.parse(model).candidates(tune=False)[0])
+    _require_folders(out)
+    dataset = load_dataset(data, terminal.file_options(encoding, timezone, day_first, mapping), terminal.warn)
+    with _process_group(device) as leads, terminal.progress_bar() as progress:
+        release = train_release(dataset, name, settings, Run(seed, device, progress) if leads else Run(seed, device))
+    if leads:
+        out.write_bytes(release.artifact.to_bytes())
+        typer.echo(f"{terminal.summarise_training(release.artifact.metrics)}\nWrote {out}.")
+        if release.objection:
+            terminal.warn(f"Warning: {release.objection}.")
+
+
+@contextmanager
+def _process_group(device: str) -> Iterator[bool]:
+    """Whether this process is the one that reports and writes."""
+    import torch
+
+    from ml.training.device import choose_device
+
+    if "WORLD_SIZE" not in os.environ:
+        yield True
+        return
+    if (chosen := choose_device(device)).type == "cuda":
+        torch.cuda.set_device(chosen)
+    torch.distributed.init_process_group("nccl" if chosen.type == "cuda" else "gloo")
+    try:
+        yield torch.distributed.get_rank() == 0
+    finally:
+        torch.distributed.destroy_process_group()
+
+
+def _list_models(asked: bool) -> None:
+    if asked:
+        from ml.models.registry import MODELS
+
+        typer.echo("\n".join(MODELS))
+        raise typer.Exit
+
+
+def evaluate(
+    context: typer.Context,
+    data: Annotated[list[str], typer.Argument(help="Files or folders of venues and check-ins; with `cara`, also db.")],
+    protocol: Literal["next", "sampled", "temporal"] = "next",
+    models: Annotated[str | None, typer.Option(help="Names between commas, each with any settings, as in cara:dimensions=32.")] = None,
+    seeds: Annotated[int, typer.Option(min=1, help="Average over this many.")] = 1,
+    tune: Annotated[bool | None, typer.Option(help="Try each model's grid on validation data. The default under temporal.")] = None,
+    json_file: Annotated[Path | None, typer.Option("--json", help="Write the results here.")] = None,
+    html_file: Annotated[Path | None, typer.Option("--html", help="Write a self-contained page here.")] = None,
+    keep: Annotated[Path | None, typer.Option(help="Keep finished models' results in this folder, and reuse them.")] = None,
+    device: Device = "auto",
+    _: Annotated[bool, typer.Option("--list", callback=_list_models, is_eager=True, help="Print the models' names.")] = False,
+    validation_from: Date = None,
+    test_from: Date = None,
+    test_until: Date = None,
+    early: Annotated[list[int] | None, typer.Option(min=1, help="next: also ask this many minutes early. Repeatable.", rich_help_panel=_ONE_PROTOCOL)] = None,
+    on_validation: Annotated[bool, typer.Option("--on-validation", help="next: score the validation targets, and no test row.", rich_help_panel=_ONE_PROTOCOL)] = False,
+    negatives: Annotated[int, typer.Option(min=1, help="sampled: unvisited venues a target.", rich_help_panel=_ONE_PROTOCOL)] = 100,
+    min_checkins: Annotated[int, typer.Option(min=1, help="sampled: drop venues with fewer.", rich_help_panel=_ONE_PROTOCOL)] = 10,
+    cutoff: Annotated[int, typer.Option(min=1, help="temporal: the length of a list.", rich_help_panel=_ONE_PROTOCOL)] = 10,
+    area: Annotated[str | None, typer.Option(metavar="LAT,LON,KM", help="temporal: keep one city.", rich_help_panel=_ONE_PROTOCOL)] = None,
+    encoding: terminal.Encoding = None,
+    timezone: terminal.Timezone = None,
+    day_first: terminal.DayFirst = None,
+    mapping: terminal.Map = None,
+) -> None:
+    """Compare models offline. An interrupted run goes on where it stopped when it is run again."""
+    from ml.data.files.load import load_dataset
+    from ml.evaluation.comparison import Comparison
+    from ml.evaluation.next_venue import NextVenue
+    from ml.evaluation.page import render_page
+    from ml.evaluation.protocol import Dates, Protocol
+    from ml.evaluation.sampled import Sampled
+    from ml.evaluation.temporal import Temporal
+    from ml.evaluation.terminal import print_report
+    from ml.models.registry import Spec
+
+    specs = list({spec.label: spec for spec in map(Spec.parse, (models or DEFAULT_MODELS[protocol]).split(","))}.values())
+    dates = Dates(*(moment and moment.replace(tzinfo=UTC).timestamp() for moment in (validation_from, test_from, test_until)))
+    for flag, given, applies in (
+        ("--area", area, protocol == "temporal"),
+        ("--cutoff", cutoff != 10, protocol == "temporal"),
+        ("--early", early, protocol == "next"),
+        ("--on-validation", on_validation, protocol == "next"),
+        ("a date", dates != Dates(), protocol != "sampled"),
+    ):
+        if given and not applies:
+            raise DataError(f"{flag} does not apply to the {protocol} protocol: leave it out")
+    _require_folders(json_file, html_file)
+    # `cara` passes a reader of its database.
+    options = terminal.file_options(encoding, timezone, day_first, mapping)
+    dataset = context.obj() if data == ["db"] and context.obj else load_dataset([Path(name) for name in data], options, terminal.warn)
+    if not len(dataset):
+        raise DataError("there are no check-ins: import some first")
+
+    chosen: Protocol
+    if protocol == "next":
+        chosen = NextVenue(dataset, dates, early or (), on_validation)
+    else:
+        chosen = Sampled(dataset, negatives, min_checkins) if protocol == "sampled" else Temporal(dataset, dates, cutoff, _area(area))
+    comparison = Comparison(dataset, chosen, specs, seeds, chosen.tunes_by_default if tune is None else tune, keep or RESUME_FOLDER)
+    with terminal.progress_bar() as progress:
+        for report in comparison.run(Run(device=device, progress=progress)):
+            if json_file:
+                json_file.write_text(json.dumps(report, indent=1), "utf-8")
+            if html_file:
+                html_file.write_text(render_page(report, ", ".join(Path(name).name for name in data)), "utf-8")
+    print_report(report)
+    if keep is None:
+        comparison.discard_trials()
+
+
+def _area(text: str | None) -> "Area | None":
+    from ml.evaluation.temporal import Area
+
+    try:
+        return Area(*map(float, text.split(","))) if text else None
+    except (TypeError, ValueError):
+        raise DataError("--area must be a centre and a radius, as in 41.01,28.98,40") from None
+
+
+def _require_folders(*files: Path | None) -> None:
+    """Before the work, not after it."""
+    for file in files:
+        if file and not file.absolute().parent.is_dir():
+            raise DataError(f"cannot write {file}: its folder does not exist")

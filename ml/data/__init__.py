@@ -1,0 +1,1 @@
+"""Check-ins and venues as arrays: files, vocabularies, local time and distance."""

@@ -1,0 +1,1 @@
+"""Reading venues and check-ins from files as people save them."""

@@ -1,0 +1,79 @@
+"""Files on disk, and the files inside gzip and zip archives."""
+
+import gzip
+import io
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import IO, Any, cast
+
+from ml.errors import DataError
+
+# A file may unpack to 64 MiB, or to 200 times its packed size if that is more. Check-ins pack about tenfold.
+ALWAYS_UNPACKED = 64 * 2**20
+UNPACK_RATIO = 200
+DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".geojson", ".parquet", ".xlsx", ".gz", ".zip"}
+REJECTED_SUFFIX = ".rejected.csv"
+
+
+@dataclass
+class Source:
+    path: Path
+    member: str | None = None
+    # How far the latest reading has come.
+    share_read: Callable[[], float] = lambda: 0.0
+
+    @property
+    def name(self) -> str:
+        return f"{self.path}:{self.member}" if self.member else str(self.path)
+
+    def check_unpacked(self, size: int) -> None:
+        limit = max(ALWAYS_UNPACKED, UNPACK_RATIO * self.path.stat().st_size)
+        if size > limit:
+            raise DataError(f"{self.name} unpacks to over {limit >> 20:,} MiB, {UNPACK_RATIO} times its size: unpack it first")
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        with ExitStack() as stack:
+            file = stack.enter_context(self.path.open("rb"))
+            size = self.path.stat().st_size or 1
+            self.share_read = lambda: 1.0 if file.closed else file.tell() / size
+            stream: Any = stack.enter_context(zipfile.ZipFile(file).open(self.member)) if self.member else file
+            if stream.peek(2).startswith(b"\x1f\x8b"):
+                stream = gzip.GzipFile(fileobj=stream)
+            yield stream if stream is file else cast(IO[bytes], io.BufferedReader(_Limited(stream, self), 2**18))
+
+
+class _Limited(io.RawIOBase):
+    def __init__(self, stream: io.BufferedIOBase, source: Source) -> None:
+        self.stream, self.source = stream, source
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self.stream.readinto(buffer)
+        self.source.check_unpacked(self.stream.tell())
+        return count
+
+
+def find_sources(path: Path) -> Iterable[Source]:
+    if path.is_dir():
+        return [source for file in sorted(path.iterdir()) if file.is_file() and _is_data(file) for source in find_sources(file)]
+    if not path.is_file():
+        raise DataError(f"{path} is not a file or a folder")
+    if not zipfile.is_zipfile(path):
+        return [Source(path)]
+    with zipfile.ZipFile(path) as archive:
+        if "xl/workbook.xml" in archive.namelist():
+            return [Source(path)]
+        Source(path).check_unpacked(sum(member.file_size for member in archive.infolist()))
+        return [Source(path, name) for name in archive.namelist() if _is_data(PurePath(name))]
+
+
+def _is_data(path: PurePath) -> bool:
+    name = path.name.lower()
+    beside_the_data = name.startswith((".", "~$")) or "readme" in name or name.endswith(REJECTED_SUFFIX)
+    return path.suffix.lower() in DATA_SUFFIXES and not beside_the_data

@@ -1,0 +1,25 @@
+"""A comparison as tables in the terminal."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ml.evaluation.comparison import Report, by_group
+
+LEGEND = "Bold is best. Worse than it by a paired t-test over users: - p < 0.05, * p < 0.01. Skylines read the answers."
+
+
+def print_report(report: Report) -> None:
+    console = Console(highlight=False, markup=False)
+    for group, rows in by_group(report["results"]).items():
+        metrics = list(rows[0]["metrics"])
+        table = Table("model", *metrics, box=box.SIMPLE_HEAD, title=f"{group}: {rows[0]['targets']:,} targets, {rows[0]['users']:,} users", title_justify="left")
+        for row in rows:
+            cells = [Text(f"{row['metrics'][metric]:.4f}{row['marks'].get(metric, '')}", "bold" if metric in row["best_at"] else "") for metric in metrics]
+            table.add_row(Text(row["model"], "italic" if row["skyline"] else ""), *cells)
+        # A figure cut short would be a wrong one.
+        console.width = max(console.width, console.measure(table, options=console.options.update_width(1_000)).maximum)
+        console.print(table)
+    console.print(LEGEND)
+    console.print(f"Protocol {report['protocol']}, data fingerprint {report['data']['fingerprint']}.")

@@ -1,0 +1,1 @@
+"""Every recommender, behind the interface in `base`."""

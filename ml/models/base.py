@@ -1,0 +1,29 @@
+"""What every recommender offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+
+from ml.arrays import Array
+from ml.data.dataset import Dataset, Queries, Split
+from ml.settings import Run
+
+
+class Recommender(ABC):
+    # The epoch that held-out rows chose, for the models that train in epochs.
+    epoch: int | None = None
+
+    @abstractmethod
+    def fit(self, split: Split, run: Run) -> None:
+        """Learn from `split.learnt`."""
+
+    @abstractmethod
+    def score(self, data: Dataset, queries: Queries) -> Iterator[Array]:
+        """For each query, a score for every venue. Minus infinity means "not recommended".
+
+        `data` has the vocabularies of the split, and may hold more rows. A query may use only its own history in it.
+        """
+
+
+def histories(data: Dataset, queries: Queries) -> Iterator[Array]:
+    """Each query's venues so far, oldest first."""
+    return (data.venue[start:stop] for start, stop in zip(queries.start, queries.stop, strict=True))

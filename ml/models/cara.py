@@ -1,0 +1,32 @@
+"""`cara`: the paper's model as printed, equations 9 to 18."""
+
+from torch import Tensor
+
+from ml.data.dataset import Dataset, Split
+from ml.models.cell import CaraCell
+from ml.models.pairwise import Pairwise
+from ml.models.recurrent import Calendar, Recurrent, Steps
+from ml.models.served import Servable
+from ml.serving.artifact import Artifact
+from ml.settings import Run, TrainingSettings
+
+
+class CaraNetwork(Recurrent):
+    cell: CaraCell
+
+    def __init__(self, data: Dataset, settings: TrainingSettings) -> None:
+        super().__init__(data, settings)
+        self.calendar, self.cell = Calendar(self.size), CaraCell(self.size, settings.without)
+
+    def prepare(self, steps: Steps) -> Tensor:
+        return self.cell.prepare(steps.venue, self.calendar(steps.calendar), steps.gap, steps.distance)
+
+
+class Cara(Pairwise, Servable):
+    def __init__(self, settings: TrainingSettings) -> None:
+        super().__init__(CaraNetwork, settings)
+
+    def learn(self, split: Split, settings: TrainingSettings, run: Run) -> None:
+        super().learn(split, settings, run)
+        weights = {name: values.cpu().numpy().copy() for name, values in self.network.state_dict().items()}
+        self.artifact = Artifact.of("cara", self.settings, split.learnt, weights, users=split.data.users.ids)

@@ -1,0 +1,100 @@
+"""Training any of the first paper's networks against venues that the user has not visited."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ml.arrays import Array
+from ml.data.dataset import Dataset, Queries, Split
+from ml.models.base import Recommender
+from ml.models.network import Network, UserTable, VenueTable
+from ml.settings import Run, TrainingSettings
+from ml.training.device import start_run
+from ml.training.loop import Objective, fit
+from ml.training.timeline import Asked, Timeline, on
+from ml.training.unvisited import Neighbourhoods, Unvisited
+from ml.training.windows import Windows, replay
+
+CHECKS = 2_000
+CHECK_NEGATIVES = 100
+SCORED_AT_ONCE = 2**15
+
+
+class Pairwise(Recommender):
+    def __init__(self, kind: type[Network], settings: TrainingSettings) -> None:
+        self.kind, self.settings = kind, settings
+
+    def fit(self, split: Split, run: Run) -> None:
+        self.device = start_run(run)
+        self.network = self.kind(split.data, self.settings)
+        self.network.initialise()
+        self.learn(split, self.settings, run)
+
+    def learn(self, split: Split, settings: TrainingSettings, run: Run) -> None:
+        objective = PairwiseObjective(self.network.to(self.device), split, settings, self.device)
+        self.epoch = fit(objective, settings, run).epoch
+        objective.fill_unlearnt()
+
+    @torch.no_grad()
+    def score(self, data: Dataset, queries: Queries) -> Iterator[Array]:
+        if not len(queries):
+            return
+        timeline, asked = Timeline(data, self.device), Asked.of(data, queries, self.device)
+        states = _states(self.network, timeline, asked)
+        catalogue = torch.arange(len(data.venues), device=self.device)
+        for chosen in torch.arange(len(asked), device=self.device).split(max(1, SCORED_AT_ONCE // len(catalogue))):
+            yield from self.network.scores(timeline, asked[chosen], states[chosen], catalogue.expand(len(chosen), -1)).cpu().numpy()
+
+
+class PairwiseObjective(Objective):
+    network: Network
+
+    def __init__(self, network: Network, split: Split, settings: TrainingSettings, device: torch.device) -> None:
+        self.network, self.settings, self.device = network, settings, device
+        self.timeline, self.unvisited = Timeline(split.data, device), Unvisited(split.learnt, device)
+        self.neighbourhoods = Neighbourhoods(split.learnt, self.unvisited, settings.geo_radius_km) if settings.geo_radius_km else None
+        self.asked = self.timeline.asked_before(np.arange(len(split.data)))
+        self.windows = Windows(split, settings.window if network.recurrent else 1, network.size, device)
+        self.examples, self.targets = len(self.windows), len(split.learnt)
+        self.learnt_users = on(device, np.append(np.diff(split.learnt.bounds) > 0, False))
+        self.checks = on(device, split.sample_checks(CHECKS))
+        rivals = self.unvisited.draw(self.asked.user[self.checks], CHECK_NEGATIVES)
+        self.check_candidates = torch.cat([self.timeline.venue[self.checks, None], rivals], 1)
+
+    def loss(self, examples: Tensor) -> Tensor:
+        rows, state = self.windows.states(examples, partial(self.network.unroll, self.timeline))
+        asked, target = self.asked[rows], self.timeline.venue[rows]
+        if self.neighbourhoods is None:
+            candidates = torch.cat([target[:, None], self.unvisited.draw(asked.user, self.settings.negatives)], 1)
+            scores = self.network.scores(self.timeline, asked, state, candidates)
+            return self.network.loss(scores[:, :1], scores[:, 1:])
+        # GeoBPR: the visited venue over an unvisited neighbour, and that over a distant one.
+        neighbour, distant, weight = self.neighbourhoods.draw(asked.user, target)
+        visited, near, far = self.network.scores(self.timeline, asked, state, torch.stack([target, neighbour, distant], 1)).T
+        return -(functional.logsigmoid(weight * (visited - near)) + functional.logsigmoid(near - far)).mean()
+
+    def check(self) -> float | None:
+        """NDCG among sampled unvisited venues, with ties against the target."""
+        if not len(self.checks):
+            return None
+        asked = self.asked[self.checks]
+        scores = self.network.scores(self.timeline, asked, _states(self.network, self.timeline, asked), self.check_candidates)
+        return float((1 / torch.log2(2.0 + (scores[:, 1:] >= scores[:, :1]).sum(1))).mean())
+
+    @torch.no_grad()
+    def fill_unlearnt(self) -> None:
+        for table in self.network.tables(UserTable):
+            table[~self.learnt_users] = table[self.learnt_users].mean(0)
+        for table in self.network.tables(VenueTable):
+            learnt = table[self.unvisited.venues]
+            table.zero_()[self.unvisited.venues] = learnt
+
+
+def _states(network: Network, timeline: Timeline, asked: Asked) -> Tensor:
+    if network.recurrent:
+        return replay(partial(network.unroll, timeline), asked, network.size)
+    return torch.zeros(len(asked), network.size, device=timeline.device)

@@ -1,0 +1,130 @@
+"""What other people do, counted over the check-ins before some moment. A model version freezes one such count."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from ml.arrays import Array, strongest_per_row
+from ml.data.clock import DAY, HOUR, MINUTE, hour_of, weekday_of
+from ml.data.dataset import Dataset
+from ml.data.geo import travel_seconds
+from ml.models.plus import features
+
+import os
+LINKS = int(os.environ.get("LINKS", 32))
+TRANSITION_GAP_S = 12 * HOUR
+COVISIT_REACH = int(os.environ.get("REACH", 20))
+TREND_HALF_LIFE_S = 10 * DAY
+AREA_DEGREES = 0.003, 0.004
+# A venue's hours are shrunk as if it also had this many visits spread evenly over the week.
+HOURS_PRIOR = 4.0
+# Damps the harmonics into a bump about 1.7 hours wide, and weighs the weekend term.
+HOURS_KERNEL = np.append(np.tile(2 * np.exp(-0.1 * np.arange(1, features.HARMONICS + 1) ** 2), 2), 2.5)
+LONGEST_STAY_S, SHORTEST_STAY_S, STAY_PRIOR = 6 * HOUR, 10 * MINUTE, 5
+
+
+@dataclass(frozen=True)
+class Crowd:
+    """Tables by venue, each with a last row for a venue of which nothing is known."""
+
+    description: Array  # [venues + 1, DESCRIPTION_SIZE]: the statistics, then the hours
+    # [venues + 1, LINKS], strongest first, padded with the unknown venue at weight 0.
+    next_venue: Array
+    next_weight: Array
+    covisited_venue: Array
+    covisited_weight: Array
+
+    @classmethod
+    def of(cls, past: Dataset) -> Self:
+        onward = _movers(past, 1) + 0.4 * _movers(past, 2) + 0.2 * _movers(past, 3)
+        description = np.concatenate([_statistics(past), _hours(past)], 1, dtype=np.float32)
+        return cls(description, *_strongest(onward + 0.5 * onward.T), *_strongest(_covisits(past)))
+
+
+def evidence(past: Dataset, crowd: Crowd) -> dict[str, Array]:
+    """What reasons and itineraries need beside the scores' inputs."""
+    source = np.repeat(np.arange(len(crowd.next_venue)), LINKS)
+    people = _movers(past, 1)[source, crowd.next_venue.ravel()].reshape(-1, LINKS)
+    return {"visitors": _visitors(past).astype(np.int32), "next_people": people.clip(max=255).astype(np.uint8), "stay": _stays(past)}
+
+
+def _visitors(past: Dataset) -> Array:
+    return np.bincount(past.venue[past.first_visit], minlength=len(past.venues) + 1)
+
+
+def _statistics(past: Dataset) -> Array:
+    visitors, first, age = _visitors(past), past.first_visit, past.time.max(initial=0) - past.time
+    newest, oldest = np.full(len(visitors), np.inf), np.zeros(len(visitors))
+    np.minimum.at(newest, past.venue, age)
+    np.maximum.at(oldest, past.venue, age)
+    _, area = np.unique(past.venues.lat // AREA_DEGREES[0] * 1e6 + past.venues.lon // AREA_DEGREES[1], return_inverse=True)
+    columns = {
+        "visitors": visitors,
+        "crowd_visits": np.bincount(past.venue, minlength=len(visitors)),
+        "area_visitors": np.append(np.bincount(area, visitors[:-1])[area], 0),
+        "trend": 4 * np.bincount(past.venue[first], 0.5 ** (age[first] / TREND_HALF_LIFE_S), len(visitors)),
+        "quiet_for": np.where(visitors > 0, newest, 0) / DAY,
+        "age": oldest / DAY,
+    }
+    statistics: Array = np.log1p(np.stack([columns[name] for name in features.STATISTICS], 1)) * 0.5 - 1
+    return statistics
+
+
+def _hours(past: Dataset) -> Array:
+    size, local = len(past.venues) + 1, past.time + past.visits["offset"]
+    # One regular must not set a venue's hours alone.
+    _, pair, repeats = np.unique(past.user * size + past.venue, return_inverse=True, return_counts=True)
+    weight = repeats[pair] ** -0.5
+    sums = [np.bincount(past.venue, weight * term, size) for term in features.clock_basis(np, hour_of(local), weekday_of(local))]
+    hours: Array = np.stack(sums, 1) * HOURS_KERNEL / (np.bincount(past.venue, weight, size) + HOURS_PRIOR)[:, None]
+    return hours
+
+
+def _movers(past: Dataset, steps: int) -> sparse.csr_array:
+    """How many people were at one venue and, this many check-ins and not many hours later, at another."""
+    size, source, target = len(past.venues) + 1, past.venue[:-steps], past.venue[steps:]
+    soon = past.time[steps:] - past.time[:-steps] <= TRANSITION_GAP_S
+    moved = (past.user[steps:] == past.user[:-steps]) & soon & (source != target)
+    pairs, pair = np.unique(source[moved] * size + target[moved], return_inverse=True)
+    _, once_a_user = np.unique(past.user[steps:][moved] * len(pairs) + pair, return_index=True)
+    people = np.bincount(pair[once_a_user], minlength=len(pairs)).astype(np.float32)
+    return sparse.csr_array((people, (pairs // size, pairs % size)), shape=(size, size))
+
+
+def _covisits(past: Dataset) -> sparse.csr_array:
+    """Venues that one user discovered close together in their history, so that pairs grow only linearly."""
+    user, venue = past.user[past.first_visit], past.venue[past.first_visit].astype(np.int32)
+    scale, parts = (_visitors(past).astype(np.float32) + 1) ** -0.5, []
+    for steps in range(1, COVISIT_REACH + 1):
+        same = user[steps:] == user[:-steps]
+        earlier, later = venue[:-steps][same], venue[steps:][same]
+        parts.append((steps**-0.5 * scale[earlier] * scale[later], earlier, later))
+    weight, earlier, later = map(np.concatenate, zip(*parts, strict=True))
+    onward = sparse.csr_array((weight, (earlier, later)), shape=(len(scale), len(scale)))
+    return onward + onward.T
+
+
+def _strongest(links: sparse.csr_array) -> tuple[Array, Array]:
+    size = links.shape[0]
+    source, rank, entry = strongest_per_row(links.indptr, links.data, LINKS)
+    venue, weight = np.full((size, LINKS), size - 1, np.int32), np.zeros((size, LINKS), np.float32)
+    venue[source, rank], weight[source, rank] = links.indices[entry], links.data[entry]
+    return venue, weight
+
+
+def _stays(past: Dataset) -> Array:
+    """The geometric mean of the time until the next check-in, less travel, shrunk towards the category's."""
+    gap, km = past.moves()
+    left = np.flatnonzero((gap > 0) & (gap <= LONGEST_STAY_S))
+    venue, log_stay = past.venue[left - 1], np.log(np.maximum(gap[left] - travel_seconds(km[left]), SHORTEST_STAY_S))
+    category = np.append(past.venues.category, past.venues.categories.unknown)
+
+    def shrunk(group: Array, size: int, towards: Array | float) -> Array:
+        mean: Array = (np.bincount(group, log_stay, size) + STAY_PRIOR * towards) / (np.bincount(group, minlength=size) + STAY_PRIOR)
+        return mean
+
+    overall = shrunk(np.zeros_like(venue), 1, np.log(HOUR))
+    by_category = shrunk(category[venue], len(past.venues.categories) + 1, overall)
+    return (np.exp(shrunk(venue, len(category), by_category[category])) // MINUTE * MINUTE).astype(np.float32)

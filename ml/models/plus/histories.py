@@ -1,0 +1,100 @@
+"""Each user's own past, summed by venue for many queries at once, on the training device."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ml.data.clock import DAY, hour_of, weekday_of
+from ml.data.dataset import Dataset
+from ml.data.geo import to_points
+from ml.models.plus import features
+from ml.serving.state import RECENT_VISITS
+from ml.training.timeline import Asked, on
+
+
+@dataclass(frozen=True)
+class Familiar:
+    """One entry for each query and each venue that its user visited lately, newest first within a query."""
+
+    query: Tensor
+    rank: Tensor
+    venue: Tensor
+    row: Tensor  # of the latest check-in there
+    habits: Tensor  # [HABITS, entries]
+    recency: Tensor  # [RECENCY, entries]
+
+
+class Histories:
+    """Each check-in's columns, arranged so that no prefix of a history is ever copied."""
+
+    def __init__(self, data: Dataset, device: torch.device) -> None:
+        local = data.time + data.visits["offset"]
+        self.venue, self.time = on(device, data.venue.astype(np.int32)), on(device, data.time)
+        self.category = on(device, data.venues.category[data.venue].astype(np.int32))
+        self.point = on(device, to_points(data.visits["lat"], data.visits["lon"]))
+        self.clock = on(device, np.stack([hour_of(local), weekday_of(local), features.gap_level(np, data.moves()[0])]).astype(np.float32))
+
+        # Venues are numbered by each user's first visit, and each check-in points to the next at the same venue.
+        order = np.argsort(data.user * len(data.venues) + data.venue, kind="stable")
+        repeated = ~data.first_visit[order]
+        next_visit, number = np.full(len(data), len(data)), np.empty(len(data), np.int64)
+        next_visit[order[:-1][repeated[1:]]] = order[1:][repeated[1:]]
+        discovered = np.concatenate([[0], np.cumsum(data.first_visit)])
+        number[order] = discovered[order[~repeated]][np.cumsum(~repeated) - 1]
+        self.next_visit, self.discovered, self.number = on(device, next_visit), on(device, discovered), on(device, number)
+
+    def familiar(self, asked: Asked) -> Familiar:
+        length = (asked.stop - asked.start).clamp(max=RECENT_VISITS)
+        query = torch.repeat_interleave(length)
+        last = at(asked.stop - 1, query)
+        steps = torch.arange(len(query), device=query.device) - at(offsets(length), query)
+        row = last - steps
+        latest = (at(self.next_visit, row) > last).nonzero()[:, 0]
+        owner = at(query, latest)
+        rank = torch.arange(len(latest), device=row.device) - at(offsets(owner.bincount(minlength=len(asked))), owner)
+        kept = (rank < features.FAMILIAR).nonzero()[:, 0]
+        latest, owner, rank = at(latest, kept), at(owner, kept), at(rank, kept)
+
+        # Every check-in is summed into the entry of the latest one at its venue, or into a spare that is thrown away.
+        venues_so_far = self.discovered[asked.stop] - self.discovered[asked.start]
+        key = at(offsets(venues_so_far) - self.discovered[asked.start], query) + at(self.number, row)
+        entry_of = key.new_full((int(venues_so_far.sum()),), len(latest))
+        entry_of.scatter_(0, at(key, latest), torch.arange(len(latest), device=row.device))
+        entry = at(entry_of, key)
+
+        past = self._past(asked, query, row, last, has_previous=steps + 1 < at(length, query))
+        habits = past.age_days.new_zeros(len(features.HABITS), len(latest) + 1)
+        for total, weight in zip(habits, features.habits(torch, past), strict=True):
+            total.scatter_add_(0, entry, weight)
+        asked_hour = at(hour_of(asked.local).float(), owner)
+        recency = features.recency(torch, at(past.age_days, latest), at(steps, latest).float(), rank.float(), asked_hour)
+        row = at(row, latest)
+        return Familiar(owner, rank, at(self.venue, row).long(), row, habits[:, :-1], torch.stack(recency))
+
+    def _past(self, asked: Asked, query: Tensor, row: Tensor, last: Tensor, has_previous: Tensor) -> features.Past:
+        now = hour_of(asked.local), weekday_of(asked.local), features.gap_level(torch, asked.gap)
+        asked_hour, asked_weekday, asked_gap = (at(column.float(), query) for column in now)
+        hour, weekday, gap = (at(column, row) for column in self.clock)
+        previous = (row - 1).clamp(min=0)
+        squared_km = sum((at(axis, previous) - at(axis, last)).square() for axis in self.point)
+        return features.Past(
+            age_days=(at(asked.time, query) - at(self.time, row)).float() / DAY,
+            hours_apart=hour - asked_hour,
+            weekday=weekday,
+            asked_weekday=asked_weekday,
+            gap_levels_apart=gap * has_previous - asked_gap,
+            followed=has_previous & (at(self.venue, previous) == at(self.venue, last)),
+            followed_kind=has_previous & (at(self.category, previous) == at(self.category, last)),
+            from_here=features.closeness(squared_km) * has_previous,
+        )
+
+
+def at(values: Tensor, index: Tensor) -> Tensor:
+    """`values[index]`, several times faster on a CPU."""
+    return values.index_select(0, index.flatten()).view(*index.shape, *values.shape[1:])
+
+
+def offsets(lengths: Tensor) -> Tensor:
+    return lengths.cumsum(0) - lengths

@@ -1,0 +1,108 @@
+"""The weights of `cara-plus`. None belongs to one user or one venue: those are known by what they do."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ml.models.cell import CaraCell
+from ml.models.plus import features
+from ml.models.recurrent import Calendar
+from ml.settings import TrainingSettings
+
+import os
+X = lambda k, d: type(d)(os.environ.get(k, d))
+CONTEXT_WIDTH = X("CW", 128)
+RETURN_WIDTH = X("RW", 32)
+EXPLORE_WIDTH = X("EW", 16)
+CATEGORY_RANK = 32
+
+
+class Intent(NamedTuple):
+    """What the context network makes of each query, [n, ...]."""
+
+    category_taste: Tensor
+    hours_taste: Tensor
+    slopes: Tensor
+    explore_logit: Tensor
+    return_context: Tensor
+    explore_context: Tensor
+
+
+class Head(nn.Module):
+    """Scores a venue from its features. The query sets the linear term, and the bias and output of a hidden layer."""
+
+    def __init__(self, names: tuple[str, ...], width: int, without: tuple[str, ...]) -> None:
+        super().__init__()
+        self.sizes = [len(names), width, width]
+        self.kept: Tensor
+        self.register_buffer("kept", torch.from_numpy(features.kept(names, without)))
+        self.hidden = nn.Parameter(torch.randn(width, len(names)) * len(names) ** -0.5 * 0.6)
+
+    def initial_context(self, names: tuple[str, ...], prior: dict[str, float]) -> Tensor:
+        """Starting from a sensible linear rule, a hardly trained model already ranks well."""
+        width = self.sizes[1]
+        return torch.cat([torch.tensor([prior.get(name, 0.0) for name in names]), torch.zeros(width), torch.randn(width) * 0.1])
+
+    def forward(self, values: Tensor, context: Tensor) -> Tensor:
+        """Features [f, n, c] and contexts [n, f + 2 * width] to scores [n, c]."""
+        linear, shift, output = context.T.contiguous()[..., None].split(self.sizes)
+        hidden = (((self.hidden * self.kept) @ values.flatten(1)).unflatten(1, values.shape[1:]) + shift).relu_()
+        return (values * (linear * self.kept[:, None, None])).sum(0) + (hidden * output).sum(0)
+
+
+class PlusNetwork(nn.Module):
+    def __init__(self, categories: int, settings: TrainingSettings) -> None:
+        super().__init__()
+        d, without = settings.dimensions, settings.without
+        self.dropout = settings.dropout
+        self.category_in, self.category_out = nn.Embedding(categories + 1, d), nn.Embedding(categories + 1, CATEGORY_RANK)
+        self.calendar = Calendar(d)
+        for table in (self.category_in, self.category_out, self.calendar):
+            nn.init.normal_(table.weight, std=0.05)
+        self.describe = nn.Linear(features.DESCRIPTION_SIZE, d)
+        self.cell = CaraCell(d, without)
+        self.returning, self.exploring = Head(features.RETURN, RETURN_WIDTH, without), Head(features.EXPLORE, EXPLORE_WIDTH, without)
+
+        kept = [torch.full((d,), float(part not in without)) for part in ("state", "last visit", "profile")]
+        situation = [torch.ones(features.SITUATION_SIZE - len(features.HABITS)), torch.from_numpy(features.kept(features.HABITS, without))]
+        self.kept: Tensor
+        self.register_buffer("kept", torch.cat([*kept, *situation]))
+        self.context = nn.Linear(3 * d + features.SITUATION_SIZE, CONTEXT_WIDTH)
+        initial = [
+            torch.zeros(CATEGORY_RANK),
+            torch.zeros(features.CLOCK_SIZE),
+            torch.full((features.KNOTS - 1,), -0.7),
+            torch.full((1,), 2.0),
+            self.returning.initial_context(features.RETURN, {"visits": 1.0, "hour": 1.0}),
+            self.exploring.initial_context(features.EXPLORE, {"visitors": 1.0, "own_hours": 0.5, "transitions": 0.5}),
+        ]
+        self.intent_sizes = [len(part) for part in initial]
+        self.to_intent = nn.Linear(CONTEXT_WIDTH, sum(self.intent_sizes))
+        with torch.no_grad():
+            self.to_intent.weight *= 0.3
+            self.to_intent.bias.copy_(torch.cat(initial))
+
+    def embed_venue(self, category: Tensor, description: Tensor) -> Tensor:
+        embedded: Tensor = self.category_in(category) + self.describe(description)
+        return embedded
+
+    def embed_time(self, calendar: Tensor) -> Tensor:
+        # Hour and weekday alone: a model is mostly asked about a month that it has not seen.
+        embedded: Tensor = self.calendar(calendar[..., :2])
+        return embedded
+
+    def intent(self, state: Tensor, last_venue: Tensor, profile: Tensor, situation: Tensor) -> Intent:
+        person = torch.cat([state, last_venue, profile], 1)
+        if self.training:
+            person = person * ((torch.rand_like(person) >= self.dropout) / (1 - self.dropout))
+        hidden = functional.linear(torch.cat([person, situation], 1), self.context.weight * self.kept, self.context.bias).relu()
+        hidden = functional.dropout(hidden, X("HD", 0.0), self.training)
+        return Intent(*self.to_intent(hidden).float().split(self.intent_sizes, 1))
+
+
+def curve(slopes: Tensor, knot: Tensor) -> Tensor:
+    """Each row's falling, piecewise-linear curve [n, KNOTS - 1], read at knot positions [n, c]."""
+    fall, segment = functional.softplus(slopes), knot.long()
+    return (2 + fall - fall.cumsum(1)).gather(1, segment) - fall.gather(1, segment) * (knot - segment)

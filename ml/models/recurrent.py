@@ -1,0 +1,62 @@
+"""The skeleton of the recurrent networks: embed each check-in, run a cell, and score."""
+
+from abc import abstractmethod
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from ml.data.clock import CALENDAR_IDS, HOUR
+from ml.data.dataset import Dataset
+from ml.data.geo import haversine_km
+from ml.models.network import Network, UserTable, VenueTable, dot
+from ml.settings import TrainingSettings
+from ml.training.timeline import Asked, Timeline
+from ml.training.windows import unroll
+
+
+class Steps(NamedTuple):
+    """Check-ins, real or proposed. The shapes broadcast against each other."""
+
+    venue: Tensor  # [..., d]
+    calendar: Tensor  # [..., 3]: hour, weekday and month
+    gap: Tensor  # log1p of hours
+    distance: Tensor  # log1p of kilometres
+
+
+class Calendar(nn.Embedding):
+    def __init__(self, size: int) -> None:
+        super().__init__(CALENDAR_IDS, size)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return super().forward(ids.long()).sum(-2)
+
+
+class Recurrent(Network):
+    """By default the candidate is the last step, and the score is equation 10."""
+
+    recurrent = True
+    cell: nn.Module
+
+    def __init__(self, data: Dataset, settings: TrainingSettings) -> None:
+        super().__init__(data, settings)
+        self.user, self.venue = UserTable(data, self.size), VenueTable(data, self.size)
+
+    @abstractmethod
+    def prepare(self, steps: Steps) -> Tensor:
+        """The cell's inputs."""
+
+    def unroll(self, timeline: Timeline, state: Tensor, rows: Tensor) -> Tensor:
+        steps = Steps(self.venue(timeline.venue[rows]), timeline.calendar[rows], timeline.gap[rows], timeline.distance[rows])
+        return unroll(self.cell, state, self.prepare(steps))
+
+    def scores(self, timeline: Timeline, asked: Asked, state: Tensor, candidates: Tensor) -> Tensor:
+        last = asked.stop[:, None] - 1
+        km = haversine_km(timeline.lat[last], timeline.lon[last], timeline.venue_lat[candidates], timeline.venue_lon[candidates], torch)
+        distance = (km * (asked.stop > asked.start)[:, None]).log1p().float()
+        steps = Steps(self.venue(candidates), asked.calendar[:, None], log_hours(asked)[:, None], distance)
+        return dot(self.user(asked.user), self.cell(state[:, None], self.prepare(steps)))
+
+
+def log_hours(asked: Asked) -> Tensor:
+    return (asked.gap / HOUR).log1p().float()

@@ -1,0 +1,1 @@
+"""Scoring one request at a time, in NumPy. Nothing here imports torch."""

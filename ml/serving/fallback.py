@@ -1,0 +1,72 @@
+"""Ranking with no model: the user's own visits, then what is near and popular at that hour."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy import sparse
+
+from ml.arrays import Array
+from ml.data.clock import DAY, hour_of
+from ml.data.dataset import Dataset
+from ml.serving.places import Places
+from ml.serving.scorer import Cause, Question, Scored
+
+HALF_LIFE_S = 21 * DAY
+# All venues that the crowd suggests together weigh as much as a fifth of one fresh visit at this hour.
+CROWD_WEIGHT = 0.25
+
+
+class Popularity:
+    """Check-ins by venue and local hour, and a lower bound of each venue's distinct visitors."""
+
+    def __init__(self, venue: Array, hour: Array, checkins: Array, visitors: Array) -> None:
+        size = int(venue.max(initial=-1)) + 1
+        self._by_hour = sparse.csr_array((checkins.astype(np.float32), (venue, hour)), shape=(size, 24))
+        self._at: dict[int, Array] = {}
+        self._visitors = np.zeros(size)
+        np.maximum.at(self._visitors, venue, visitors)
+
+    @classmethod
+    def of(cls, data: Dataset) -> "Popularity":
+        hour = hour_of(data.time + data.visits["offset"]).astype(int)
+        return cls(data.venue, hour, np.ones(len(data)), np.bincount(data.venue[data.first_visit])[data.venue])
+
+    def at(self, hour: int, venues: Array) -> Array:
+        if hour not in self._at:
+            self._at[hour] = np.append(self._by_hour @ (0.1 + near_hour(np.arange(24) - hour)), 0)
+        return self._at[hour].take(venues, mode="clip")
+
+    def visitors(self, venues: Array) -> Array:
+        return np.array([self._visitors[venue] if venue < len(self._visitors) else 0 for venue in venues])
+
+
+def score_fallback(places: Places, popularity: Popularity, question: Question) -> Scored:
+    venues, recent = places.open_for_business, question.state.recent
+    hour = hour_of(question.time + question.offset)
+    at_this_hour = near_hour(hour_of(recent["time"] + recent["offset"]) - hour)
+    fresh = 0.25 + 0.5 ** ((question.state.last_time - recent["time"]) / HALF_LIFE_S)
+    own = np.bincount(recent["venue"], fresh * (0.25 + at_this_hour), len(places))[venues]
+    busy = 0.5 + popularity.at(int(hour), venues)
+    km = np.zeros(len(venues))
+    if question.position:
+        km = places.chords_km(question.position, venues).astype(float)
+    near = (0.5 + km) ** -1.5
+    crowd = busy * near * (CROWD_WEIGHT / max((busy * near).sum(), 1e-300))
+    weight = own / (1 + km / 10) + crowd
+
+    def explain(chosen: Array) -> Mapping[str, Cause]:
+        crowd_share = crowd[chosen] / weight[chosen]
+        theirs = recent["venue"] == venues[chosen, None]
+        return {
+            "visits": Cause(-np.log(crowd_share), theirs.sum(1)),
+            "routine": Cause(np.log1p(4 * (theirs @ at_this_hour) / np.maximum(theirs.sum(1), 1)), theirs @ at_this_hour),
+            "near": Cause(crowd_share * np.log(near[chosen] / near.mean()), km[chosen]),
+            "popular": Cause(crowd_share * np.log(busy[chosen] / busy.mean()), popularity.visitors(venues[chosen])),
+        }
+
+    return Scored(venues, np.log(weight), explain)
+
+
+def near_hour(hours_apart: Array) -> Array:
+    near: Array = np.exp(-0.5 * ((12 - abs(abs(hours_apart) - 12)) / 1.5) ** 2)
+    return near

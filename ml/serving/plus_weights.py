@@ -1,0 +1,66 @@
+"""The weights of `cara-plus`, laid out for scoring one query against many venues."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from ml.arrays import Array
+from ml.models.plus import features
+
+
+class Head:
+    """Mirrors `ml.models.plus.network.Head`."""
+
+    def __init__(self, weights: Mapping[str, Array], name: str) -> None:
+        self.kept = weights[f"{name}.kept"]
+        width, size = weights[f"{name}.hidden"].shape
+        self.context_size = size + 2 * width
+        # One product gives the hidden layer and, in a last row, the linear term. A last feature of ones carries the bias.
+        self.matrix = np.zeros((width + 1, size + 1), np.float32)
+        self.matrix[:-1, :-1] = weights[f"{name}.hidden"] * self.kept
+
+    def score(self, values: Array, context: Array) -> Array:
+        """Features and a row of ones [f + 1, n] to scores [n]."""
+        size, width, matrix = len(self.kept), len(self.matrix) - 1, self.matrix.copy()
+        matrix[-1, :-1], matrix[:-1, -1] = context[:size] * self.kept, context[size : size + width]
+        layer = matrix @ values
+        np.maximum(layer[:-1], 0, out=layer[:-1])
+        scores: Array = context[size + width :] @ layer[:-1] + layer[-1]
+        return scores
+
+
+class Intent(NamedTuple):
+    category_taste: Array
+    hours_taste: Array
+    slopes: Array
+    explore_logit: Array
+    return_context: Array
+    explore_context: Array
+
+
+class PlusWeights:
+    def __init__(self, weights: Mapping[str, Array]) -> None:
+        self.category_in, self.category_out = weights["category_in.weight"], weights["category_out.weight"]
+        self.calendar = weights["calendar.weight"]
+        self.describe, self.describe_bias = np.ascontiguousarray(weights["describe.weight"].T), weights["describe.bias"]
+        self.returning, self.exploring = Head(weights, "returning"), Head(weights, "exploring")
+        self._context, self._context_bias = weights["context.weight"] * weights["kept"], weights["context.bias"]
+        self._to_intent, self._intent_bias = weights["to_intent.weight"], weights["to_intent.bias"]
+        sizes = [self.category_out.shape[1], features.CLOCK_SIZE, features.KNOTS - 1, 1, self.returning.context_size, self.exploring.context_size]
+        self._parts = [slice(end - size, end) for size, end in zip(sizes, np.cumsum(sizes).tolist(), strict=True)]
+
+        # By the model's venue index: see `ml.models.plus.crowd`.
+        self.description, self.category = weights["venues.description"], weights["venues.category"]
+        self.next_venue, self.next_weight = weights["venues.next_venue"], weights["venues.next_weight"]
+        self.covisited_venue, self.covisited_weight = weights["venues.covisited_venue"], weights["venues.covisited_weight"]
+        self.visitors, self.next_people, self.stay = (weights[f"venues.{name}"] for name in ("visitors", "next_people", "stay"))
+
+    def embed_venues(self, venue: Array) -> Array:
+        # A stack of one-row products, so that a row has the same bits alone as among others.
+        embedded: Array = (self.description[venue, None] @ self.describe)[:, 0] + self.describe_bias + self.category_in[self.category[venue]]
+        return embedded
+
+    def intent(self, inputs: Array) -> Intent:
+        outputs = self._to_intent @ np.maximum(self._context @ inputs + self._context_bias, 0) + self._intent_bias
+        return Intent(*(outputs[part] for part in self._parts))

@@ -1,0 +1,36 @@
+"""All that is kept of a user between requests."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ml.arrays import Array
+from ml.data.dataset import VISIT
+
+RECENT_VISITS = 2_048
+
+
+@dataclass(frozen=True)
+class UserState:
+    hidden: Array
+    recent: Array  # VISIT records, oldest first
+    visited: Array  # every venue of the whole history, sorted
+
+    @classmethod
+    def empty(cls, size: int) -> Self:
+        return cls(np.zeros(size, np.float32), np.empty(0, VISIT), np.empty(0, np.int32))
+
+    @property
+    def last_time(self) -> float:
+        return float(self.recent["time"][-1]) if len(self.recent) else -np.inf
+
+    def after(self, visits: Array, hidden: Array) -> Self:
+        recent = np.concatenate([self.recent, visits[-RECENT_VISITS:]], dtype=VISIT)[-RECENT_VISITS:]
+        return type(self)(hidden, recent, np.union1d(self.visited, visits["venue"]))
+
+    def has_visited(self, venues: Array) -> Array:
+        if not len(self.visited):
+            return np.zeros(len(venues), bool)
+        found: Array = self.visited.take(self.visited.searchsorted(venues), mode="clip") == venues
+        return found

@@ -1,0 +1,61 @@
+"""What a user can set about training, and how a run reports back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class TrainingSettings:
+    """The defaults are those of section 5.3 of the CARA paper, where it gives one."""
+
+    dimensions: int = 10
+    learning_rate: float = 0.001
+    weight_decay: float = 0.0
+    dropout: float = 0.0
+    batch_size: int = 256
+    window: int = 5
+    negatives: int = 1
+    epochs: int = 60
+    patience: int = 5
+    # Weights are averaged over about this many epochs. 0 keeps the last step's.
+    averaging: float = 0.0
+    # Above 0, pairwise models draw their negatives as GeoBPR does.
+    geo_radius_km: float = 0.0
+    # Parts of the model to leave out, for ablations.
+    without: tuple[str, ...] = ()
+
+
+SERVABLE = {
+    "cara-plus": TrainingSettings(
+        dimensions=64,
+        learning_rate=0.004,
+        weight_decay=0.05,
+        dropout=0.1,
+        batch_size=768,
+        window=24,
+        negatives=64,
+        epochs=8,
+        patience=2,
+        averaging=1.0,
+    ),
+    "cara": TrainingSettings(),
+}
+DEFAULT_MODEL = "cara-plus"
+
+# Called with the share of the work that is done, and a few words. Raising from it stops the work.
+Progress = Callable[[float, str], None]
+
+
+@dataclass(frozen=True)
+class Run:
+    seed: int = 0
+    device: str = "auto"
+    progress: Progress = lambda done, stage: None
+
+    def part(self, start: float, end: float, name: str | None = None) -> "Run":
+        """The same run, reporting within a slice of the whole."""
+
+        def report(done: float, stage: str) -> None:
+            self.progress(start + done * (end - start), f"{name}: {stage}" if name else stage)
+
+        return Run(self.seed, self.device, report)

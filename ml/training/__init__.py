@@ -1,0 +1,1 @@
+"""The training loop and the batches that it runs on."""

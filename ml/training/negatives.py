@@ -1,0 +1,58 @@
+"""Drawing the venues that a target is contrasted with."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ml.data.dataset import Dataset
+from ml.data.geo import curve_order
+from ml.training.timeline import on
+
+
+class NearAndPopular:
+    """A proposal for sampled softmax whose probabilities are known exactly.
+
+    Venues lie around a ring in Z-order, each taking room by its popularity. A draw is a jump along the ring from the
+    user's last venue: uniform, or log-uniform in length, which covers the street, the city and the world alike.
+    """
+
+    NEAR_SHARE = 0.6
+    # Jumps shorter than about this many average venues are all equally likely.
+    PLATEAU = 8
+
+    def __init__(self, data: Dataset, device: torch.device) -> None:
+        venues = len(data.venues)
+        order = curve_order(data.venues.lat, data.venues.lon)
+        room = (1.0 + np.bincount(data.venue[data.first_visit], minlength=venues)[order]) ** 0.75
+        self.edges = on(device, np.concatenate([[0], np.cumsum(room / room.sum())]))
+        self.venue_at, self.place_of = on(device, order), on(device, np.argsort(order))
+        self.plateau = self.PLATEAU / venues
+        self.reach = math.log1p(0.5 / self.plateau)
+
+    def draw(self, origin: Tensor, count: int, generator: torch.Generator | None = None) -> tuple[Tensor, Tensor]:
+        """For origins [n]: venues [n, count], and the log of how often each is expected among the draws."""
+        near = round(count * self.NEAR_SHARE)
+        jumps = torch.cat(
+            [self._jump(self._strata(origin, near, generator)), self._strata(origin, count - near, generator) / 2], 1
+        )
+        start = self.edges[self.place_of[origin], None]
+        place = (torch.searchsorted(self.edges, (start + jumps) % 1, right=True) - 1).clamp(0, len(self.venue_at) - 1)
+        low, high = self.edges[place] - start, self.edges[place + 1] - start
+        expected = near * (self._mass_up_to(high) - self._mass_up_to(low)) + (count - near) * (high - low)
+        return self.venue_at[place], expected.log().float()
+
+    @staticmethod
+    def _strata(origin: Tensor, count: int, generator: torch.Generator | None) -> Tensor:
+        """Evenly spaced in (-1, 1) from a random start, which has less variance than independent draws."""
+        shift = torch.rand(len(origin), 1, dtype=torch.float64, device=origin.device, generator=generator)
+        return (torch.arange(count, device=origin.device) + shift) * (2 / max(count, 1)) - 1
+
+    def _jump(self, uniform: Tensor) -> Tensor:
+        return uniform.sign() * self.plateau * torch.expm1(uniform.abs() * self.reach)
+
+    def _mass_up_to(self, jump: Tensor) -> Tensor:
+        turns = jump.round()
+        rest = jump - turns
+        return turns + rest.sign() * torch.log1p(rest.abs() / self.plateau) / (2 * self.reach)

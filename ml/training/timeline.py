@@ -1,0 +1,58 @@
+"""A dataset's columns as tensors on the training device."""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ml.arrays import Array
+from ml.data.clock import calendar_ids
+from ml.data.dataset import Dataset, Queries
+from ml.serving.cell import transition_inputs
+
+
+def on(device: torch.device, values: Array) -> Tensor:
+    return torch.from_numpy(np.ascontiguousarray(values)).to(device)
+
+
+@dataclass(frozen=True)
+class Asked:
+    """Queries as tensors, [n]. `gap` is in seconds since the history's last check-in, and 0 without one."""
+
+    user: Tensor
+    start: Tensor
+    stop: Tensor
+    time: Tensor
+    local: Tensor
+    calendar: Tensor
+    gap: Tensor
+
+    @classmethod
+    def of(cls, data: Dataset, queries: Queries, device: torch.device) -> Self:
+        local = queries.time + queries.offset
+        gap = np.where(queries.stop > queries.start, queries.time - data.time[queries.stop - 1], 0)
+        columns = queries.user, queries.start, queries.stop, queries.time, local, calendar_ids(local).astype(np.int8), gap
+        return cls(*(on(device, column) for column in columns))
+
+    def __len__(self) -> int:
+        return len(self.user)
+
+    def __getitem__(self, chosen: Tensor | slice) -> Self:
+        return type(self)(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+
+class Timeline:
+    """What the cell reads of each check-in, by row."""
+
+    def __init__(self, data: Dataset, device: torch.device) -> None:
+        self.data, self.device = data, device
+        self.venue = on(device, data.venue)
+        self.calendar = on(device, calendar_ids(data.time + data.visits["offset"]).astype(np.int8))
+        self.gap, self.distance = (on(device, column) for column in transition_inputs(*data.moves()))
+        self.lat, self.lon = on(device, data.visits["lat"]), on(device, data.visits["lon"])
+        self.venue_lat, self.venue_lon = on(device, data.venues.lat), on(device, data.venues.lon)
+
+    def asked_before(self, rows: Array) -> Asked:
+        return Asked.of(self.data, Queries.before(self.data, rows), self.device)
