@@ -10,6 +10,7 @@ from fastapi_offline import FastAPIOffline
 from app import errors, health
 from app.answers import routes as answers
 from app.checkins import routes as checkins
+from app.console.routes import add_console
 from app.http.access import describe_keys
 from app.http.gate import Gate
 from app.http.observer import Observer
@@ -54,6 +55,7 @@ def create_app(settings: Settings) -> FastAPI:
     )
     for feature in (recommendations, checkins, venues, users, jobs, models, answers, health):
         app.include_router(feature.router)
+    add_console(app, settings)
     handle_errors(app)
     app.add_middleware(Gate, keys=Keys(settings), max_requests=settings.max_requests)
     app.add_middleware(Observer)

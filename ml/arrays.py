@@ -42,11 +42,10 @@ def softmax(scores: Array, at: Array) -> Array:
     return np.minimum(probabilities, 1.0)
 
 
-def strongest_per_row(bounds: Array, values: Array, count: int) -> tuple[Array, Array, Array]:
-    """For a CSR matrix of values from 0 up: the row, the rank and the entry of the `count` largest in each row."""
+def strongest_per_row(bounds: Array, values: Array, count: int) -> tuple[Array, Array]:
+    """For a CSR matrix of values from 0 up: the row and the entry of the `count` largest in each row."""
     row = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
     # One sort of 64-bit keys. The bits of a positive float32 order as its value does.
     order = np.argsort((row << 32) - values.astype(np.float32).view(np.int32), kind="stable")
-    rank = np.arange(len(row)) - bounds[row]
-    kept = rank < count
-    return row[kept], rank[kept], order[kept]
+    kept = np.arange(len(row)) - bounds[row] < count
+    return row[kept], order[kept]

@@ -92,6 +92,7 @@ def evaluate(
     data: Annotated[list[str], typer.Argument(help="Files or folders of venues and check-ins; with `cara`, also db.")],
     protocol: Literal["next", "sampled", "temporal"] = "next",
     models: Annotated[str | None, typer.Option(help="Names between commas, each with any settings, as in cara:dimensions=32.")] = None,
+    shared: Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting for every model that has it. Repeatable.")] = None,
     seeds: Annotated[int, typer.Option(min=1, help="Average over this many.")] = 1,
     tune: Annotated[bool | None, typer.Option(help="Try each model's grid on validation data. The default under temporal.")] = None,
     json_file: Annotated[Path | None, typer.Option("--json", help="Write the results here.")] = None,
@@ -122,9 +123,9 @@ def evaluate(
     from ml.evaluation.sampled import Sampled
     from ml.evaluation.temporal import Temporal
     from ml.evaluation.terminal import print_report
-    from ml.models.registry import Spec
+    from ml.models.registry import parse_specs
 
-    specs = list({spec.label: spec for spec in map(Spec.parse, (models or DEFAULT_MODELS[protocol]).split(","))}.values())
+    specs = parse_specs(models or DEFAULT_MODELS[protocol], shared or ())
     dates = Dates(*(moment and moment.replace(tzinfo=UTC).timestamp() for moment in (validation_from, test_from, test_until)))
     for flag, given, applies in (
         ("--area", area, protocol == "temporal"),

@@ -28,10 +28,10 @@ class TrainingSettings:
 SERVABLE = {
     "cara-plus": TrainingSettings(
         dimensions=64,
-        learning_rate=0.004,
-        weight_decay=0.05,
-        dropout=0.1,
-        batch_size=768,
+        learning_rate=0.003,
+        weight_decay=0.15,
+        dropout=0.3,
+        batch_size=512,
         window=24,
         negatives=64,
         epochs=8,

@@ -49,7 +49,7 @@ def rank(catalogue: Catalogue, question: Question, filters: Filters, scored: Sco
     return kept[best], softmax(logits, best)
 
 
-def describe(catalogue: Catalogue, question: Question, scored: Scored, chosen: Array, scores: Array) -> list[dict[str, Any]]:
+def describe(catalogue: Catalogue, question: Question, filters: Filters, scored: Scored, chosen: Array, scores: Array) -> list[dict[str, Any]]:
     """`Item`s, as plain data: validating what was just built would cost a tenth of the request."""
     if not len(chosen):
         return []
@@ -66,6 +66,6 @@ def describe(catalogue: Catalogue, question: Question, scored: Scored, chosen: A
         "score": scores.tolist(),
         "visited": visited.tolist(),
         "open": catalogue.is_open(catalogue.schedule[venues].tolist(), question.time),
-        "reasons": give_reasons(catalogue, question, venues, distances, visited, scored.explain(chosen)),
+        "reasons": give_reasons(catalogue, question, venues, distances, visited, scored.explain(chosen) if filters.reasons else {}),
     }
     return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]

@@ -26,6 +26,7 @@ class Filters(BaseModel):
     exclude: list[Id] = Field([], max_length=1_000, description="Repeatable. Venue ids.")
     open: bool = Field(False, description="Drop venues known to be closed. Unknown hours count as open.")
     diversity: float = Field(0, ge=0, le=1, description="Trades score for a mix of categories.")
+    reasons: bool = Field(True, description="False leaves `reasons` empty, which saves a little time.")
 
     def position(self) -> tuple[float, float] | None:
         if self.lat is None and self.lon is None:
@@ -45,6 +46,7 @@ Length = Annotated[int, Field(ge=1, le=500, description="A shorter list is a pre
 class RecommendationQuery(Filters):
     user: User
     k: Length = 10
+    log: bool = Field(True, description="False keeps this answer out of the hit rate, as for a preview or a test.")
 
 
 class AfterQuery(Filters):

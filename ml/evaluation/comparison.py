@@ -45,7 +45,7 @@ class Comparison:
             yield self._report(fingerprint, done)
 
     def path(self, fingerprint: str, spec: Spec, seed: int) -> Path:
-        return self.folder / trial_name(fingerprint, self.protocol.name, self.protocol.facts, spec.label, self.tune, seed)
+        return self.folder / trial_name(fingerprint, self.protocol.name, self.protocol.facts, spec.label, spec.candidates(self.tune), seed)
 
     def discard_trials(self) -> None:
         fingerprint = self.data.fingerprint()

@@ -57,7 +57,7 @@ class ItemBased(Neighbours):
             block = by_venue[start : start + BLOCK] @ by_user
             venue = start + np.repeat(np.arange(block.shape[0]), np.diff(block.indptr))
             block.data = self.similar(block.data, sizes[venue], sizes[block.indices]) * (venue != block.indices)
-            row, _, entry = strongest_per_row(block.indptr, block.data, self.neighbours)
+            row, entry = strongest_per_row(block.indptr, block.data, self.neighbours)
             blocks.append(sparse.csr_array((block.data[entry], (row, block.indices[entry])), shape=block.shape))
         self.neighbour_of = sparse.vstack(blocks).T.tocsr()
 

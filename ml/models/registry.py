@@ -111,6 +111,19 @@ class Spec:
         return self.entry.build(**self.candidates(tune=False)[0])
 
 
+def parse_specs(labels: str, shared: Sequence[str] = ()) -> list[Spec]:
+    """Models between commas. Each takes those of the `shared` settings that it has and does not set itself."""
+    specs = list({spec.label: spec for spec in map(Spec.parse, labels.split(","))}.values())
+    for pair in shared:
+        takers = [at for at, spec in enumerate(specs) if pair.partition("=")[0] in spec.entry.defaults]
+        if not takers:
+            raise DataError(f"--set {pair}: none of these models has that setting")
+        for at in takers:
+            spec = specs[at]
+            specs[at] = replace(spec, given=dict([_setting(spec.label, spec.entry, pair), *spec.given.items()]))
+    return specs
+
+
 def _setting(model: str, entry: Entry, pair: str) -> tuple[str, Any]:
     name, _, text = pair.partition("=")
     if name not in entry.defaults:

@@ -9,6 +9,7 @@ from ml.arrays import Array, log_sum_exp
 from ml.data.clock import hour_of, weekday_of
 from ml.data.geo import haversine_km, to_points
 from ml.models.plus import features
+from ml.models.plus.crowd import LINKS
 from ml.serving.artifact import Artifact
 from ml.serving.familiar import familiar_venues
 from ml.serving.places import Places
@@ -23,6 +24,7 @@ STILL_THERE_KM = 0.3
 _STATISTICS, _SHARED = len(features.STATISTICS), len(features.SHARED)
 _CURVE, _DISTANCE, _OWN_HOURS, _TRANSITIONS, _CATEGORY_SHARE, _CATEGORY_HOUR, _COVISITS, _HOME = range(_STATISTICS, _SHARED + 2)
 _GAP_BINS, _WEEKDAYS = np.arange(features.GAP_BINS, dtype=np.float32), np.eye(7, dtype=np.float32)
+_LINKS = np.arange(LINKS)
 _COVISIT_DECAY = features.covisit_decay(np.arange(features.ANCHORS, dtype=np.float32))[:, None]
 _CAUSES = {
     "visits": (*features.COUNTS, *features.ROUTINE, *features.SEQUENCE),
@@ -126,7 +128,11 @@ class _Scoring:
     def scored(self) -> Scored:
         scorer, weights, familiar = self.scorer, self.scorer.weights, self.familiar
         anchors = self.familiar_index[: features.ANCHORS]
-        self.onward, covisited = scorer.venue_of[weights.next_venue[self.last_venue]], scorer.venue_of[weights.covisited_venue[anchors]].ravel()
+        self.moves = slice(*weights.transitions.bounds[self.last_venue : self.last_venue + 2])
+        self.onward = scorer.venue_of.take(weights.transitions.venue[self.moves])
+        entries = weights.covisits.bounds[anchors, None] + _LINKS
+        own = entries < weights.covisits.bounds[anchors + 1, None]
+        covisited = scorer.venue_of.take(weights.covisits.venue.take(entries[own]))
         if scorer.shortlist:
             candidates = scorer.gather(scorer.shortlist.choose(self.question, familiar.venue, np.concatenate([self.onward, covisited])))
         else:
@@ -138,8 +144,8 @@ class _Scoring:
         self.values = values = np.empty((len(features.EXPLORE) + 1, len(candidates.venue)), np.float32)
         values[:_STATISTICS], values[-1] = candidates.statistics, 1
         direct = self._fill_place(values) + self._fill_taste(values)
-        self._fill_links(values[_TRANSITIONS], self.onward, weights.next_weight[self.last_venue])
-        self._fill_links(values[_COVISITS], covisited, (weights.covisited_weight[anchors] * _COVISIT_DECAY[: len(anchors)]).ravel())
+        self._fill_links(values[_TRANSITIONS], self.onward, weights.transitions.weight[self.moves])
+        self._fill_links(values[_COVISITS], covisited, (weights.covisits.weight.take(entries) * _COVISIT_DECAY[: len(anchors)])[own])
         logits = weights.exploring.score(values, self.intent.explore_context) + direct
 
         column, found = self._columns(familiar.venue)
@@ -223,7 +229,7 @@ class _Scoring:
             "routine": habits[features.HOUR],
             "sequence": habits[features.FOLLOWED],
             "near": self.curve[chosen],
-            "after": (self.onward == venue[:, None]) @ weights.next_people[self.last_venue].astype(int),
+            "after": (self.onward == venue[:, None]) @ weights.movers[self.moves],
             "taste": self.by_category[0, self.candidates.category[chosen]],
             "home": np.sqrt(np.einsum("ijk,ijk->jk", apart, apart).min(1, initial=np.inf)),
             "popular": visitors,

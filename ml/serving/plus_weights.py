@@ -7,6 +7,7 @@ import numpy as np
 
 from ml.arrays import Array
 from ml.models.plus import features
+from ml.models.plus.crowd import Links
 
 
 class Head:
@@ -52,9 +53,8 @@ class PlusWeights:
 
         # By the model's venue index: see `ml.models.plus.crowd`.
         self.description, self.category = weights["venues.description"], weights["venues.category"]
-        self.next_venue, self.next_weight = weights["venues.next_venue"], weights["venues.next_weight"]
-        self.covisited_venue, self.covisited_weight = weights["venues.covisited_venue"], weights["venues.covisited_weight"]
-        self.visitors, self.next_people, self.stay = (weights[f"venues.{name}"] for name in ("visitors", "next_people", "stay"))
+        self.transitions, self.covisits = (Links(*(weights[f"{kind}.{name}"] for name in Links._fields)) for kind in ("transitions", "covisits"))
+        self.visitors, self.stay, self.movers = weights["venues.visitors"], weights["venues.stay"], weights["transitions.people"]
 
     def embed_venues(self, venue: Array) -> Array:
         # A stack of one-row products, so that a row has the same bits alone as among others.

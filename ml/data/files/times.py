@@ -46,7 +46,7 @@ class TimeColumn:
         # dateutil reads GMT+2 in the POSIX way, as two hours behind.
         text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)", "", text)
         try:
-            moment, again = (parser.parse(text, default, dayfirst=day_first, tzinfos=_zone_of) for default in _NO_DATE)
+            moment, again = (parser.parse(text, default=default, dayfirst=day_first, tzinfos=_zone_of) for default in _NO_DATE)
         except (parser.ParserError, OverflowError):
             raise ValueError("is not a date and time: write it as 2026-01-10T08:30:00+09:00") from None
         if moment != again:

@@ -1,21 +1,20 @@
 """What other people do, counted over the check-ins before some moment. A model version freezes one such count."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
-from ml.arrays import Array, strongest_per_row
+from ml.arrays import Array, Numbers, strongest_per_row
 from ml.data.clock import DAY, HOUR, MINUTE, hour_of, weekday_of
 from ml.data.dataset import Dataset
 from ml.data.geo import travel_seconds
 from ml.models.plus import features
 
-import os
-LINKS = int(os.environ.get("LINKS", 32))
+LINKS = 32
 TRANSITION_GAP_S = 12 * HOUR
-COVISIT_REACH = int(os.environ.get("REACH", 20))
+COVISIT_REACH = 20
 TREND_HALF_LIFE_S = 10 * DAY
 AREA_DEGREES = 0.003, 0.004
 # A venue's hours are shrunk as if it also had this many visits spread evenly over the week.
@@ -25,29 +24,45 @@ HOURS_KERNEL = np.append(np.tile(2 * np.exp(-0.1 * np.arange(1, features.HARMONI
 LONGEST_STAY_S, SHORTEST_STAY_S, STAY_PRIOR = 6 * HOUR, 10 * MINUTE, 5
 
 
+class Links(NamedTuple):
+    """Each venue's strongest links, at most `LINKS`. Venue `v` owns the entries from `bounds[v]` up to `bounds[v + 1]`.
+
+    Both columns end in `LINKS` spare entries, so that a full row can be read from any start and then masked.
+    """
+
+    bounds: Numbers
+    venue: Numbers
+    weight: Numbers
+
+
 @dataclass(frozen=True)
 class Crowd:
     """Tables by venue, each with a last row for a venue of which nothing is known."""
 
     description: Array  # [venues + 1, DESCRIPTION_SIZE]: the statistics, then the hours
-    # [venues + 1, LINKS], strongest first, padded with the unknown venue at weight 0.
-    next_venue: Array
-    next_weight: Array
-    covisited_venue: Array
-    covisited_weight: Array
+    transitions: Links
+    covisits: Links
 
     @classmethod
     def of(cls, past: Dataset) -> Self:
         onward = _movers(past, 1) + 0.4 * _movers(past, 2) + 0.2 * _movers(past, 3)
         description = np.concatenate([_statistics(past), _hours(past)], 1, dtype=np.float32)
-        return cls(description, *_strongest(onward + 0.5 * onward.T), *_strongest(_covisits(past)))
+        return cls(description, _strongest(onward + 0.5 * onward.T), _strongest(_covisits(past)))
 
 
-def evidence(past: Dataset, crowd: Crowd) -> dict[str, Array]:
-    """What reasons and itineraries need beside the scores' inputs."""
-    source = np.repeat(np.arange(len(crowd.next_venue)), LINKS)
-    people = _movers(past, 1)[source, crowd.next_venue.ravel()].reshape(-1, LINKS)
-    return {"visitors": _visitors(past).astype(np.int32), "next_people": people.clip(max=255).astype(np.uint8), "stay": _stays(past)}
+def frozen_tables(past: Dataset, crowd: Crowd) -> dict[str, Array]:
+    """What a model version stores: the scores' inputs, and what reasons and itineraries need beside them."""
+    bounds, target, _ = crowd.transitions
+    source = np.repeat(np.arange(len(bounds)), np.diff(bounds, append=len(target))).clip(max=len(past.venues))
+    links = {f"{kind}.{name}": column for kind in ("transitions", "covisits") for name, column in getattr(crowd, kind)._asdict().items()}
+    return {
+        **links,
+        "transitions.people": _movers(past, 1)[source, target].astype(np.int32),
+        "venues.description": crowd.description,
+        "venues.category": np.append(past.venues.category, past.venues.categories.unknown).astype(np.int32),
+        "venues.visitors": _visitors(past).astype(np.int32),
+        "venues.stay": _stays(past),
+    }
 
 
 def _visitors(past: Dataset) -> Array:
@@ -106,12 +121,10 @@ def _covisits(past: Dataset) -> sparse.csr_array:
     return onward + onward.T
 
 
-def _strongest(links: sparse.csr_array) -> tuple[Array, Array]:
-    size = links.shape[0]
-    source, rank, entry = strongest_per_row(links.indptr, links.data, LINKS)
-    venue, weight = np.full((size, LINKS), size - 1, np.int32), np.zeros((size, LINKS), np.float32)
-    venue[source, rank], weight[source, rank] = links.indices[entry], links.data[entry]
-    return venue, weight
+def _strongest(links: sparse.csr_array) -> Links:
+    source, entry = strongest_per_row(links.indptr, links.data, LINKS)
+    venue, weight = (np.pad(column[entry], (0, LINKS)) for column in (links.indices, links.data))
+    return Links(np.searchsorted(source, np.arange(links.shape[0] + 1)), venue.astype(np.int32), weight.astype(np.float32))
 
 
 def _stays(past: Dataset) -> Array:

@@ -5,12 +5,11 @@ import torch
 from torch import Tensor
 
 from ml.data.dataset import Split
-from ml.models.plus.crowd import Crowd
+from ml.models.plus.crowd import LINKS, Crowd, Links
 from ml.models.plus.histories import at
 from ml.training.timeline import on
 
-import os
-PERIODS = int(os.environ.get("PERIODS", 12))
+PERIODS = 12
 FILTER_BITS = 2_048
 
 
@@ -28,11 +27,22 @@ class Crowds:
         # Row `offset[target] + venue` of a table is that venue as that target may know it.
         self.offset, self.final_offset = on(device, period * size), PERIODS * size
         self.final = Crowd.of(learnt)
-        tables = [on(device, table).repeat(PERIODS + 1, 1) for table in vars(self.final).values()]
-        for start, cut in zip(range(0, self.final_offset, size), cuts, strict=True):
-            for table, counted in zip(tables, vars(Crowd.of(learnt.select(learnt.time < cut))).values(), strict=True):
-                table[start : start + size] = on(device, counted)
-        self.description, self.next_venue, self.next_weight, self.covisited_venue, self.covisited_weight = tables
+        crowds = [*(Crowd.of(learnt.select(learnt.time < cut)) for cut in cuts), self.final]
+        self.description = on(device, np.concatenate([crowd.description for crowd in crowds]))
+        self.transitions = _stacked([crowd.transitions for crowd in crowds], device)
+        self.covisits = _stacked([crowd.covisits for crowd in crowds], device)
+
+
+def _stacked(periods: list[Links], device: torch.device) -> Links:
+    bounds = np.cumsum(np.concatenate([[0], *(np.diff(links.bounds) for links in periods)]))
+    venue, weight = (np.concatenate([links[column][:-LINKS] for links in periods]) for column in (1, 2))
+    return Links(on(device, bounds), on(device, np.pad(venue, (0, LINKS))), on(device, np.pad(weight, (0, LINKS))))
+
+
+def read_links(links: Links, rows: Tensor) -> tuple[Tensor, Tensor]:
+    """Venues and weights [n, LINKS], with weight 0 past a row's own links."""
+    entries = at(links.bounds, rows)[:, None] + torch.arange(LINKS, device=rows.device)
+    return at(links.venue, entries), at(links.weight, entries) * (entries < at(links.bounds, rows + 1)[:, None])
 
 
 def summed_onto(candidates: Tensor, owner: Tensor, linked: Tensor, weight: Tensor) -> Tensor:

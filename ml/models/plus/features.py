@@ -1,7 +1,6 @@
 """What `cara-plus` knows of a query and a venue. Training (torch) and serving (NumPy) share these formulas."""
 
 import math
-import os
 from types import ModuleType
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from ml.arrays import Array, Numbers
 from ml.data.clock import SATURDAY
 
 FAMILIAR = 128  # the most recently visited venues, which the return head ranks
-ANCHORS = int(os.environ.get("ANCH", 32))  # the most recent of those, which stand for the user's home ground and tastes
+ANCHORS = 32  # the most recent of those, which stand for the user's home ground and tastes
 KNOTS = 16
 GAP_BINS = 16
 HARMONICS = 4

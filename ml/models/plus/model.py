@@ -1,9 +1,7 @@
 """Training `cara-plus`, and freezing it with its crowd."""
 
-import numpy as np
-
 from ml.data.dataset import Split
-from ml.models.plus.crowd import evidence
+from ml.models.plus.crowd import frozen_tables
 from ml.models.plus.network import PlusNetwork
 from ml.models.plus.objective import PlusObjective
 from ml.models.served import Servable
@@ -26,8 +24,6 @@ class CaraPlus(Servable):
         run.progress(0, "counting what other people do")
         objective = PlusObjective(self.network, split, settings, self.device)
         self.epoch = fit(objective, settings, run).epoch
-        crowd, venues = objective.scoring.crowds.final, split.data.venues
-        tables = {**vars(crowd), **evidence(split.learnt, crowd), "category": np.append(venues.category, venues.categories.unknown)}
         weights = {name: values.cpu().numpy().copy() for name, values in self.network.state_dict().items()}
-        weights |= {f"venues.{name}": table for name, table in tables.items()}
+        weights |= frozen_tables(split.learnt, objective.scoring.crowds.final)
         self.artifact = Artifact.of("cara-plus", self.settings, split.learnt, weights, users=[])

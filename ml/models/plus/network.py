@@ -11,11 +11,9 @@ from ml.models.plus import features
 from ml.models.recurrent import Calendar
 from ml.settings import TrainingSettings
 
-import os
-X = lambda k, d: type(d)(os.environ.get(k, d))
-CONTEXT_WIDTH = X("CW", 128)
-RETURN_WIDTH = X("RW", 32)
-EXPLORE_WIDTH = X("EW", 16)
+CONTEXT_WIDTH = 128
+RETURN_WIDTH = 32
+EXPLORE_WIDTH = 16
 CATEGORY_RANK = 32
 
 
@@ -94,12 +92,13 @@ class PlusNetwork(nn.Module):
         return embedded
 
     def intent(self, state: Tensor, last_venue: Tensor, profile: Tensor, situation: Tensor) -> Intent:
-        person = torch.cat([state, last_venue, profile], 1)
-        if self.training:
-            person = person * ((torch.rand_like(person) >= self.dropout) / (1 - self.dropout))
+        person = self._dropped(torch.cat([state, last_venue, profile], 1), self.dropout)
         hidden = functional.linear(torch.cat([person, situation], 1), self.context.weight * self.kept, self.context.bias).relu()
-        hidden = functional.dropout(hidden, X("HD", 0.0), self.training)
-        return Intent(*self.to_intent(hidden).float().split(self.intent_sizes, 1))
+        return Intent(*self.to_intent(self._dropped(hidden, self.dropout / 3)).float().split(self.intent_sizes, 1))
+
+    def _dropped(self, values: Tensor, share: float) -> Tensor:
+        # torch's own dropout draws its mask several times slower on a CPU.
+        return values * ((torch.rand_like(values) >= share) / (1 - share)) if self.training else values
 
 
 def curve(slopes: Tensor, knot: Tensor) -> Tensor:

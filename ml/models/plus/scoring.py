@@ -12,7 +12,7 @@ from ml.data.clock import hour_of, weekday_of
 from ml.data.dataset import Split
 from ml.data.geo import to_points
 from ml.models.plus import features
-from ml.models.plus.crowds import Crowds, summed_onto
+from ml.models.plus.crowds import Crowds, read_links, summed_onto
 from ml.models.plus.histories import Familiar, Histories, at, offsets
 from ml.models.plus.network import Intent, PlusNetwork, curve
 from ml.training.timeline import Asked, Timeline, on
@@ -104,9 +104,8 @@ class Scoring:
         theirs, anchors = (row >= 0).nonzero()[:, 0], ((row >= 0) & (familiar.rank < features.ANCHORS)).nonzero()[:, 0]
         owner, rank = at(row, anchors), at(familiar.rank, anchors)
 
-        links = at(batch.crowd, at(familiar.query, anchors)) + at(familiar.venue, anchors)
-        strength = at(crowds.covisited_weight, links) * features.covisit_decay(rank)[:, None]
-        covisits = summed_onto(candidates, owner, at(crowds.covisited_venue, links), strength)
+        linked, strength = read_links(crowds.covisits, at(batch.crowd, at(familiar.query, anchors)) + at(familiar.venue, anchors))
+        covisits = summed_onto(candidates, owner, linked, strength * features.covisit_decay(rank)[:, None])
 
         # Measured from the user's position, or float32 would lose the metres in the Earth's radius.
         origin = batch.position[queries, None]
@@ -134,8 +133,8 @@ class Scoring:
         located = at(batch.located, query)[:, None]
         knot = features.knot_position(torch, (at(self.point, venue) - at(batch.position, query)[:, None]).square().sum(2).sqrt())
         nearness = curve(at(intent.slopes, query), knot) * located
-        links = crowd + at(batch.last_venue, query)
-        transitions = summed_onto(venue, torch.arange(len(query), device=self.device), at(crowds.next_venue, links), at(crowds.next_weight, links))
+        onward = read_links(crowds.transitions, crowd + at(batch.last_venue, query))
+        transitions = summed_onto(venue, torch.arange(len(query), device=self.device), *onward)
         cell = query[:, None] * (self.unknown_category + 1) + at(self.category, venue)
         shared = [
             *statistics.unbind(1),

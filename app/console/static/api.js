@@ -1,0 +1,23 @@
+// Calls to the service. The key lives in this tab alone.
+
+export const key = {
+  get: () => sessionStorage.getItem("cara-key"),
+  set: (value) => (value ? sessionStorage.setItem("cara-key", value) : sessionStorage.removeItem("cara-key")),
+};
+
+export const segment = encodeURIComponent;
+
+export async function call(method, path, { query = {}, body, signal } = {}) {
+  const headers = { Authorization: `Bearer ${key.get()}`, "Content-Type": "application/json" };
+  const response = await fetch(`${path}?${new URLSearchParams(query)}`, { method, headers, signal, body: JSON.stringify(body) }).catch(
+    (error) => {
+      throw signal?.aborted ? error : new Error("The service cannot be reached. Check that it is running.");
+    },
+  );
+  const answer = await response.json().catch(() => null);
+  if (response.status === 401) dispatchEvent(new Event("key-refused"));
+  if (!response.ok) {
+    throw Object.assign(new Error(answer?.error?.message ?? `The service answered ${response.status}.`), { status: response.status });
+  }
+  return answer;
+}

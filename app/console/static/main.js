@@ -1,0 +1,46 @@
+// Signing in, and choosing the view.
+
+import { call, key } from "./api.js";
+import { byId, showText } from "./dom.js";
+import { showExplore } from "./explore.js";
+import { showOperate } from "./operate.js";
+
+function route() {
+  if (location.hash.startsWith("#key=")) {
+    key.set(decodeURIComponent(location.hash.slice("#key=".length)));
+    history.replaceState(null, "", "#explore");
+  }
+  const view = !key.get() ? "sign-in" : location.hash === "#operate" ? "operate" : "explore";
+  for (const main of document.querySelectorAll("main")) main.hidden = main.id !== view;
+  for (const tab of byId("tabs").children) tab.ariaCurrent = tab.hash === `#${view}` ? "page" : null;
+  byId("tabs").hidden = byId("sign-out").hidden = view === "sign-in";
+  ({ "sign-in": () => byId("key").focus(), explore: showExplore, operate: showOperate })[view]();
+}
+
+byId("sign-in").addEventListener("submit", async (event) => {
+  event.preventDefault();
+  key.set(byId("key").value.trim().replace(/^CARA_\w+_KEY=/, ""));
+  try {
+    await call("GET", "venues", { query: { limit: 1 } });
+    byId("key").value = "";
+    showText(byId("sign-in-error"), null);
+    route();
+  } catch (error) {
+    if (error.status !== 401) showText(byId("sign-in-error"), error.message);
+    key.set(null);
+  }
+});
+
+byId("sign-out").addEventListener("click", () => {
+  key.set(null);
+  location.reload();
+});
+
+addEventListener("key-refused", () => {
+  key.set(null);
+  showText(byId("sign-in-error"), "That key was refused. Run cara keys to see the current ones.");
+  route();
+});
+
+addEventListener("hashchange", route);
+route();

@@ -1,0 +1,102 @@
+// The second view: data, training, model versions and the live hit rate.
+
+import { call, segment } from "./api.js";
+import { bar, byId, counted, element, percent, showText, toast } from "./dom.js";
+
+const POLL_MS = 1_000;
+// Statistics read whole tables.
+const STATS_MS = 30_000;
+
+let timer, job;
+let statsAt = 0;
+let versionsShown = "";
+
+export function showOperate() {
+  statsAt = 0;
+  refresh();
+}
+
+async function refresh() {
+  clearTimeout(timer);
+  if (byId("operate").hidden) return;
+  try {
+    if (!document.hidden) await load();
+    showText(byId("operate-error"), null);
+  } catch (error) {
+    const forbidden = error.status === 403;
+    showText(byId("operate-error"), forbidden ? "This view needs the admin key. Sign out, and sign in with it." : error.message);
+    if (forbidden) return;
+  }
+  clearTimeout(timer);
+  timer = setTimeout(refresh, POLL_MS);
+}
+
+async function load() {
+  const jobs = await call("GET", "admin/jobs", { query: { limit: 1 } });
+  const versions = await call("GET", "admin/models");
+  if (Date.now() - statsAt > STATS_MS) {
+    showStats(await call("GET", "admin/stats"));
+    statsAt = Date.now();
+  }
+  [job] = jobs.items;
+  showJob();
+  showVersions(versions.items);
+  byId("operate-cards").hidden = false;
+}
+
+const act = (...request) => call(...request).then(refresh, (error) => toast(error.message));
+const when = (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+
+function showJob() {
+  const live = ["queued", "running"].includes(job?.status);
+  byId("start-job").disabled = live;
+  byId("cancel-job").hidden = byId("progress").hidden = !live;
+  byId("progress").value = job?.progress ?? 0;
+  const outcome = job && (job.reason ?? `version ${job.model} went live`);
+  const text = !job ? "Nothing has been trained yet." : job.status === "queued" ? "Waiting for a worker." : live ? `Running: ${job.stage}` : `Last job ${job.status}, ${when(job.finished)}: ${outcome}.`;
+  showText(byId("job"), text);
+}
+
+function showVersions(versions) {
+  // Redrawing would take the keyboard's focus away.
+  if (versionsShown === (versionsShown = JSON.stringify(versions))) return;
+  const activeAt = versions.findIndex((version) => version.active);
+  const rows = versions.map((version, at) => versionRow(version, activeAt >= 0 && at > activeAt ? "Roll back" : "Activate"));
+  byId("versions").replaceChildren(...(rows.length ? rows : [element("li", { className: "notice" }, "No model yet: the fallback is answering.")]));
+}
+
+function versionRow({ version, model, created, active, metrics }, verb) {
+  const figures = Object.entries({ [model]: metrics, ...metrics.baselines }).filter(([, each]) => "ndcg@10" in each);
+  const activate = () => act("POST", `admin/models/${segment(version)}/activate`);
+  return element(
+    "li",
+    {},
+    element("div", {}, element("h3", {}, version), element("p", { className: "muted" }, when(created), metrics.checkins && ` · ${counted(metrics.checkins, "check-in")}`)),
+    element(
+      "div",
+      { className: "figures" },
+      figures.flatMap(([name, each], at) => [element("span", {}, name), bar(each["ndcg@10"], at ? "" : "known"), element("span", {}, each["ndcg@10"].toFixed(3))]),
+    ),
+    active ? element("strong", { className: "badge" }, "Live") : element("button", { onclick: activate, ariaLabel: `${verb}: ${version}` }, verb),
+  );
+}
+
+function showStats({ venues, users, checkins, hit_rates: rates }) {
+  const tiles = Object.entries({ Venues: venues, Users: users, "Check-ins": checkins });
+  byId("counts").replaceChildren(...tiles.map(([name, count]) => element("div", { className: "card" }, element("dt", {}, name), element("dd", {}, count.toLocaleString("en")))));
+  const row = (tag, cells) => element("tr", {}, cells.map((cell) => element(tag, {}, cell)));
+  const rate = (share) => (share === null ? "No check-in yet" : [bar(share, "known"), ` ${percent(share)}`]);
+  const table = element(
+    "table",
+    {},
+    element("thead", {}, row("th", ["Day", "Hit rate", "Answers", "Followed", "Version"])),
+    element("tbody", {}, rates.map((each) => row("td", [each.day, rate(each.hit_rate), each.answers.toLocaleString("en"), each.followed.toLocaleString("en"), each.model ?? "fallback"]))),
+  );
+  byId("hit-rates").replaceChildren(rates.length ? table : element("p", { className: "notice" }, "No answers logged yet. They appear once an app calls /recommendations."));
+}
+
+byId("retrain").addEventListener("submit", (event) => {
+  event.preventDefault();
+  act("POST", "admin/retrain", { body: { model: byId("model").value, force: byId("force").checked } });
+});
+byId("cancel-job").addEventListener("click", () => act("DELETE", `admin/jobs/${segment(job.id)}`));

@@ -1,0 +1,1 @@
+"""Throwaway servers and processes on loopback, for the benchmarks and the tests."""

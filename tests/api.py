@@ -1,0 +1,123 @@
+"""A replica in the test's own process, with shorthand for what most tests do."""
+
+from datetime import UTC, datetime
+from functools import cache
+from urllib.parse import quote
+
+from fastapi.testclient import TestClient
+
+from app.db.tables import now
+from app.demo import load_city
+from app.jobs.worker import run_next
+from app.main import create_app
+from app.models import store as model_store
+from benchmarks.rig.cara import ADMIN_KEY
+from ml.data.simulation import simulate_city
+from ml.models.registry import Spec
+from ml.settings import Run
+from tests.datasets import dataset_of, whole
+
+HOUR, DAY = 3_600, 86_400
+# 09:00 in New York, on a Monday.
+MONDAY = datetime(2026, 1, 5, 14, tzinfo=UTC).timestamp()
+ABC = {
+    "A": {"lat": 40.7500, "lon": -73.99, "category": "cafe", "name": "Corner Cafe"},
+    "B": {"lat": 40.7510, "lon": -73.99, "category": "bar"},
+    "C": {"lat": 40.7520, "lon": -73.99, "category": "cafe"},
+}
+
+
+@cache
+def small_city():
+    return simulate_city(until=MONDAY, users=60, days=28)
+
+
+@cache
+def city_model(spec="cara-plus:epochs=3"):
+    model = Spec.parse(spec).build()
+    model.fit(whole(dataset_of(small_city().venues, small_city().checkins)), Run())
+    return model.artifact
+
+
+def segment(id_):
+    return quote(id_, safe="")
+
+
+class Api(TestClient):
+    def __init__(self, settings):
+        super().__init__(create_app(settings), headers={"Authorization": f"Bearer {ADMIN_KEY}"})
+        self.settings = settings
+
+    @property
+    def service(self):
+        return self.app.state.service
+
+    @property
+    def database(self):
+        return self.service.database
+
+    def ok(self, method, path, body=None, **query):
+        response = self.request(method, path, json=body, params=query)
+        assert response.is_success, response.text
+        return response.json() if response.content else None
+
+    def refused(self, status, method, path, body=None, **query):
+        response = self.request(method, path, json=body, params=query)
+        assert response.status_code == status, response.text
+        return response.json()["error"]
+
+    def put_venues(self, venues=ABC):
+        assert self.ok("POST", "/venues/batch", {"venues": [{"id": id_, **venue} for id_, venue in venues.items()]})["rejected"] == []
+        return self
+
+    def check_in(self, user, venue, time=None, **more):
+        return self.ok("POST", "/checkins", {"user": user, "venue": venue, "time": time, **more})
+
+    def check_in_all(self, visits):
+        batch = [{"user": user, "venue": venue, "time": time} for user, venue, time in visits]
+        result = self.ok("POST", "/checkins/batch", {"checkins": batch})
+        assert result["rejected"] == []
+        return result
+
+    def history(self, user):
+        return self.ok("GET", "/checkins", user=user, limit=1000)["items"]
+
+    def ask(self, user, **query):
+        return self.ok("GET", "/recommendations", user=user, **{"time": MONDAY + 30 * DAY, **query})
+
+    def top(self, user, **query):
+        return [item["venue"] for item in self.ask(user, **query)["items"]]
+
+    def scores(self, user, **query):
+        return [(item["venue"], item["score"]) for item in self.ask(user, **query)["items"]]
+
+    def flush_cache(self):
+        cache = self.service.cache
+        cache.client.flushall() if self.settings.redis_url else cache.entries.clear()
+
+    def replayed(self, user, **query):
+        self.flush_cache()
+        return self.scores(user, **query)
+
+    def retrain(self, **request):
+        job = self.ok("POST", "/admin/retrain", {"force": True, "epochs": 1, **request})
+        assert run_next(self.database, self.settings)
+        return self.ok("GET", f"/admin/jobs/{job['id']}")
+
+    def with_trained_abc(self, **request):
+        """A, B and C, three users who go round them, and a live model."""
+        self.put_venues().check_in_all((f"regular{user}", "ABC"[(step + user) % 3], MONDAY - step * 7 * HOUR) for user in range(3) for step in range(12))
+        assert self.retrain(**request)["activated"]
+        return self
+
+    def install(self, artifact):
+        version = model_store.new_version()
+        self.database.write(model_store.save, version, now(), artifact, artifact.to_bytes())
+        self.ok("POST", f"/admin/models/{version}/activate")
+        return version
+
+    def with_city(self, model=True):
+        load_city(self.database, small_city())
+        if model:
+            self.install(city_model())
+        return self

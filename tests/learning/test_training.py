@@ -1,0 +1,116 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from ml.data.dataset import Split
+from ml.errors import TrainingError
+from ml.models import network
+from ml.models.plus.crowds import Crowds, read_links
+from ml.models.registry import Spec
+from ml.settings import Run, TrainingSettings
+from ml.training.device import choose_device
+from ml.training.loop import Objective, fit
+from ml.training.negatives import NearAndPopular
+from tests.api import city_model
+from tests.datasets import planted
+from tests.learning.test_contract import hit_rate
+
+CPU = torch.device("cpu")
+
+
+class Scripted(Objective):
+    """A weight that only grows, and checks that follow a script."""
+
+    device, examples, targets = CPU, 4, 4
+
+    def __init__(self, checks):
+        self.network, self.checks, self.seen = torch.nn.Linear(1, 1, bias=False), iter(checks), []
+
+    def loss(self, examples):
+        return -self.network.weight.sum()
+
+    def check(self):
+        self.seen.append(self.network.weight.item())
+        return next(self.checks)
+
+
+@pytest.mark.parametrize("averaging", [0, 1])
+def test_training_stops_early_and_keeps_the_best_epoch(averaging):
+    objective = Scripted([1, 3, 2, 2.5, 9])
+    assert fit(objective, TrainingSettings(patience=2, averaging=averaging), Run()).epoch == 2
+    assert len(objective.seen) == 4
+    assert objective.network.weight.item() == objective.seen[1]
+
+
+def test_non_finite_weights_are_never_saved():
+    artifact = city_model()
+    with pytest.raises(TrainingError, match="describe.bias"):
+        replace(artifact, weights=artifact.weights | {"describe.bias": np.array([np.inf])}).to_bytes()
+
+
+def test_a_missing_gpu_is_named():
+    with pytest.raises(TrainingError, match="cuda:99"):
+        choose_device("cuda:99")
+
+
+def test_negatives_are_drawn_as_often_as_the_correction_says():
+    torch.manual_seed(0)
+    venues, expected = NearAndPopular(planted("popularity"), CPU).draw(torch.full((20_000,), 7), 10)
+    drawn = venues.flatten().bincount(minlength=120) / 20_000
+    assert drawn.min() > 0
+    np.testing.assert_allclose(drawn[venues[:500]], expected[:500].exp(), rtol=0.2)
+
+
+def test_a_target_sees_only_a_crowd_from_before_it():
+    data = planted("taste")
+    crowds, row = Crowds(Split.whole(data), CPU), int(np.argsort(data.time)[2_500])
+    visits = data.visits.copy()
+    visits["venue"][data.time >= data.time[row]] = 0
+    changed = Crowds(Split.whole(replace(data, visits=visits)), CPU)
+    seen = crowds.offset[row] + torch.arange(len(data.venues))
+    assert torch.equal(crowds.description[seen], changed.description[seen])
+    for kind in ("transitions", "covisits"):
+        (venue, weight), (changed_venue, changed_weight) = (read_links(getattr(each, kind), seen) for each in (crowds, changed))
+        assert torch.equal(venue * weight, changed_venue * changed_weight)
+        assert weight.sum() > 0
+    assert not torch.equal(crowds.description, changed.description)
+
+
+def test_large_tables_learn_by_sparse_updates(monkeypatch):
+    monkeypatch.setattr(network, "SPARSE_ROWS", 1)
+    assert hit_rate("bpr", planted("taste"), epochs=10) > 0.8
+    model = Spec.parse("cara:epochs=1").build()
+    model.fit(Split.whole(planted("taste")), Run())
+    assert model.network.venue.weight.grad.is_sparse
+
+
+LARGE = """
+import resource, numpy as np
+from ml.data.dataset import *
+from ml.models.registry import Spec
+from ml.serving.loading import load_scorer
+from ml.serving.places import Places
+from ml.serving.scorer import Question
+from ml.serving.state import UserState
+from ml.settings import Run
+random, size, visits = np.random.default_rng(0), 200_000, 50_000
+venues = Venues.of(list(map(str, range(size))), *random.uniform(0, 1, (2, size)), [None] * size, ["UTC"] * size)
+data = Dataset.of(Vocabulary(["u"]), venues, np.zeros(visits, int), random.zipf(1.3, visits) % size, 1.6e9 + 600.0 * np.arange(visits))
+model = Spec.parse("{}").build()
+model.fit(Split.whole(data), Run())
+scorer = load_scorer(model.artifact, Places.of(venues))
+state = scorer.advance(UserState.empty(scorer.cell.size), data.visits)
+assert np.isfinite(state.hidden).all() and np.isfinite(scorer.score(Question("u", state, 1.7e9, 0)).logits).all()
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss has another unit elsewhere")
+@pytest.mark.parametrize("spec", ["cara-plus:epochs=1:negatives=8:batch_size=128", "cara:epochs=1:batch_size=2048"])
+def test_a_huge_catalogue_and_a_huge_history_take_linear_memory(spec):
+    # A venue-by-venue matrix would take 160,000 MB, and a copy of each prefix 5,000.
+    assert int(subprocess.check_output([sys.executable, "-c", LARGE.format(spec)])) < 3_000

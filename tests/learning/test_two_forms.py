@@ -1,0 +1,60 @@
+"""Training scores batches in torch and serving scores one request in NumPy. They must be the same arithmetic."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from scipy.special import log_softmax
+
+from ml.data.dataset import Queries, Split
+from ml.models.plus import features
+from ml.models.plus.scoring import Scoring
+from ml.models.registry import Spec
+from ml.models.served import score_artifact
+from ml.settings import Run
+from ml.training.windows import replay
+from tests.api import small_city
+from tests.datasets import HOUR, dataset_of
+
+
+@pytest.fixture(scope="module")
+def split():
+    """The simulated city, with a user past both the history's and the familiar venues' limits, and a newcomer."""
+    city, random = small_city(), np.random.default_rng(0)
+    end = city.checkins[-1][2]
+    heavy = [("heavy", f"v{random.integers(1, 200)}", end - at * HOUR / 3) for at in range(2_400)]
+    data = dataset_of(city.venues, [*city.checkins[::3], *heavy, ("new", "v400", end), ("new", "v401", end + 60)])
+    return Split.newest(data, 0.1)
+
+
+def some_rows(split):
+    return np.union1d(split.sample_checks(60), [len(split.data) - 2, len(split.data) - 1])
+
+
+@pytest.mark.parametrize("without", ["", ":without=state+home+routine+time"])
+def test_cara_plus(split, without):
+    model = Spec.parse(f"cara-plus:epochs=1:learning_rate=0.02{without}").build()
+    model.fit(split, Run())
+    data, rows = split.data, some_rows(split)
+    scoring = Scoring(model.network, split, model.device)
+    with torch.no_grad():
+        asked, everyone = scoring.timeline.asked_before(rows), torch.arange(len(rows))
+        batch = scoring.read(asked, replay(scoring.unroll, asked, 64), scoring.crowds.offset[rows], everyone < 0)
+        choices = scoring.choices(batch)
+        expected = choices[:, -1:] + scoring.explore_scores(batch, everyone, torch.arange(len(data.venues)).repeat(len(rows), 1)).log_softmax(1)
+        expected[batch.familiar.query, batch.familiar.venue] = choices[batch.familiar.query, batch.familiar.rank]
+    assert batch.familiar.rank.max() == features.FAMILIAR - 1
+    served = log_softmax(np.array(list(model.score(data, Queries.before(data, rows)))), axis=1)
+    np.testing.assert_allclose(served, expected, atol=5e-3)
+
+
+@pytest.mark.parametrize("name", ["cara", "cara-no-attention"])
+def test_cara(split, name):
+    model = Spec.parse(f"{name}:epochs=2:learning_rate=0.02").build()
+    model.fit(split, Run())
+    rows = some_rows(split)
+    queries = Queries.before(split.data, rows[~split.data.opens_history[rows]])
+    stored = type(model.artifact).from_bytes(replace(model.artifact, metrics={"kept": 1}).to_bytes())
+    assert stored.metrics == {"kept": 1}
+    np.testing.assert_allclose(list(score_artifact(stored, split.data, queries)), list(model.score(split.data, queries)), atol=1e-3)

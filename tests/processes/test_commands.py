@@ -1,0 +1,88 @@
+import json
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from benchmarks.rig.cara import Replica, environment, run_cara
+from benchmarks.rig.servers import wait_for
+from benchmarks.rig.world import simulate_world, write_files
+from ml.models.registry import MODELS
+from ml.serving.artifact import Artifact
+
+ROOT = Path(__file__).parents[2]
+# Importing any of these fails, as on a host where they are not installed.
+BARE_ML = """
+import runpy, sys
+sys.modules.update(dict.fromkeys("app fastapi starlette uvicorn pydantic sqlalchemy psycopg alembic redis httpx".split()))
+runpy.run_module("ml", run_name="__main__")
+"""
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    return write_files(simulate_world(6_000, 100, 300), tmp_path_factory.mktemp("world"))
+
+
+def test_import_train_evaluate_and_ask(stored_env, files, tmp_path):
+    assert "stored, 0 duplicates" in run_cara(stored_env, "import", files / "checkins.csv", files / "venues.csv").stdout
+    with Replica(stored_env, "serve", "--no-worker") as replica:
+        assert replica.call("GET", "/recommendations", user="u1")["source"] == "fallback"
+        printed = run_cara(stored_env, "train", "--epochs", "1", "--force").stdout
+        assert f"Model version {replica.call('GET', '/recommendations', user='u1')['model']} is live" in printed
+    printed = run_cara(stored_env, "evaluate", "db", "--models", "training,pop", "--json", "out.json", "--html", "out.html", cwd=tmp_path).stdout
+    [training, pop] = [row["metrics"]["acc@10"] for row in json.loads((tmp_path / "out.json").read_text())["results"] if row["group"] == "all"]
+    assert training > pop
+    assert f"{training:.4f}" in printed
+    assert f"{training:.4f}" in (tmp_path / "out.html").read_text()
+    assert not (tmp_path / ".cara-evaluate").exists()
+
+
+def test_ml_trains_on_a_bare_host_and_two_processes_do_as_well_as_one(files, tmp_path):
+    arguments, figures = ["train", files, "--model", "cara-plus:epochs=3:negatives=16", "--out", tmp_path / "model"], []
+    for launcher in (["-c", BARE_ML], ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2", "-m", "ml"]):
+        done = subprocess.run([sys.executable, *launcher, *arguments], capture_output=True, text=True, check=False)
+        assert done.returncode == 0, done.stderr
+        assert done.stdout.count("Wrote") == 1
+        figures.append(Artifact.from_bytes((tmp_path / "model").read_bytes()).metrics)
+    assert figures[0]["ndcg@10"] > figures[0]["baselines"]["fallback"]["ndcg@10"]
+    assert figures[1]["ndcg@10"] == pytest.approx(figures[0]["ndcg@10"], abs=0.02)
+    assert figures[0] != figures[1]
+
+
+def test_the_demos_printed_calls_work_and_it_keeps_to_its_own_home(tmp_path):
+    env = environment(tmp_path, api_key=None, admin_key=None, database_url=f"sqlite:///{tmp_path}/real.db")
+    demo = Replica(env, "demo")
+    with demo:
+        wait_for(lambda: "/itineraries" in demo.log(), "the calls")
+        calls = re.findall(r"^  (curl .*)$", demo.log(), re.MULTILINE)
+        answers = [json.loads(subprocess.check_output(call, shell=True, env={"PATH": env["PATH"]})) for call in calls]
+    assert [(answer.get("source"), len(answer.get("items", answer.get("stops", "")))) for answer in answers] == [("model", 3), (None, 0), ("model", 3), ("model", 3)]
+    assert [path.name for path in tmp_path.iterdir()] == ["demo"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["import", "missing.csv"], "is not a file"),
+        (["train"], "at least 10 check-ins"),
+        (["evaluate", "db", "--models", "nope"], "--list"),
+    ],
+)
+def test_a_failure_is_one_plain_line(env, arguments, cause):
+    failed = run_cara(env, *arguments, check=False)
+    assert (failed.returncode, cause in failed.stderr, "Traceback" in failed.stderr) == (1, True, False)
+
+
+def test_the_listings(env):
+    assert run_cara(env, "evaluate", "--list").stdout.split() == list(MODELS)
+    assert run_cara(env, "keys").stdout.split() == ["CARA_API_KEY=the-api-key", "CARA_ADMIN_KEY=the-admin-key"]
+
+
+def test_every_package_is_in_the_wheel():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    found = {".".join(path.parent.relative_to(ROOT).parts) for top in ("app", "ml", "cara_client", "migrations") for path in (ROOT / top).rglob("*.py")}
+    assert {name.replace("cara_migrations", "migrations") for name in listed} == found
