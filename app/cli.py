@@ -68,7 +68,9 @@ def run_worker() -> None:
 
 @commands.command("import")
 def import_files(
-    files: Annotated[list[Path], typer.Argument(help="Venue and check-in files in any order, a folder of them, or an export.")],
+    files: Annotated[
+        list[Path], typer.Argument(help="Venue and check-in files in any order, a folder of them, or an export.")
+    ],
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check every row, and store nothing.")] = False,
     rejected: Annotated[Path, typer.Option(help="Where to list rejected rows.")] = Path("cara-import.rejected.csv"),
     encoding: terminal.Encoding = None,

@@ -37,7 +37,10 @@ def run_demo(port: int) -> None:
     logs.configure(settings.log_level)
     database, city = Database.migrated(settings), simulate_city(until=time.time())
     if database.read(read_head, None).model is None:
-        typer.echo(f"Loading a simulated city into {settings.home}: {len(city.venues)} venues, {len(city.checkins):,} check-ins.")
+        typer.echo(
+            f"Loading a simulated city into {settings.home}: "
+            f"{len(city.venues)} venues, {len(city.checkins):,} check-ins."
+        )
         load_city(database, city)
         train_now(database, settings, Retrain(force=True, epochs=3, batch_size=256))
     database.close()

@@ -39,7 +39,9 @@ _ID_SCHEMA = {"type": "string", "minLength": 1, "maxLength": ID_LENGTH}
 Id = Annotated[str, BeforeValidator(to_id), WithJsonSchema(_ID_SCHEMA)]
 PathId = Annotated[Id, Path(description="Percent-encoded. It may hold slashes.")]
 Latitude = Annotated[float, Field(ge=-90, le=90, allow_inf_nan=False, examples=[40.75]), BeforeValidator(_not_boolean)]
-Longitude = Annotated[float, Field(ge=-180, le=180, allow_inf_nan=False, examples=[-73.99]), BeforeValidator(_not_boolean)]
+Longitude = Annotated[
+    float, Field(ge=-180, le=180, allow_inf_nan=False, examples=[-73.99]), BeforeValidator(_not_boolean)
+]
 Label = Annotated[str, Field(max_length=512), AfterValidator(_one_line)]
 Seconds = Annotated[
     float,

@@ -27,7 +27,11 @@ class Keys:
     def __init__(self, settings: Settings) -> None:
         self.api = _listed(settings.api_key) or [_generated(settings)["api"]]
         self.admin = _listed(settings.admin_key) or [_generated(settings)["admin"]]
-        self._digests = [(_digest(key.encode()), role) for role, keys in ((Role.API, self.api), (Role.ADMIN, self.admin)) for key in keys]
+        self._digests = [
+            (_digest(key.encode()), role)
+            for role, keys in ((Role.API, self.api), (Role.ADMIN, self.admin))
+            for key in keys
+        ]
 
     def role_of(self, key: bytes) -> Role:
         # Digests have one length, and every one is compared, so the time taken says nothing about any key.
@@ -48,7 +52,9 @@ def _generated(settings: Settings) -> dict[str, str]:
     if not path.exists():
         # Made with mode 0600, and linked into place whole, so that processes starting together agree.
         with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, contextlib.suppress(FileExistsError):
-            json.dump({"format": 1, **{role: f"cara_{role}_{secrets.token_hex(20)}" for role in ("api", "admin")}}, draft)
+            json.dump(
+                {"format": 1, **{role: f"cara_{role}_{secrets.token_hex(20)}" for role in ("api", "admin")}}, draft
+            )
             draft.flush()
             os.fsync(draft.fileno())
             os.link(draft.name, path)

@@ -26,7 +26,7 @@ from app.venues import routes as venues
 
 DESCRIPTION = """Post venues and check-ins; get back the top venues for a user, a time and a place.
 
-Press **Authorize** and paste a key from `cara keys`. Then store a venue, post a check-in, and ask `/recommendations`."""
+Press **Authorize** and paste a key from `cara keys`. Store a venue, post a check-in, and ask `/recommendations`."""
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -50,7 +50,11 @@ def create_app(settings: Settings) -> FastAPI:
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
         responses=errors.documented(
-            errors.UnauthorizedError, errors.ForbiddenError, errors.TooLargeError, errors.InvalidError, errors.UnavailableError
+            errors.UnauthorizedError,
+            errors.ForbiddenError,
+            errors.TooLargeError,
+            errors.InvalidError,
+            errors.UnavailableError,
         ),
     )
     for feature in (recommendations, checkins, venues, users, jobs, models, answers, health):

@@ -34,11 +34,13 @@ class _Fixed(Collector):
 
 
 def stored_gauges(connection: Connection) -> list[GaugeMetricFamily]:
-    age = GaugeMetricFamily("cara_model_age_seconds", "Time since the active model version was trained.", labels=["version"])
+    age = GaugeMetricFamily(
+        "cara_model_age_seconds", "Time since the active model version was trained.", labels=["version"]
+    )
     for version, created in connection.execute(select(models.c.version, models.c.created).join_from(models, service)):
         age.add_metric([version], (now() - created) / 1e6)
     by_status = GaugeMetricFamily("cara_jobs", "Training jobs.", labels=["status"])
-    counts = {status: count for status, count in connection.execute(select(jobs.c.status, func.count()).group_by(jobs.c.status))}
+    counts = dict(connection.execute(select(jobs.c.status, func.count()).group_by(jobs.c.status)).all())
     for status in ("queued", "running", "succeeded", "failed", "cancelled"):
         by_status.add_metric([status], counts.get(status, 0))
     return [age, by_status]

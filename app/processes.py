@@ -21,7 +21,7 @@ from app.db.database import Database
 from app.jobs.worker import work
 from app.keys import Keys
 from app.main import create_app
-from app.settings import Settings, load_settings
+from app.settings import load_settings
 from ml.errors import CaraError
 
 SHUTDOWN_S = 20
@@ -45,7 +45,9 @@ def serve(host: str, port: int, workers: int, with_worker: bool) -> None:
         if with_worker:
             stack.enter_context(_training_worker())
         if workers > 1:
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(tempfile.TemporaryDirectory(prefix="cara-metrics-"))
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(
+                tempfile.TemporaryDirectory(prefix="cara-metrics-")
+            )
         log.info("serving", url=f"http://{host}:{port}", keys="run `cara keys`")
         uvicorn.run(
             f"{__name__}:api_process",
@@ -70,7 +72,9 @@ def require_free_port(host: str, port: int) -> None:
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:
-        raise CaraError(f"cannot listen on {host}:{port} ({error.strerror}): choose another with --host or --port") from None
+        raise CaraError(
+            f"cannot listen on {host}:{port} ({error.strerror}): choose another with --host or --port"
+        ) from None
 
 
 def api_process() -> FastAPI:

@@ -1,4 +1,4 @@
-"""A recommendation among a million simulated venues, beside one among 5,000, and how much of the exact top ten it keeps."""
+"""Scoring a million simulated venues beside 5,000, and how much of the exact top ten it keeps."""
 
 import statistics
 import time
@@ -30,11 +30,12 @@ QUESTIONS = 200
 def top_ten(scorer: Scorer, question: Question, new: bool = False) -> Array:
     scored = scorer.score(question)
     logits = np.where(question.state.has_visited(scored.venues), -np.inf, scored.logits) if new else scored.logits
-    venues: Array = scored.venues[top(logits, 10)]
-    return venues
+    return scored.venues[top(logits, 10)]
 
 
-def run(name: str, data: Dataset, artifact: Artifact | None = None, whole_up_to: int = plus.WHOLE_CATALOGUE) -> list[float]:
+def run(
+    name: str, data: Dataset, artifact: Artifact | None = None, whole_up_to: int = plus.WHOLE_CATALOGUE
+) -> list[float]:
     """Median milliseconds, without and with a position."""
     if artifact is None:
         model = CaraPlus(replace(SERVABLE["cara-plus"], epochs=1))
@@ -47,7 +48,9 @@ def run(name: str, data: Dataset, artifact: Artifact | None = None, whole_up_to:
     served, exact = scorers
     last_rows = np.sort(random.choice(data.bounds[1:][np.diff(data.bounds) > 1] - 1, QUESTIONS, replace=False))
     asked = list(questions(served, data, Queries.before(data, last_rows)))
-    placed = [replace(question, given_position=tuple(random.normal(question.position or 0, 0.01))) for question in asked]
+    placed = [
+        replace(question, given_position=tuple(random.normal(question.position or 0, 0.01))) for question in asked
+    ]
     for label, group in (("no position", asked), ("a position", placed)):
         seconds = []
         for question in group * 3:
@@ -55,14 +58,22 @@ def run(name: str, data: Dataset, artifact: Artifact | None = None, whole_up_to:
             top_ten(served, question)
             seconds.append(time.perf_counter() - started)
         medians.append(statistics.median(seconds) * 1e3)
-        kept = [np.mean([np.isin(top_ten(exact, each, new), top_ten(served, each, new)) for each in group[:count]]) for new, count in ((False, None), (True, 50))]
-        print(f"{name}, {label}: {medians[-1]:.2f} ms, keeps {kept[0]:.1%} of the exact top ten ({kept[1]:.1%} with mode=new)")
+        kept = [
+            np.mean([np.isin(top_ten(exact, each, new), top_ten(served, each, new)) for each in group[:count]])
+            for new, count in ((False, None), (True, 50))
+        ]
+        print(
+            f"{name}, {label}: {medians[-1]:.2f} ms, "
+            f"keeps {kept[0]:.1%} of the exact top ten ({kept[1]:.1%} with mode=new)"
+        )
     return medians
 
 
 def main(
     venues: int = 1_000_000,
-    data: Annotated[Path | None, typer.Option(help="Instead, force the shortlist on real check-ins, with --model.")] = None,
+    data: Annotated[
+        Path | None, typer.Option(help="Instead, force the shortlist on real check-ins, with --model.")
+    ] = None,
     model: Path | None = None,
 ) -> None:
     with threadpool_limits(1):

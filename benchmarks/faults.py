@@ -15,10 +15,15 @@ SOAK_SAMPLES = 10
 def run(faults: int, embedded: bool, seed: int = 0, soak: float = 0) -> dict[str, int]:
     with Cluster(embedded, seed) as cluster:
         cluster.start()
-        users, venues = sorted({user for user, _, _ in cluster.city.checkins}), [venue["id"] for venue in cluster.city.venues]
+        users, venues = (
+            sorted({user for user, _, _ in cluster.city.checkins}),
+            [venue["id"] for venue in cluster.city.venues],
+        )
         # In shuffled rounds, so that even a short run has every kind.
         kinds = cluster.faults()
-        plan = [fault for _ in range(faults // len(kinds) + 1) for fault in cluster.chance.sample(kinds, len(kinds))][:faults]
+        plan = [fault for _ in range(faults // len(kinds) + 1) for fault in cluster.chance.sample(kinds, len(kinds))][
+            :faults
+        ]
         with Traffic(cluster.replicas, users, venues, writers=8 if embedded else 3, seed=seed) as traffic:
             for fault in plan:
                 time.sleep(cluster.chance.uniform(0.1, 0.5))
@@ -27,14 +32,22 @@ def run(faults: int, embedded: bool, seed: int = 0, soak: float = 0) -> dict[str
                 if sample % 2:
                     cluster.replicas[0].call("POST", "/admin/retrain", QUICK_RETRAIN)
                 time.sleep(soak / SOAK_SAMPLES)
-                print(f"{(sample + 1) * soak / SOAK_SAMPLES:4.0f} s:", *(f"{replica.family()[0].memory_info().rss >> 20} MB" for replica in cluster.replicas))
+                print(
+                    f"{(sample + 1) * soak / SOAK_SAMPLES:4.0f} s:",
+                    *(f"{replica.family()[0].memory_info().rss >> 20} MB" for replica in cluster.replicas),
+                )
             # Past the rest that a replica gives a failed Redis, so that the audit meets warm states.
             time.sleep(2.5)
         jobs = cluster.settle()
         findings = traffic.audit(cluster.database) | jobs
-        ended = Counter((job["status"], job["attempts"]) for job in cluster.replicas[0].call("GET", "/admin/jobs", limit=1_000)["items"])
+        ended = Counter(
+            (job["status"], job["attempts"])
+            for job in cluster.replicas[0].call("GET", "/admin/jobs", limit=1_000)["items"]
+        )
     print(f"{len(plan)} faults: {dict(Counter(fault.__name__ for fault in plan))}")
-    print(f"Answers: {dict(traffic.outcomes)}\nJobs by status and attempts: {dict(ended)}", *traffic.broken[:5], sep="\n")
+    print(
+        f"Answers: {dict(traffic.outcomes)}\nJobs by status and attempts: {dict(ended)}", *traffic.broken[:5], sep="\n"
+    )
     print("Longest wait:", *(f"{fault} {seconds:.2f} s;" for fault, seconds in sorted(cluster.waits.items())))
     print(findings)
     return findings

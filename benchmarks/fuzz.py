@@ -16,8 +16,18 @@ CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,re
 
 
 def fuzz(replica: Replica, examples: int) -> subprocess.CompletedProcess[str]:
-    options = f"--checks {CHECKS} --max-examples {examples} --phases examples,coverage,fuzzing --seed 0 --no-color --suppress-health-check all"
-    command = [CARA.with_name("schemathesis"), "run", f"{replica.url}/openapi.json", "-H", f"Authorization: Bearer {ADMIN_KEY}", *options.split()]
+    options = (
+        f"--checks {CHECKS} --max-examples {examples} --phases examples,coverage,fuzzing "
+        "--seed 0 --no-color --suppress-health-check all"
+    )
+    command = [
+        str(CARA.with_name("schemathesis")),
+        "run",
+        f"{replica.url}/openapi.json",
+        "-H",
+        f"Authorization: Bearer {ADMIN_KEY}",
+        *options.split(),
+    ]
     return subprocess.run(command, cwd=replica.folder, capture_output=True, text=True, check=False)
 
 
@@ -29,7 +39,10 @@ def main(examples: Annotated[int, typer.Option(help="For each route.")] = 550) -
         with Replica(env, "serve", "--no-worker") as replica:
             started, done = time.monotonic(), fuzz(replica, examples)
             failed = replica.log().count('"status":500')
-    print(f"{done.stdout[-6_000:]}{done.stderr[-2_000:]}\n{time.monotonic() - started:.0f} s; answers of 500 in the replica's log: {failed}")
+    print(
+        f"{done.stdout[-6_000:]}{done.stderr[-2_000:]}\n{time.monotonic() - started:.0f} s; "
+        f"answers of 500 in the replica's log: {failed}"
+    )
     raise typer.Exit(done.returncode or failed)
 
 

@@ -37,9 +37,15 @@ STOPS, OUTING_S, OUTINGS = 5, 12 * HOUR, 400
 def reliability(name: str, predicted: Array, happened: Array) -> None:
     bin_ = np.digitize(predicted, BINS)
     error = sum(abs((predicted - happened)[bin_ == at].sum()) for at in np.unique(bin_)) / len(predicted)
-    print(f"{name}: predicted {predicted.mean():.3f}, observed {happened.mean():.3f}, expected calibration error {error:.3f}")
+    print(
+        f"{name}: predicted {predicted.mean():.3f}, observed {happened.mean():.3f}, "
+        f"expected calibration error {error:.3f}"
+    )
     for at in np.unique(bin_):
-        print(f"  from {BINS[at - 1]:.2f}: predicted {predicted[bin_ == at].mean():.3f}, observed {happened[bin_ == at].mean():.3f}, n = {(bin_ == at).sum():,}")
+        print(
+            f"  from {BINS[at - 1]:.2f}: predicted {predicted[bin_ == at].mean():.3f}, "
+            f"observed {happened[bin_ == at].mean():.3f}, n = {(bin_ == at).sum():,}"
+        )
 
 
 def calibration(artifact: Artifact, data: Dataset, rows: Array) -> None:
@@ -75,18 +81,29 @@ def itineraries(artifact: Artifact, data: Dataset, rows: Array) -> None:
             nearest_first.append(left.pop(int(haversine_km(*here, venues.lat[left], venues.lon[left]).argmin())))
             here = venues.lat[nearest_first[-1]], venues.lon[nearest_first[-1]]
         planner = Planner(scorer.places, scorer, scorer.score, lambda venue, time, offset=offset: offset)  # type: ignore[misc]
-        for name, listed in zip(figures, ([stop.venue for stop in planner.plan(question, STOPS)], plain, nearest_first), strict=True):
+        for name, listed in zip(
+            figures, ([stop.venue for stop in planner.plan(question, STOPS)], plain, nearest_first), strict=True
+        ):
             figures[name].append(list_metrics(listed, outings[row], STOPS))
-    values = {name: {metric: np.array([each[metric] for each in rows_]) for metric in ("lcs", "lcsp", "lcsr", "precision")} for name, rows_ in figures.items()}
+    values = {
+        name: {metric: np.array([each[metric] for each in rows_]) for metric in ("lcs", "lcsp", "lcsr", "precision")}
+        for name, rows_ in figures.items()
+    }
     print(f"Five-stop plans for {len(starts)} outings:")
     for name, metrics in values.items():
         p_value = paired_p_value(metrics["lcs"], values["itinerary"]["lcs"], data.user[starts])
-        print(f"  {name:<14}", *(f"{metric} {column.mean():.3f}" for metric, column in metrics.items()), f"(lcs against the itinerary: p = {p_value:.2g})")
+        print(
+            f"  {name:<14}",
+            *(f"{metric} {column.mean():.3f}" for metric, column in metrics.items()),
+            f"(lcs against the itinerary: p = {p_value:.2g})",
+        )
 
 
 class ImplicitAls(Recommender):
     def __init__(self, factors: int, regularisation: float) -> None:
-        self.model = AlternatingLeastSquares(factors, regularization=regularisation, alpha=10, random_state=0, num_threads=1)
+        self.model = AlternatingLeastSquares(
+            factors, regularization=regularisation, alpha=10, random_state=0, num_threads=1
+        )
 
     def fit(self, split: Split, run: Run) -> None:
         self.model.fit(sparse.csr_matrix(visit_counts(split.learnt)), show_progress=False)
@@ -100,12 +117,17 @@ def implicit_als(protocol: NextVenue) -> None:
     for model in models:
         model.fit(protocol.split, Run())
     best = max(models, key=lambda model: protocol.validate(model, Run())[""])
-    print("implicit ALS:", *(f"{name} {values.mean():.3f}" for name, values in protocol.test(best, Run())["all"].values.items()))
+    print(
+        "implicit ALS:",
+        *(f"{name} {values.mean():.3f}" for name, values in protocol.test(best, Run())["all"].values.items()),
+    )
 
 
 def main(
     data: Path,
-    model: Annotated[Path, typer.Option(help="Where the model of the training split is kept, and reused.")] = Path("model.safetensors"),
+    model: Annotated[Path, typer.Option(help="Where the model of the training split is kept, and reused.")] = Path(
+        "model.safetensors"
+    ),
     als: bool = True,
 ) -> None:
     protocol = NextVenue(load_dataset([data]), Dates())

@@ -1,4 +1,4 @@
-"""RecBole's RepeatNet on our split, with its default settings. `benchmarks.training` runs it in RecBole's own environment."""
+"""RecBole's RepeatNet on our split, with its default settings. `benchmarks.training` runs it."""
 
 import json
 import sys
@@ -12,8 +12,21 @@ import torch
 from recbole.model.sequential_recommender import RepeatNet
 
 LENGTH, BATCH = 50, 256
-FIELDS = {"USER_ID_FIELD": "user", "ITEM_ID_FIELD": "item", "LIST_SUFFIX": "_list", "ITEM_LIST_LENGTH_FIELD": "length", "NEG_PREFIX": "neg_"}
-DEFAULTS = {"embedding_size": 64, "hidden_size": 64, "joint_train": False, "dropout_prob": 0.5, "MAX_ITEM_LIST_LENGTH": LENGTH, "device": "cpu"}
+FIELDS = {
+    "USER_ID_FIELD": "user",
+    "ITEM_ID_FIELD": "item",
+    "LIST_SUFFIX": "_list",
+    "ITEM_LIST_LENGTH_FIELD": "length",
+    "NEG_PREFIX": "neg_",
+}
+DEFAULTS = {
+    "embedding_size": 64,
+    "hidden_size": 64,
+    "joint_train": False,
+    "dropout_prob": 0.5,
+    "MAX_ITEM_LIST_LENGTH": LENGTH,
+    "device": "cpu",
+}
 
 
 def main(path: str, seconds: float) -> None:
@@ -27,10 +40,19 @@ def main(path: str, seconds: float) -> None:
     def batch(rows: torch.Tensor) -> dict[str, Any]:
         length = (rows - start[rows]).clamp(max=LENGTH)
         past = (rows - length)[:, None] + torch.arange(LENGTH)
-        return {"item_list": item[past.clamp(max=len(item) - 1)] * (past < rows[:, None]), "length": length, "item": item[rows]}
+        return {
+            "item_list": item[past.clamp(max=len(item) - 1)] * (past < rows[:, None]),
+            "length": length,
+            "item": item[rows],
+        }
 
-    model = RepeatNet(defaultdict(lambda: None, FIELDS | DEFAULTS), SimpleNamespace(num=lambda field: int(item.max()) + 1))
-    optimizer, learnt = torch.optim.Adam(model.parameters(), 0.001), ((split == 0) & (start < torch.arange(len(item)))).nonzero()[:, 0]
+    model = RepeatNet(
+        defaultdict(lambda: None, FIELDS | DEFAULTS), SimpleNamespace(num=lambda field: int(item.max()) + 1)
+    )
+    optimizer, learnt = (
+        torch.optim.Adam(model.parameters(), 0.001),
+        ((split == 0) & (start < torch.arange(len(item)))).nonzero()[:, 0],
+    )
     started, seen = time.perf_counter(), 0
     while (spent := time.perf_counter() - started) < seconds:
         optimizer.zero_grad()
@@ -43,7 +65,15 @@ def main(path: str, seconds: float) -> None:
         scores = torch.cat([model.full_sort_predict(batch(rows)) for rows in targets.split(BATCH)])
     rank = (scores >= scores.gather(1, item[targets, None])).sum(1)
     accuracy = {"acc@1": (rank == 1).float().mean(), "ndcg@10": ((rank <= 10) / (rank + 1).log2()).mean()}
-    print(json.dumps({"targets/s": round(seen / spent), "epochs": round(seen / len(learnt), 2), **{name: round(float(value), 3) for name, value in accuracy.items()}}))
+    print(
+        json.dumps(
+            {
+                "targets/s": round(seen / spent),
+                "epochs": round(seen / len(learnt), 2),
+                **{name: round(float(value), 3) for name, value in accuracy.items()},
+            }
+        )
+    )
 
 
 if __name__ == "__main__":

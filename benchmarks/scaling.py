@@ -1,4 +1,4 @@
-"""Import beside Postgres' own COPY, then training and serving, on a simulated world at one size and at ten times that."""
+"""Import beside Postgres' own COPY, then training and serving, on simulated data of one size and of ten times that."""
 
 import os
 import random
@@ -22,8 +22,13 @@ def timed(env: Mapping[str, str], *arguments: str | Path) -> tuple[float, int]:
     """Seconds, and peak megabytes."""
     started = time.monotonic()
     # Through a small parent, because a child's peak counts the memory of the process that forked it.
-    wrapper = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); print(resource.getrusage(-1).ru_maxrss)"
-    done = subprocess.run([CARA.with_name("python"), "-c", wrapper, CARA, *arguments], env=env, capture_output=True, text=True, check=True)
+    wrapper = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], "
+        "check=True); print(resource.getrusage(-1).ru_maxrss)"
+    )
+    done = subprocess.run(
+        [CARA.with_name("python"), "-c", wrapper, CARA, *arguments], env=env, capture_output=True, text=True, check=True
+    )
     return time.monotonic() - started, int(done.stdout.split()[-1]) // 1024
 
 
@@ -43,7 +48,9 @@ def run_size(postgres: Postgres, cache: Redis, checkins: int, train: bool) -> No
     users, venues, url = checkins // 125, checkins // 20, postgres.new_database()
     print(f"{checkins:,} check-ins, {users:,} users, {venues:,} venues")
     env = environment(cache.folder / "home", database_url=url, redis_url=cache.url)
-    seconds, megabytes = timed(env, "import", write_files(simulate_world(checkins, users, venues), cache.folder / "data"))
+    seconds, megabytes = timed(
+        env, "import", write_files(simulate_world(checkins, users, venues), cache.folder / "data")
+    )
     copy = copy_seconds(url)
     print(f"  import: {seconds:.1f} s, {megabytes} MB; COPY {copy:.1f} s; ratio {copy / seconds:.2f}")
     with psycopg.connect(url) as connection:
@@ -59,7 +66,10 @@ def run_size(postgres: Postgres, cache: Redis, checkins: int, train: bool) -> No
             replica.call("GET", "/recommendations", user=f"u{user}")
         measured = measure(replica.port, lambda: request(f"/recommendations?user=u{random.choice(asked)}"), 1, 3)
         [model] = replica.call("GET", "/admin/models")["items"]
-        print(f"  serving: median {measured.percentile(50):.2f} ms, {replica.family()[0].memory_info().rss >> 20} MB; model {model['bytes'] / 2**20:.1f} MB")
+        print(
+            f"  serving: median {measured.percentile(50):.2f} ms, "
+            f"{replica.family()[0].memory_info().rss >> 20} MB; model {model['bytes'] / 2**20:.1f} MB"
+        )
 
 
 def main(checkins: int = 100_000, train: bool = True) -> None:

@@ -41,30 +41,51 @@ class Bench:
 
     def side_by_side(self, name: str, next_request: Callable[[], bytes]) -> None:
         """The median of alternating rounds, so that a slow spell of the machine falls on both."""
-        rounds = [[measure(server.port, next_request, CONNECTIONS, self.seconds) for server in (self.ours, self.reference)] for _ in range(ROUNDS)]
+        rounds = [
+            [measure(server.port, next_request, CONNECTIONS, self.seconds) for server in (self.ours, self.reference)]
+            for _ in range(ROUNDS)
+        ]
         ours, theirs = sorted(rounds, key=lambda pair: pair[0].per_second / pair[1].per_second)[ROUNDS // 2]
-        print(f"{name}: {ours}; bare route {theirs}; ratio {ours.per_second / theirs.per_second:.2f}; p99/median {ours.percentile(99) / ours.percentile(50):.1f}")
+        print(
+            f"{name}: {ours}; bare route {theirs}; ratio {ours.per_second / theirs.per_second:.2f}; "
+            f"p99/median {ours.percentile(99) / ours.percentile(50):.1f}"
+        )
 
     def alone(self) -> None:
         full, bare = self.asking(), self.asking(query="&reasons=false&log=false")
-        pairs = [[measure(self.ours.port, each, 1, self.seconds / 6) for each in (full, bare)] for _ in range(3 * ROUNDS)]
+        pairs = [
+            [measure(self.ours.port, each, 1, self.seconds / 6) for each in (full, bare)] for _ in range(3 * ROUNDS)
+        ]
         print(f"One connection, median: {statistics.median(pair[0].percentile(50) for pair in pairs):.2f} ms")
-        print(f"Reasons and logging add {statistics.median(pair[1].per_second / pair[0].per_second - 1 for pair in pairs):.0%}")
-        print(f"Five-stop itinerary: {measure(self.ours.port, self.asking('/itineraries', '&stops=5'), 1, self.seconds)}")
+        print(
+            "Reasons and logging add "
+            f"{statistics.median(pair[1].per_second / pair[0].per_second - 1 for pair in pairs):.0%}"
+        )
+        print(
+            f"Five-stop itinerary: {measure(self.ours.port, self.asking('/itineraries', '&stops=5'), 1, self.seconds)}"
+        )
 
     def through(self, name: str, disturbance: Callable[[], object]) -> Measured:
         with ThreadPoolExecutor(1) as thread:
             started, running = time.monotonic(), thread.submit(disturbance)
             measured = measure(self.ours.port, self.asking(), CONNECTIONS, 600, running.done)
             running.result()
-        print(f"Through {name} ({time.monotonic() - started:.1f} s): {measured}, longest {measured.percentile(100):.0f} ms")
+        print(
+            f"Through {name} ({time.monotonic() - started:.1f} s): "
+            f"{measured}, longest {measured.percentile(100):.0f} ms"
+        )
         return measured
 
     def stalls(self) -> None:
         for start in range(0, LONG_HISTORY, 10_000):
-            rows = [{"user": "long", "venue": random.choice(self.venues), "time": 1.3e9 + 600 * at} for at in range(start, start + 10_000)]
+            rows = [
+                {"user": "long", "venue": random.choice(self.venues), "time": 1.3e9 + 600 * at}
+                for at in range(start, start + 10_000)
+            ]
             self.ours.call("POST", "/checkins/batch", {"checkins": rows})
-        self.through(f"a cold read of {LONG_HISTORY:,} visits", lambda: self.ours.call("GET", "/recommendations", user="long"))
+        self.through(
+            f"a cold read of {LONG_HISTORY:,} visits", lambda: self.ours.call("GET", "/recommendations", user="long")
+        )
         self.ours.call("DELETE", "/users/long")
         job = self.ours.call("POST", "/admin/retrain", {"epochs": 1, "force": True})
         self.ours.wait_for_job(job["id"], "running")
@@ -73,11 +94,18 @@ class Bench:
         self.ours.wait_for_job(job["id"])
         self.warm_up()
         older = self.ours.call("GET", "/admin/models")["items"][-1]["version"]
-        self.through("a model switch", lambda: (self.ours.call("POST", f"/admin/models/{older}/activate"), time.sleep(self.seconds)))
+
+        def switch() -> None:
+            self.ours.call("POST", f"/admin/models/{older}/activate")
+            time.sleep(self.seconds)
+
+        self.through("a model switch", switch)
 
 
 def main(
-    data: Annotated[Path | None, typer.Argument(help="A folder of venues and check-ins. By default, a simulated city.")] = None,
+    data: Annotated[
+        Path | None, typer.Argument(help="A folder of venues and check-ins. By default, a simulated city.")
+    ] = None,
     model: Annotated[Path | None, typer.Option(help="A model file, to skip training.")] = None,
     seconds: float = 3,
     redis: Annotated[bool, typer.Option(help="Keep states in Redis rather than in the process.")] = False,
@@ -91,7 +119,9 @@ def main(
         with Replica(env) as ours, Reference(url) as reference:
             bench = Bench(ours, reference, seconds)
             if redis:
-                print(f"Cache: {cache.client.info('memory')['used_memory_dataset'] / len(bench.users):,.0f} bytes a user")  # type: ignore[index]
+                print(
+                    f"Cache: {cache.client.info('memory')['used_memory_dataset'] / len(bench.users):,.0f} bytes a user"
+                )
             bench.side_by_side("Warm recommendations", bench.asking())
             bench.alone()
             if stalls:

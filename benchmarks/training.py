@@ -22,8 +22,12 @@ from ml.settings import SERVABLE, Run
 def our_rate(protocol: NextVenue) -> float:
     """Over the second epoch, features and negatives included."""
     reported: list[float] = []
-    run = Run(device="cpu", progress=lambda done, stage: reported.append(time.perf_counter()) if stage == "epoch 2" else None)
-    CaraPlus(replace(SERVABLE["cara-plus"], epochs=2)).fit(replace(protocol.split, checks=protocol.split.checks[:0]), run)
+    run = Run(
+        device="cpu", progress=lambda done, stage: reported.append(time.perf_counter()) if stage == "epoch 2" else None
+    )
+    CaraPlus(replace(SERVABLE["cara-plus"], epochs=2)).fit(
+        replace(protocol.split, checks=protocol.split.checks[:0]), run
+    )
     return len(protocol.split.learnt) * (1 - 1 / len(reported)) / (reported[-1] - reported[0])
 
 
@@ -40,9 +44,13 @@ def main(
         rows = protocol.data
         assert rows.split is not None
         with tempfile.NamedTemporaryFile(suffix=".npz") as file:
-            np.savez(file.name, venue=rows.venue, start=rows.bounds[rows.user], split=rows.split, targets=protocol.targets)
+            np.savez(
+                file.name, venue=rows.venue, start=rows.bounds[rows.user], split=rows.split, targets=protocol.targets
+            )
             script = Path(__file__).with_name("repeatnet.py")
-            theirs = json.loads(subprocess.check_output([recbole_python, "-P", script, file.name, str(seconds)]).splitlines()[-1])
+            theirs = json.loads(
+                subprocess.check_output([recbole_python, "-P", script, file.name, str(seconds)]).splitlines()[-1]
+            )
         print(f"RepeatNet: {theirs}\nRatio: {ours / theirs['targets/s']:.1f}")
 
 

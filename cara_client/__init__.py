@@ -3,4 +3,16 @@
 from cara_client.client import CaraApiError, Client
 from cara_client.shapes import Checkin, Filters, Item, Itinerary, Job, Recommendations, Stop, User, Venue
 
-__all__ = ["CaraApiError", "Checkin", "Client", "Filters", "Item", "Itinerary", "Job", "Recommendations", "Stop", "User", "Venue"]
+__all__ = [
+    "CaraApiError",
+    "Checkin",
+    "Client",
+    "Filters",
+    "Item",
+    "Itinerary",
+    "Job",
+    "Recommendations",
+    "Stop",
+    "User",
+    "Venue",
+]

@@ -27,8 +27,12 @@ class CaraApiError(Exception):
 class Client:
     """Safe to share between threads."""
 
-    def __init__(self, url: str, key: str, *, timeout: float = 10, retries: int = 3, transport: httpx.BaseTransport | None = None) -> None:
-        self._http = httpx.Client(base_url=url, headers={"Authorization": f"Bearer {key}"}, timeout=timeout, transport=transport)
+    def __init__(
+        self, url: str, key: str, *, timeout: float = 10, retries: int = 3, transport: httpx.BaseTransport | None = None
+    ) -> None:
+        self._http = httpx.Client(
+            base_url=url, headers={"Authorization": f"Bearer {key}"}, timeout=timeout, transport=transport
+        )
         self._retries = retries
 
     def __enter__(self) -> Self:
@@ -41,20 +45,33 @@ class Client:
         self._http.close()
 
     def recommend(self, user: str, k: int = 10, **filters: Unpack[shapes.Filters]) -> shapes.Recommendations:
-        return cast(shapes.Recommendations, self._call("GET", "/recommendations", query={"user": user, "k": k, **filters}))
+        return cast(
+            shapes.Recommendations, self._call("GET", "/recommendations", query={"user": user, "k": k, **filters})
+        )
 
     def after(self, venue: str, k: int = 10, **filters: Unpack[shapes.Filters]) -> shapes.Recommendations:
-        return cast(shapes.Recommendations, self._call("GET", "/recommendations/after", query={"venue": venue, "k": k, **filters}))
+        return cast(
+            shapes.Recommendations,
+            self._call("GET", "/recommendations/after", query={"venue": venue, "k": k, **filters}),
+        )
 
     def itinerary(self, user: str, stops: int = 3, **filters: Unpack[shapes.Filters]) -> shapes.Itinerary:
-        return cast(shapes.Itinerary, self._call("GET", "/itineraries", query={"user": user, "stops": stops, **filters}))
+        return cast(
+            shapes.Itinerary, self._call("GET", "/itineraries", query={"user": user, "stops": stops, **filters})
+        )
 
     def check_in(self, user: str, venue: str, time: shapes.Time | None = None, id: str | None = None) -> shapes.Checkin:
-        return cast(shapes.Checkin, self._call("POST", "/checkins", _repeatable({"user": user, "venue": venue, "time": time, "id": id})))
+        return cast(
+            shapes.Checkin,
+            self._call("POST", "/checkins", _repeatable({"user": user, "venue": venue, "time": time, "id": id})),
+        )
 
     def check_in_many(self, checkins: Iterable[shapes.NewCheckin]) -> shapes.Stored:
         """Up to 10,000. After a retry, rows that the lost attempt stored count as duplicates."""
-        return cast(shapes.Stored, self._call("POST", "/checkins/batch", {"checkins": [_repeatable(checkin) for checkin in checkins]}))
+        return cast(
+            shapes.Stored,
+            self._call("POST", "/checkins/batch", {"checkins": [_repeatable(checkin) for checkin in checkins]}),
+        )
 
     def checkins(self, user: str) -> Iterator[shapes.Checkin]:
         """Newest first."""
@@ -84,7 +101,12 @@ class Client:
         self._call("DELETE", f"/users/{_segment(id)}", if_already_done=lambda: None)
 
     def merge_user(self, guest: str, into: str) -> shapes.User:
-        return cast(shapes.User, self._call("POST", f"/users/{_segment(guest)}/merge", {"into": into}, if_already_done=lambda: self.user(into)))
+        return cast(
+            shapes.User,
+            self._call(
+                "POST", f"/users/{_segment(guest)}/merge", {"into": into}, if_already_done=lambda: self.user(into)
+            ),
+        )
 
     def retrain(self, **settings: Any) -> shapes.Job:
         """Needs the admin key, as `job` does."""
@@ -93,7 +115,14 @@ class Client:
     def job(self, id: str) -> shapes.Job:
         return cast(shapes.Job, self._call("GET", f"/admin/jobs/{_segment(id)}"))
 
-    def _call(self, method: str, path: str, body: Any = None, query: Mapping[str, Any] | None = None, if_already_done: Any = None) -> Any:
+    def _call(
+        self,
+        method: str,
+        path: str,
+        body: Any = None,
+        query: Mapping[str, Any] | None = None,
+        if_already_done: Any = None,
+    ) -> Any:
         parameters = {name: _plain(value) for name, value in (query or {}).items() if value is not None}
         attempt = 0
         while True:

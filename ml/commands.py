@@ -25,13 +25,19 @@ DEFAULT_MODELS = {
 }
 Device = Annotated[str, typer.Option(envvar="CARA_DEVICE", help="auto, cpu, cuda or cuda:N.")]
 _SPLIT, _ONE_PROTOCOL = "The time split (UTC)", "For one protocol"
-Date = Annotated[datetime | None, typer.Option(rich_help_panel=_SPLIT, formats=["%Y-%m-%d", "%Y-%m-%dT%H:%M:%S"], metavar="DATE")]
+Date = Annotated[
+    datetime | None, typer.Option(rich_help_panel=_SPLIT, formats=["%Y-%m-%d", "%Y-%m-%dT%H:%M:%S"], metavar="DATE")
+]
 
 
 def train(
     data: Annotated[list[Path], typer.Argument(help="Files or folders of venues and check-ins.")],
-    model: Annotated[str, typer.Option(help="cara-plus or cara, with any settings, as in cara-plus:epochs=4.")] = DEFAULT_MODEL,
-    out: Annotated[Path, typer.Option(help="Where to write the model. `cara import` takes it.")] = Path("model.safetensors"),
+    model: Annotated[
+        str, typer.Option(help="cara-plus or cara, with any settings, as in cara-plus:epochs=4.")
+    ] = DEFAULT_MODEL,
+    out: Annotated[Path, typer.Option(help="Where to write the model. `cara import` takes it.")] = Path(
+        "model.safetensors"
+    ),
     seed: int = 0,
     device: Device = "auto",
     encoding: terminal.Encoding = None,
@@ -91,24 +97,53 @@ def evaluate(
     context: typer.Context,
     data: Annotated[list[str], typer.Argument(help="Files or folders of venues and check-ins; with `cara`, also db.")],
     protocol: Literal["next", "sampled", "temporal"] = "next",
-    models: Annotated[str | None, typer.Option(help="Names between commas, each with any settings, as in cara:dimensions=32.")] = None,
-    shared: Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting for every model that has it. Repeatable.")] = None,
+    models: Annotated[
+        str | None, typer.Option(help="Names between commas, each with any settings, as in cara:dimensions=32.")
+    ] = None,
+    shared: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="A setting for every model that has it. Repeatable."),
+    ] = None,
     seeds: Annotated[int, typer.Option(min=1, help="Average over this many.")] = 1,
-    tune: Annotated[bool | None, typer.Option(help="Try each model's grid on validation data. The default under temporal.")] = None,
+    tune: Annotated[
+        bool | None, typer.Option(help="Try each model's grid on validation data. The default under temporal.")
+    ] = None,
     json_file: Annotated[Path | None, typer.Option("--json", help="Write the results here.")] = None,
     html_file: Annotated[Path | None, typer.Option("--html", help="Write a self-contained page here.")] = None,
-    keep: Annotated[Path | None, typer.Option(help="Keep finished models' results in this folder, and reuse them.")] = None,
+    keep: Annotated[
+        Path | None, typer.Option(help="Keep finished models' results in this folder, and reuse them.")
+    ] = None,
     device: Device = "auto",
-    _: Annotated[bool, typer.Option("--list", callback=_list_models, is_eager=True, help="Print the models' names.")] = False,
+    _: Annotated[
+        bool, typer.Option("--list", callback=_list_models, is_eager=True, help="Print the models' names.")
+    ] = False,
     validation_from: Date = None,
     test_from: Date = None,
     test_until: Date = None,
-    early: Annotated[list[int] | None, typer.Option(min=1, help="next: also ask this many minutes early. Repeatable.", rich_help_panel=_ONE_PROTOCOL)] = None,
-    on_validation: Annotated[bool, typer.Option("--on-validation", help="next: score the validation targets, and no test row.", rich_help_panel=_ONE_PROTOCOL)] = False,
-    negatives: Annotated[int, typer.Option(min=1, help="sampled: unvisited venues a target.", rich_help_panel=_ONE_PROTOCOL)] = 100,
-    min_checkins: Annotated[int, typer.Option(min=1, help="sampled: drop venues with fewer.", rich_help_panel=_ONE_PROTOCOL)] = 10,
-    cutoff: Annotated[int, typer.Option(min=1, help="temporal: the length of a list.", rich_help_panel=_ONE_PROTOCOL)] = 10,
-    area: Annotated[str | None, typer.Option(metavar="LAT,LON,KM", help="temporal: keep one city.", rich_help_panel=_ONE_PROTOCOL)] = None,
+    early: Annotated[
+        list[int] | None,
+        typer.Option(min=1, help="next: also ask this many minutes early. Repeatable.", rich_help_panel=_ONE_PROTOCOL),
+    ] = None,
+    on_validation: Annotated[
+        bool,
+        typer.Option(
+            "--on-validation",
+            help="next: score the validation targets, and no test row.",
+            rich_help_panel=_ONE_PROTOCOL,
+        ),
+    ] = False,
+    negatives: Annotated[
+        int, typer.Option(min=1, help="sampled: unvisited venues a target.", rich_help_panel=_ONE_PROTOCOL)
+    ] = 100,
+    min_checkins: Annotated[
+        int, typer.Option(min=1, help="sampled: drop venues with fewer.", rich_help_panel=_ONE_PROTOCOL)
+    ] = 10,
+    cutoff: Annotated[
+        int, typer.Option(min=1, help="temporal: the length of a list.", rich_help_panel=_ONE_PROTOCOL)
+    ] = 10,
+    area: Annotated[
+        str | None, typer.Option(metavar="LAT,LON,KM", help="temporal: keep one city.", rich_help_panel=_ONE_PROTOCOL)
+    ] = None,
     encoding: terminal.Encoding = None,
     timezone: terminal.Timezone = None,
     day_first: terminal.DayFirst = None,
@@ -126,7 +161,12 @@ def evaluate(
     from ml.models.registry import parse_specs
 
     specs = parse_specs(models or DEFAULT_MODELS[protocol], shared or ())
-    dates = Dates(*(moment and moment.replace(tzinfo=UTC).timestamp() for moment in (validation_from, test_from, test_until)))
+    dates = Dates(
+        *(
+            moment.replace(tzinfo=UTC).timestamp() if moment else None
+            for moment in (validation_from, test_from, test_until)
+        )
+    )
     for flag, given, applies in (
         ("--area", area, protocol == "temporal"),
         ("--cutoff", cutoff != 10, protocol == "temporal"),
@@ -139,7 +179,11 @@ def evaluate(
     _require_folders(json_file, html_file)
     # `cara` passes a reader of its database.
     options = terminal.file_options(encoding, timezone, day_first, mapping)
-    dataset = context.obj() if data == ["db"] and context.obj else load_dataset([Path(name) for name in data], options, terminal.warn)
+    dataset = (
+        context.obj()
+        if data == ["db"] and context.obj
+        else load_dataset([Path(name) for name in data], options, terminal.warn)
+    )
     if not len(dataset):
         raise DataError("there are no check-ins: import some first")
 
@@ -147,8 +191,14 @@ def evaluate(
     if protocol == "next":
         chosen = NextVenue(dataset, dates, early or (), on_validation)
     else:
-        chosen = Sampled(dataset, negatives, min_checkins) if protocol == "sampled" else Temporal(dataset, dates, cutoff, _area(area))
-    comparison = Comparison(dataset, chosen, specs, seeds, chosen.tunes_by_default if tune is None else tune, keep or RESUME_FOLDER)
+        chosen = (
+            Sampled(dataset, negatives, min_checkins)
+            if protocol == "sampled"
+            else Temporal(dataset, dates, cutoff, _area(area))
+        )
+    comparison = Comparison(
+        dataset, chosen, specs, seeds, chosen.tunes_by_default if tune is None else tune, keep or RESUME_FOLDER
+    )
     with terminal.progress_bar() as progress:
         for report in comparison.run(Run(device=device, progress=progress)):
             if json_file:

@@ -15,13 +15,28 @@ from ml.errors import CaraError
 from ml.settings import Progress
 
 _FILES = "Reading files"
-Encoding = Annotated[str | None, typer.Option(help="For text that is not UTF-8, UTF-16 or Windows-1252.", rich_help_panel=_FILES)]
-Timezone = Annotated[str | None, typer.Option(help="For times with no offset: a zone such as Asia/Tokyo, or 'venue' for each venue's own.", rich_help_panel=_FILES)]
-DayFirst = Annotated[bool | None, typer.Option("--day-first/--month-first", help="For dates such as 03/04/2012.", rich_help_panel=_FILES)]
-Map = Annotated[list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN", help="Name a field's column. Repeatable.", rich_help_panel=_FILES)]
+Encoding = Annotated[
+    str | None, typer.Option(help="For text that is not UTF-8, UTF-16 or Windows-1252.", rich_help_panel=_FILES)
+]
+Timezone = Annotated[
+    str | None,
+    typer.Option(
+        help="For times with no offset: a zone such as Asia/Tokyo, or 'venue' for each venue's own.",
+        rich_help_panel=_FILES,
+    ),
+]
+DayFirst = Annotated[
+    bool | None, typer.Option("--day-first/--month-first", help="For dates such as 03/04/2012.", rich_help_panel=_FILES)
+]
+Map = Annotated[
+    list[str] | None,
+    typer.Option("--map", metavar="FIELD=COLUMN", help="Name a field's column. Repeatable.", rich_help_panel=_FILES),
+]
 
 
-def file_options(encoding: str | None, timezone: str | None, day_first: bool | None, mapping: list[str] | None) -> Options:
+def file_options(
+    encoding: str | None, timezone: str | None, day_first: bool | None, mapping: list[str] | None
+) -> Options:
     return Options(encoding, timezone, day_first, parse_mapping(mapping or []))
 
 
@@ -45,8 +60,15 @@ def warn(message: str) -> None:
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     console = Console(stderr=True)
-    columns = bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeElapsedColumn(), bars.TextColumn("{task.description}", markup=False)
-    with bars.Progress(*columns, console=console, transient=True, refresh_per_second=4, disable=not console.is_terminal) as bar:
+    columns = (
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeElapsedColumn(),
+        bars.TextColumn("{task.description}", markup=False),
+    )
+    with bars.Progress(
+        *columns, console=console, transient=True, refresh_per_second=4, disable=not console.is_terminal
+    ) as bar:
         task, shown = bar.add_task("", total=1), ""
 
         def report(done: float, stage: str) -> None:
@@ -62,6 +84,9 @@ def progress_bar() -> Iterator[Progress]:
 
 def summarise_training(metrics: Mapping[str, Any]) -> str:
     rows = {"this model": metrics, **metrics["baselines"]}
-    lines = [f"  {name:<11} Acc@1 {row['acc@1']:.3f}  Acc@10 {row['acc@10']:.3f}  NDCG@10 {row['ndcg@10']:.3f}" for name, row in rows.items()]
+    lines = [
+        f"  {name:<11} Acc@1 {row['acc@1']:.3f}  Acc@10 {row['acc@10']:.3f}  NDCG@10 {row['ndcg@10']:.3f}"
+        for name, row in rows.items()
+    ]
     heading = f"Trained on {metrics['checkins']:,} check-ins ({metrics['device']}, best epoch {metrics['epoch']})."
     return "\n".join([f"{heading} On {metrics['held_out']:,} of the newest, held out:", *lines])

@@ -67,7 +67,12 @@ class Api(TestClient):
         return response.json()["error"]
 
     def put_venues(self, venues=ABC):
-        assert self.ok("POST", "/venues/batch", {"venues": [{"id": id_, **venue} for id_, venue in venues.items()]})["rejected"] == []
+        assert (
+            self.ok("POST", "/venues/batch", {"venues": [{"id": id_, **venue} for id_, venue in venues.items()]})[
+                "rejected"
+            ]
+            == []
+        )
         return self
 
     def check_in(self, user, venue, time=None, **more):
@@ -106,7 +111,11 @@ class Api(TestClient):
 
     def with_trained_abc(self, **request):
         """A, B and C, three users who go round them, and a live model."""
-        self.put_venues().check_in_all((f"regular{user}", "ABC"[(step + user) % 3], MONDAY - step * 7 * HOUR) for user in range(3) for step in range(12))
+        self.put_venues().check_in_all(
+            (f"regular{user}", "ABC"[(step + user) % 3], MONDAY - step * 7 * HOUR)
+            for user in range(3)
+            for step in range(12)
+        )
         assert self.retrain(**request)["activated"]
         return self
 

@@ -19,7 +19,7 @@ def dataset_of(venues, checkins):
 
 
 def scattered_venues(count, random, spread=0.05):
-    places = random.uniform(-spread, spread, (count, 2)) + (10, 20)
+    places = random.uniform(-spread, spread, (count, 2)) + np.array([10, 20])
     return [{"id": str(at), "lat": lat, "lon": lon} for at, (lat, lon) in enumerate(places)]
 
 
@@ -35,7 +35,11 @@ def planted(pattern, venues=120, users=100, visits=40, seed=0):
         own = random.choice(venues, 5, replace=False)
         for _ in range(visits):
             long_gap = random.random() < 0.5
-            time += random.uniform(100, 124) * HOUR if long_gap else random.uniform(0.2, 0.9 if pattern == "gap" else 24) * HOUR
+            time += (
+                random.uniform(100, 124) * HOUR
+                if long_gap
+                else random.uniform(0.2, 0.9 if pattern == "gap" else 24) * HOUR
+            )
             choices = {
                 "uniform": range(venues),
                 "popularity": range(6),

@@ -36,7 +36,14 @@ def get_stats(service: Serving, days: Annotated[int, Query(ge=1, le=3_650)] = 35
     service.answers.flush()
     rows = service.database.read(store.hit_rates, (now() // store.DAY_US - days + 1) * store.DAY_US)
     hit_rates = [
-        HitRate(day=as_datetime(day * store.DAY_US).date(), model=model, answers=answers, followed=followed, hits=hits, hit_rate=hits / followed if followed else None)
+        HitRate(
+            day=as_datetime(day * store.DAY_US).date(),
+            model=model,
+            answers=answers,
+            followed=followed,
+            hits=hits,
+            hit_rate=hits / followed if followed else None,
+        )
         for day, model, answers, followed, hits in rows
     ]
     return Stats(**service.database.read(store.counts, [venues, users, checkins]), hit_rates=hit_rates)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, Text, case, cast, delete, func, literal, literal_column, select
+from sqlalchemy import Connection, Text, case, cast, delete, func, literal, literal_column, select
 
-from app.db.dialect import insert_rows, look_up, skip_conflicts
+from app.db.dialect import AnyRow, insert_rows, look_up, skip_conflicts
 from app.db.tables import answers, checkins, users
 from app.users.store import digest_of
 
@@ -37,7 +37,11 @@ def unpack(venues: str) -> list[int]:
 def add(connection: Connection, batch: Sequence[Logged]) -> None:
     keys = list({answer.user_key for answer in batch} - {None})
     present = {None, *(key for (key,) in look_up(connection, _STILL_THERE, users.c.key, keys))}
-    rows = [(id_, created, digest_of(user), until, model, pack(venues)) for id_, created, user, key, until, model, venues in batch if key in present]
+    rows = [
+        (id_, created, digest_of(user), until, model, pack(venues))
+        for id_, created, user, key, until, model, venues in batch
+        if key in present
+    ]
     insert_rows(connection, answers, COLUMNS, rows, skip_conflicts)
 
 
@@ -47,7 +51,7 @@ def remove_before(connection: Connection, time: int) -> int:
     return connection.execute(delete(answers).where(answers.c.id.in_(old))).rowcount
 
 
-def hit_rates(connection: Connection, since: int) -> Sequence[Row[Any]]:
+def hit_rates(connection: Connection, since: int) -> Sequence[AnyRow]:
     """By day and model version: answers, those followed by a check-in, and those that held it."""
     next_venue = (
         select(checkins.c.venue_key)
@@ -65,7 +69,11 @@ def hit_rates(connection: Connection, since: int) -> Sequence[Row[Any]]:
         .subquery()
     )
     hit = outcomes.c.venues.contains(literal(",") + cast(outcomes.c.went, Text) + ",")
-    counts = func.count().label("answers"), func.count(outcomes.c.went).label("followed"), func.count(case((hit, 1))).label("hits")
+    counts = (
+        func.count().label("answers"),
+        func.count(outcomes.c.went).label("followed"),
+        func.count(case((hit, 1))).label("hits"),
+    )
     query = select(outcomes.c.day, outcomes.c.model, *counts).group_by(outcomes.c.day, outcomes.c.model)
     return connection.execute(query.order_by(literal_column("day").desc(), outcomes.c.model.desc().nulls_last())).all()
 

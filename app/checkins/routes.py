@@ -18,7 +18,10 @@ Cursor = Annotated[str | None, Query(pattern=r"^[0-9]{1,18}-[0-9]{1,18}$")]
 @router.post(
     "/checkins",
     status_code=201,
-    responses={200: {"model": Checkin, "description": "A duplicate: this is the stored one."}, **documented(NotFoundError, ConflictError)},
+    responses={
+        200: {"model": Checkin, "description": "A duplicate: this is the stored one."},
+        **documented(NotFoundError, ConflictError),
+    },
 )
 async def post_checkin(checkin: NewCheckin, response: Response, service: Serving) -> Checkin:
     """Store a check-in. It is committed before the answer, and moves the user's next recommendation."""
@@ -41,15 +44,21 @@ def post_checkins(batch: CheckinBatch, service: Serving) -> StoredCheckins:
     service.states.follow(added.changes)
     indices = list(accepted)
     rejected += [Rejected(index=indices[at], reason=str(error)) for at, error in added.refused.items()]
-    return StoredCheckins(stored=len(added.stored), duplicates=len(added.duplicates), rejected=sorted(rejected, key=lambda row: row.index))
+    return StoredCheckins(
+        stored=len(added.stored), duplicates=len(added.duplicates), rejected=sorted(rejected, key=lambda row: row.index)
+    )
 
 
 def _arriving(checkin: NewCheckin) -> store.Arriving:
-    return store.Arriving(checkin.user, checkin.venue, None if checkin.time is None else microseconds(checkin.time), checkin.id)
+    return store.Arriving(
+        checkin.user, checkin.venue, None if checkin.time is None else microseconds(checkin.time), checkin.id
+    )
 
 
 @router.get("/checkins")
-def list_checkins(service: Serving, user: Id | None = None, cursor: Cursor = None, limit: PageSize = 100) -> Page[Checkin]:
+def list_checkins(
+    service: Serving, user: Id | None = None, cursor: Cursor = None, limit: PageSize = 100
+) -> Page[Checkin]:
     """A user's check-ins, newest first. Without `user`, everyone's, which reads the whole table."""
     time, _, arrival = (cursor or "").partition("-")
     rows = service.database.read(store.page, user, (int(time), int(arrival)) if cursor else None, limit + 1)

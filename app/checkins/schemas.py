@@ -12,7 +12,9 @@ class NewCheckin(Input):
     user: Id = Field(description="A first check-in creates the user.", examples=["u42"])
     venue: Id = Field(examples=["v17"])
     time: Annotated[Seconds, AfterValidator(checkin_time)] | None = Field(
-        None, description="ISO 8601 with an offset, or Unix seconds. Now, by default.", examples=["2026-01-10T08:30:00-05:00"]
+        None,
+        description="ISO 8601 with an offset, or Unix seconds. Now, by default.",
+        examples=["2026-01-10T08:30:00-05:00"],
     )
     id: Id | None = Field(None, description="Give one to make a retry safe without a `time`.", examples=["visit-1001"])
 

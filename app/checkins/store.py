@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, bindparam, delete, select, tuple_
+from sqlalchemy import Connection, bindparam, delete, select, tuple_
 
 from app.db.database import RaceLostError
-from app.db.dialect import insert_rows, look_up
+from app.db.dialect import AnyRow, insert_rows, look_up
 from app.db.tables import checkins, now, users, venues
 from app.errors import ApiError, ConflictError, NotFoundError
 from app.users import store as user_store
@@ -17,10 +17,12 @@ from app.venues import store as venue_store
 from ml.data.clock import utc_offset
 
 COLUMNS = ("id", "user_key", "venue_key", "time", "lat", "lon", "utc_offset")
-STORED = select(checkins.c.id, users.c.id.label("user"), venues.c.id.label("venue"), checkins.c.time, checkins.c.arrival).select_from(
-    checkins.join(users).join(venues)
+STORED = select(
+    checkins.c.id, users.c.id.label("user"), venues.c.id.label("venue"), checkins.c.time, checkins.c.arrival
+).select_from(checkins.join(users).join(venues))
+_SAME_VISIT = STORED.where(
+    users.c.id == bindparam("user"), venues.c.id == bindparam("venue"), checkins.c.time == bindparam("time")
 )
-_SAME_VISIT = STORED.where(users.c.id == bindparam("user"), venues.c.id == bindparam("venue"), checkins.c.time == bindparam("time"))
 
 
 class Arriving(NamedTuple):
@@ -48,7 +50,10 @@ class Added:
 
 def add(connection: Connection, batch: Sequence[Arriving]) -> Added:
     added, received = Added(), now()
-    places = {id_: (row.key, row.lat, row.lon, row.timezone) for id_, row in venue_store.find(connection, list({row.venue for row in batch})).items()}
+    places = {
+        id_: (row.key, row.lat, row.lon, row.timezone)
+        for id_, row in venue_store.find(connection, list({row.venue for row in batch})).items()
+    }
     by_id = _with_ids(connection, [row.id for row in batch if row.id])
     # Made-up ids rise with time, which keeps their index compact.
     id_prefix = f"{received:x}{secrets.token_hex(6)}"
@@ -64,7 +69,9 @@ def add(connection: Connection, batch: Sequence[Arriving]) -> Added:
         elif (known.user, known.venue) == (user, venue) and time in (None, known.time):
             added.duplicates[index] = known
         else:
-            added.refused[index] = ConflictError(f"{id_!r} is a check-in with another user, venue or time: use a new id", "id")
+            added.refused[index] = ConflictError(
+                f"{id_!r} is a check-in with another user, venue or time: use a new id", "id"
+            )
 
     locked = user_store.lock_or_create(connection, {row[0] for row in fresh.values()})
     rows = []
@@ -93,7 +100,9 @@ def add_one(connection: Connection, checkin: Arriving) -> tuple[Arriving, Added]
         raise added.refused[0]
     stored = added.stored.get(0) or added.duplicates[0]
     if stored.id is None:
-        stored = stored._replace(id=connection.scalar(_SAME_VISIT, {"user": stored.user, "venue": stored.venue, "time": stored.time}))
+        stored = stored._replace(
+            id=connection.scalar(_SAME_VISIT, {"user": stored.user, "venue": stored.venue, "time": stored.time})
+        )
     return stored, added
 
 
@@ -102,10 +111,13 @@ def skip_duplicates(statement: Any) -> Any:
 
 
 def _with_ids(connection: Connection, ids: Sequence[str]) -> dict[str, Arriving]:
-    return {id_: Arriving(user, venue, time, id_) for id_, user, venue, time, _ in look_up(connection, STORED, checkins.c.id, ids)}
+    return {
+        id_: Arriving(user, venue, time, id_)
+        for id_, user, venue, time, _ in look_up(connection, STORED, checkins.c.id, ids)
+    }
 
 
-def page(connection: Connection, user: str | None, before: tuple[int, int] | None, limit: int) -> Sequence[Row[Any]]:
+def page(connection: Connection, user: str | None, before: tuple[int, int] | None, limit: int) -> Sequence[AnyRow]:
     query = STORED.order_by(checkins.c.time.desc(), checkins.c.arrival.desc()).limit(limit)
     if user is not None:
         query = query.where(users.c.id == user)

@@ -15,11 +15,14 @@ FOLDER = Path(__file__).parent
 
 def add_console(app: FastAPI, settings: Settings) -> None:
     tiles = "" if settings.tile_url == "none" else settings.tile_url
-    page = Template((FOLDER / "index.html").read_text("utf-8"), autoescape=True).render(tiles=tiles, credit=settings.tile_credit)
+    page = Template((FOLDER / "index.html").read_text("utf-8"), autoescape=True).render(
+        tiles=tiles, credit=settings.tile_credit
+    )
     address = urlsplit(tiles.replace("{s}", "*"))
     tile_origin = f" {address.scheme}://{address.netloc}" if tiles else ""
     policy = (
-        f"default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' data:{tile_origin}; "
+        "default-src 'none'; script-src 'self'; style-src 'self'; "
+        f"connect-src 'self'; img-src 'self' data:{tile_origin}; "
         "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     )
 

@@ -40,13 +40,28 @@ class Database:
         database.write(migrate)
         return database
 
-    def read(self, work: Callable[Concatenate[Connection, Arguments], Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+    def read(
+        self,
+        work: Callable[Concatenate[Connection, Arguments], Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result:
         return self._run("read", lambda connection: work(connection, *args, **kwargs))
 
-    def snapshot(self, work: Callable[Concatenate[Connection, Arguments], Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+    def snapshot(
+        self,
+        work: Callable[Concatenate[Connection, Arguments], Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result:
         return self._run("snapshot", lambda connection: work(connection, *args, **kwargs))
 
-    def write(self, work: Callable[Concatenate[Connection, Arguments], Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+    def write(
+        self,
+        work: Callable[Concatenate[Connection, Arguments], Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result:
         with self._writer:
             return self._run("write", lambda connection: work(connection, *args, **kwargs))
 
@@ -72,7 +87,9 @@ class Database:
             except RaceLostError:
                 continue
             except exc.TimeoutError:
-                raise UnavailableError("every database connection is busy: retry, or raise CARA_DATABASE_CONNECTIONS") from None
+                raise UnavailableError(
+                    "every database connection is busy: retry, or raise CARA_DATABASE_CONNECTIONS"
+                ) from None
             except exc.DBAPIError as error:
                 if watchdog:
                     watchdog.suspect(error.orig)
@@ -82,7 +99,11 @@ class Database:
                     time.sleep(0.05 * attempt)
                     continue
                 if _is_outage(error):
-                    summary = "the database cannot write: free some disk space" if dialect.cannot_write(error.orig) else "the database is unavailable"
+                    summary = (
+                        "the database cannot write: free some disk space"
+                        if dialect.cannot_write(error.orig)
+                        else "the database is unavailable"
+                    )
                     raise OutageError(summary, str(error.orig).partition("\n")[0]) from None
                 raise
         raise UnavailableError("the database is too busy: retry")

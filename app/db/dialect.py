@@ -4,12 +4,34 @@ import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import islice
-from typing import Any
+from typing import Any, TypeAlias
 
 import psycopg
-from sqlalchemy import ARRAY, URL, BigInteger, Column, ColumnElement, Connection, Engine, Row, Select, Table
-from sqlalchemy import any_, bindparam, cast, create_engine, event, extract, func, select, text
+from sqlalchemy import (
+    ARRAY,
+    URL,
+    BigInteger,
+    Column,
+    ColumnElement,
+    Connection,
+    Engine,
+    Row,
+    Select,
+    Table,
+    any_,
+    bindparam,
+    cast,
+    create_engine,
+    event,
+    extract,
+    func,
+    select,
+    text,
+)
 from sqlalchemy.dialects import postgresql, sqlite
+
+AnyRow: TypeAlias = Row[*tuple[Any, ...]]
+AnySelect: TypeAlias = Select[*tuple[Any, ...]]
 
 CONNECT_TIMEOUT_S = 2
 POOL_TIMEOUT_S = 10
@@ -31,12 +53,27 @@ def open_engine(url: URL, connections: int) -> Engine:
     if url.get_backend_name() == "sqlite":
         arguments: dict[str, Any] = {"timeout": LOCK_TIMEOUT_S}
         # FULL, because an acknowledged check-in must survive a power cut. Deleted rows are overwritten.
-        setup = ["PRAGMA journal_mode = WAL", "PRAGMA synchronous = FULL", "PRAGMA foreign_keys = ON", "PRAGMA secure_delete = ON"]
+        setup = [
+            "PRAGMA journal_mode = WAL",
+            "PRAGMA synchronous = FULL",
+            "PRAGMA foreign_keys = ON",
+            "PRAGMA secure_delete = ON",
+        ]
     else:
-        defaults = {"connect_timeout": CONNECT_TIMEOUT_S, "keepalives_idle": 10, "keepalives_interval": 2, "tcp_user_timeout": 15_000}
-        arguments = {name: value for name, value in defaults.items() if name not in url.query} | {"client_encoding": "utf8"}
+        defaults = {
+            "connect_timeout": CONNECT_TIMEOUT_S,
+            "keepalives_idle": 10,
+            "keepalives_interval": 2,
+            "tcp_user_timeout": 15_000,
+        }
+        arguments = {name: value for name, value in defaults.items() if name not in url.query} | {
+            "client_encoding": "utf8"
+        }
         # A frozen process must not hold its locks for ever.
-        setup = [f"SET lock_timeout = '{LOCK_TIMEOUT_S}s'", f"SET idle_in_transaction_session_timeout = '{LOCK_TIMEOUT_S}s'"]
+        setup = [
+            f"SET lock_timeout = '{LOCK_TIMEOUT_S}s'",
+            f"SET idle_in_transaction_session_timeout = '{LOCK_TIMEOUT_S}s'",
+        ]
     engine = create_engine(
         url,
         connect_args=arguments,
@@ -60,7 +97,9 @@ def begin(connection: Connection, writing: bool) -> None:
         # A deferred transaction that turns to writing fails at once when another writer is active.
         statement = "BEGIN IMMEDIATE" if writing else "BEGIN"
     else:
-        statement = "BEGIN ISOLATION LEVEL READ COMMITTED" if writing else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        statement = (
+            "BEGIN ISOLATION LEVEL READ COMMITTED" if writing else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        )
     connection.exec_driver_sql(statement)
 
 
@@ -90,20 +129,31 @@ def refresh_statistics(connection: Connection) -> None:
 
 def clock(connection: Connection) -> ColumnElement[int]:
     """The database's own time in microseconds, so that leases do not depend on the workers' clocks."""
-    seconds = (func.julianday("now") - 2440587.5) * 86_400 if is_sqlite(connection) else extract("epoch", func.clock_timestamp())
+    seconds = (
+        (func.julianday("now") - 2440587.5) * 86_400
+        if is_sqlite(connection)
+        else extract("epoch", func.clock_timestamp())
+    )
     return cast(seconds * 1_000_000, BigInteger)
 
 
 def insert_rows(
-    connection: Connection, table: Table, names: tuple[str, ...], rows: Sequence[Sequence[Any]], on_conflict: OnConflict | None = None
-) -> Sequence[Row[Any]]:
+    connection: Connection,
+    table: Table,
+    names: tuple[str, ...],
+    rows: Sequence[Sequence[Any]],
+    on_conflict: OnConflict | None = None,
+) -> Sequence[AnyRow]:
     """Insert in order, and give back what RETURNING names."""
     if not rows:
         return []
     as_arrays = len(rows) > 1 and not is_sqlite(connection)
     statement = _insert(is_sqlite(connection), as_arrays, table, names, on_conflict)
     if as_arrays:
-        result = connection.execute(statement, {f"all_{name}": list(column) for name, column in zip(names, zip(*rows, strict=True), strict=True)})
+        result = connection.execute(
+            statement,
+            {f"all_{name}": list(column) for name, column in zip(names, zip(*rows, strict=True), strict=True)},
+        )
     else:
         result = connection.execute(statement, [dict(zip(names, row, strict=True)) for row in rows])
     return result.all() if result.returns_rows else []
@@ -114,7 +164,9 @@ def skip_conflicts(statement: Any) -> Any:
 
 
 @cache
-def _insert(for_sqlite: bool, as_arrays: bool, table: Table, names: tuple[str, ...], on_conflict: OnConflict | None) -> Any:
+def _insert(
+    for_sqlite: bool, as_arrays: bool, table: Table, names: tuple[str, ...], on_conflict: OnConflict | None
+) -> Any:
     statement: Any = sqlite.insert(table) if for_sqlite else postgresql.insert(table)
     if as_arrays:
         # One array a column: a short statement whatever the number of rows, and no limit on parameters.
@@ -123,7 +175,7 @@ def _insert(for_sqlite: bool, as_arrays: bool, table: Table, names: tuple[str, .
     return on_conflict(statement) if on_conflict else statement.inline()
 
 
-def look_up(connection: Connection, query: Select[Any], column: Column[Any], values: Sequence[Any]) -> Iterator[Row[Any]]:
+def look_up(connection: Connection, query: AnySelect, column: Column[Any], values: Sequence[Any]) -> Iterator[AnyRow]:
     """The rows of a module-level `query` whose `column` is among any number of `values`."""
     if len(values) == 1:
         yield from connection.execute(_filtered(query, column, "one"), {"values": values[0]}).all()
@@ -134,7 +186,9 @@ def look_up(connection: Connection, query: Select[Any], column: Column[Any], val
 
 
 @cache
-def _filtered(query: Select[Any], column: Column[Any], form: str) -> Select[Any]:
+def _filtered(query: AnySelect, column: Column[Any], form: str) -> AnySelect:
     if form == "array":
         return query.where(column == any_(bindparam("values", type_=ARRAY(column.type.as_generic()))))
-    return query.where(column == bindparam("values") if form == "one" else column.in_(bindparam("values", expanding=True)))
+    return query.where(
+        column == bindparam("values") if form == "one" else column.in_(bindparam("values", expanding=True))
+    )

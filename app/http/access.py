@@ -32,7 +32,11 @@ def check_key(scope: Scope, keys: Keys, needed: Role) -> None:
 
 def describe_keys(spec: dict[str, Any]) -> None:
     """Say in the OpenAPI spec what `role_needed` enforces."""
-    scheme = {"type": "http", "scheme": "bearer", "description": "`cara keys` shows both. The admin key opens everything."}
+    scheme = {
+        "type": "http",
+        "scheme": "bearer",
+        "description": "`cara keys` shows both. The admin key opens everything.",
+    }
     spec["components"]["securitySchemes"] = {"key": scheme}
     for path, operations in spec["paths"].items():
         needed = role_needed(path)

@@ -34,7 +34,11 @@ class Observer:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                message["headers"] = [*message["headers"], (b"x-request-id", request_id.encode()), (b"x-content-type-options", b"nosniff")]
+                message["headers"] = [
+                    *message["headers"],
+                    (b"x-request-id", request_id.encode()),
+                    (b"x-content-type-options", b"nosniff"),
+                ]
             await send(message)
 
         try:
@@ -43,13 +47,27 @@ class Observer:
             await error_response(error)(scope, receive, stamped)
         except Exception as error:
             # Where, but not the message, which may quote a user's data.
-            log.error("request failed", request_id=request_id, error=type(error).__name__, at=traceback.format_tb(error.__traceback__))
+            log.error(
+                "request failed",
+                request_id=request_id,
+                error=type(error).__name__,
+                at=traceback.format_tb(error.__traceback__),
+            )
             if not status:
-                await error_response(ApiError(f"an internal error, logged under the request id {request_id}"))(scope, receive, stamped)
+                await error_response(ApiError(f"an internal error, logged under the request id {request_id}"))(
+                    scope, receive, stamped
+                )
         finally:
             # The route's pattern, never the path or the query.
             route = getattr(scope.get("route"), "path_format", "other")
             method, seconds = scope["method"] if scope["method"] in _METHODS else "other", time.perf_counter() - started
             metrics.LATENCY.labels(method, route, status).observe(seconds)
             if status != 200 or route not in _PROBES:
-                log.info("request", request_id=request_id, method=method, route=route, status=status, ms=round(seconds * 1e3, 2))
+                log.info(
+                    "request",
+                    request_id=request_id,
+                    method=method,
+                    route=route,
+                    status=status,
+                    ms=round(seconds * 1e3, 2),
+                )

@@ -16,7 +16,9 @@ def read_dataset(connection: Connection) -> Dataset:
     """Run it in a snapshot. Users are named by their surrogate keys."""
     catalogue = catch_up(connection, Catalogue.empty())
     # By id, so that the same data and seed give the same model whatever keys were drawn.
-    keys = np.fromiter(connection.scalars(select(users.c.key).order_by(users.c.id).execution_options(yield_per=FETCH_ROWS)), np.int64)
+    keys = np.fromiter(
+        connection.scalars(select(users.c.key).order_by(users.c.id).execution_options(yield_per=FETCH_ROWS)), np.int64
+    )
     visits, owners = [np.empty(0, VISIT)], [np.empty((0, 2), np.int64)]
     query = select(*VISIT_COLUMNS, checkins.c.user_key, checkins.c.arrival).execution_options(yield_per=FETCH_ROWS)
     for rows in connection.execute(query).partitions():
@@ -26,6 +28,8 @@ def read_dataset(connection: Connection) -> Dataset:
     all_visits, (user_key, arrival) = np.concatenate(visits), np.concatenate(owners).T
     by_key = np.argsort(keys)
     user = by_key[np.searchsorted(keys, user_key, sorter=by_key)]
-    venues = Venues.of(catalogue.ids.tolist(), catalogue.lat, catalogue.lon, catalogue.category_name.tolist(), catalogue.zone.tolist())
+    venues = Venues.of(
+        catalogue.ids.tolist(), catalogue.lat, catalogue.lon, catalogue.category_name.tolist(), catalogue.zone.tolist()
+    )
     data = Dataset(Vocabulary(map(str, keys.tolist())), venues, user, all_visits)
     return data.select(np.lexsort((arrival, all_visits["time"], user)))

@@ -23,4 +23,8 @@ def train_now(database: Database, settings: Settings, request: Retrain) -> None:
     if job.status != "succeeded":
         raise TrainingError(job.reason or f"another worker took job {job.id} over")
     typer.echo(summarise_training(job.metrics))
-    typer.echo(f"Model version {job.model} is live." if job.activated else f"Model version {job.model} is stored but {job.reason}.")
+    typer.echo(
+        f"Model version {job.model} is live."
+        if job.activated
+        else f"Model version {job.model} is stored but {job.reason}."
+    )

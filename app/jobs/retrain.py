@@ -31,13 +31,15 @@ class _LeaseLostError(Exception):
 
 
 class Attempt:
-    def __init__(self, database: Database, settings: Settings, lease: store.Lease, watch: Progress = lambda done, stage: None) -> None:
+    def __init__(
+        self, database: Database, settings: Settings, lease: store.Lease, watch: Progress = lambda done, stage: None
+    ) -> None:
         self.database, self.settings, self.lease, self.watch = database, settings, lease, watch
         self._progress = 0.0, "reading the check-ins"
         self._lost, self._ended = threading.Event(), threading.Event()
 
     def run(self) -> None:
-        """Leaves the outcome in the job. On an outage or an interrupt it raises, and the job is left to be taken over."""
+        """Leaves the outcome in the job. An outage or an interrupt is raised, leaving it to be taken over."""
         heartbeat = threading.Thread(target=self._renew, name="lease", daemon=True)
         heartbeat.start()
         try:
@@ -86,8 +88,16 @@ class Attempt:
 
     def _publish(self, connection: Connection, release: "Release", content: bytes) -> None:
         version, activated = model_store.new_version(), self.lease.request.force or release.objection is None
-        reason = None if activated else f"not activated: {release.objection}. Activate it by hand, or retrain with force"
-        outcome = {"progress": 1.0, "metrics": release.artifact.metrics, "model": version, "activated": activated, "reason": reason}
+        reason = (
+            None if activated else f"not activated: {release.objection}. Activate it by hand, or retrain with force"
+        )
+        outcome = {
+            "progress": 1.0,
+            "metrics": release.artifact.metrics,
+            "model": version,
+            "activated": activated,
+            "reason": reason,
+        }
         if not store.finish(connection, self.lease, "succeeded", **outcome):
             raise _LeaseLostError
         model_store.save(connection, version, now(), release.artifact, content)

@@ -12,7 +12,9 @@ from ml.settings import SERVABLE, TrainingSettings
 class Retrain(Input):
     """A training setting that is left out takes the model's default."""
 
-    model_config = ConfigDict(strict=True, allow_inf_nan=False, json_schema_extra={"examples": [{"model": "cara-plus"}]})
+    model_config = ConfigDict(
+        strict=True, allow_inf_nan=False, json_schema_extra={"examples": [{"model": "cara-plus"}]}
+    )
 
     model: Literal["cara-plus", "cara"] = "cara-plus"
     force: bool = Field(False, description="Activate the new version whatever its metrics.")

@@ -1,13 +1,13 @@
-"""The queue. An index allows one live job; a worker holds it by a lease, and every write of its own checks that lease."""
+"""The queue. An index allows one live job; a worker holds it by a lease, which each of its writes checks."""
 
 import secrets
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, func, select, update
+from sqlalchemy import Connection, func, select, update
 
 from app.db.database import RaceLostError
-from app.db.dialect import clock, insert_rows, skip_conflicts
+from app.db.dialect import AnyRow, clock, insert_rows, skip_conflicts
 from app.db.tables import JOB_IS_LIVE, checkins, jobs, new_token, now
 from app.errors import ConflictError, NotFoundError
 from app.fields import microseconds
@@ -22,7 +22,7 @@ class Lease(NamedTuple):
     request: Retrain
 
 
-def enqueue(connection: Connection, request: Retrain) -> tuple[Row[Any], bool]:
+def enqueue(connection: Connection, request: Retrain) -> tuple[AnyRow, bool]:
     """The live job, and whether it is the one asked for here."""
     job = {
         "id": secrets.token_hex(8),
@@ -41,25 +41,29 @@ def enqueue(connection: Connection, request: Retrain) -> tuple[Row[Any], bool]:
     raise RaceLostError
 
 
-def get(connection: Connection, id_: str) -> Row[Any]:
+def get(connection: Connection, id_: str) -> AnyRow:
     if row := connection.execute(select(jobs).where(jobs.c.id == id_)).first():
         return row
     raise NotFoundError(f"no job has the id {id_!r}: GET /admin/jobs lists them", "id")
 
 
-def newest_first(connection: Connection, limit: int) -> Sequence[Row[Any]]:
+def newest_first(connection: Connection, limit: int) -> Sequence[AnyRow]:
     return connection.execute(select(jobs).order_by(jobs.c.created.desc()).limit(limit)).all()
 
 
-def cancel(connection: Connection, id_: str) -> Row[Any]:
-    connection.execute(update(jobs).where(jobs.c.id == id_, JOB_IS_LIVE).values(status="cancelled", reason="cancelled on request", finished=now()))
+def cancel(connection: Connection, id_: str) -> AnyRow:
+    connection.execute(
+        update(jobs)
+        .where(jobs.c.id == id_, JOB_IS_LIVE)
+        .values(status="cancelled", reason="cancelled on request", finished=now())
+    )
     job = get(connection, id_)
     if job.status != "cancelled":
         raise ConflictError(f"that job has already {job.status}", "id")
     return job
 
 
-def claimable(connection: Connection, lock: bool = False) -> Row[Any] | None:
+def claimable(connection: Connection, lock: bool = False) -> AnyRow | None:
     query = select(jobs).where(JOB_IS_LIVE, (jobs.c.status == "queued") | (jobs.c.lease_until < clock(connection)))
     return connection.execute(query.with_for_update() if lock else query).first()
 
@@ -70,18 +74,29 @@ def claim(connection: Connection, seconds: float) -> Lease | None:
         return None
     this_job = update(jobs).where(jobs.c.id == job.id)
     if job.attempts >= MOST_ATTEMPTS:
-        reason = f"its worker stopped {job.attempts} times: it may have run out of memory, so check the worker's log and limits"
+        reason = (
+            f"its worker stopped {job.attempts} times: it may have run out of memory, "
+            "so check the worker's log and limits"
+        )
         connection.execute(this_job.values(status="failed", reason=reason, finished=now()))
         return None
     token, until = new_token(), clock(connection) + microseconds(seconds)
-    connection.execute(this_job.values(status="running", attempts=job.attempts + 1, lease=token, lease_until=until, progress=0.0, stage="starting"))
+    connection.execute(
+        this_job.values(
+            status="running", attempts=job.attempts + 1, lease=token, lease_until=until, progress=0.0, stage="starting"
+        )
+    )
     return Lease(job.id, token, Retrain.model_validate(job.request))
 
 
 def enqueue_and_claim(connection: Connection, request: Retrain, seconds: float) -> Lease:
     """For training in the foreground. A job that no worker holds gives way."""
     if waiting := claimable(connection, lock=True):
-        connection.execute(update(jobs).where(jobs.c.id == waiting.id).values(status="cancelled", reason="replaced by `cara train`", finished=now()))
+        connection.execute(
+            update(jobs)
+            .where(jobs.c.id == waiting.id)
+            .values(status="cancelled", reason="replaced by `cara train`", finished=now())
+        )
     job, is_ours = enqueue(connection, request)
     if is_ours and (lease := claim(connection, seconds)):
         return lease
@@ -89,10 +104,12 @@ def enqueue_and_claim(connection: Connection, request: Retrain, seconds: float) 
 
 
 def renew(connection: Connection, lease: Lease, seconds: float, progress: float, stage: str) -> bool:
-    return _while_held(connection, lease, lease_until=clock(connection) + microseconds(seconds), progress=progress, stage=stage)
+    return _while_held(
+        connection, lease, lease_until=clock(connection) + microseconds(seconds), progress=progress, stage=stage
+    )
 
 
-def finish(connection: Connection, lease: Lease, status: str, **outcome: Any) -> bool:
+def finish(connection: Connection, /, lease: Lease, status: str, **outcome: Any) -> bool:
     return _while_held(connection, lease, status=status, stage=None, finished=now(), **outcome)
 
 
@@ -109,7 +126,13 @@ def _while_held(connection: Connection, held: Lease, **values: Any) -> bool:
 def is_due(connection: Connection, every_hours: float | None, after_checkins: int | None) -> bool:
     """Both count from the last job, whatever became of it. With no new check-in there is nothing to learn."""
     last = next(iter(newest_first(connection, 1)), None)
-    arrived = select(checkins.c.arrival).where(checkins.c.arrival > (last.last_arrival if last else 0)).limit(after_checkins or 1)
+    arrived = (
+        select(checkins.c.arrival)
+        .where(checkins.c.arrival > (last.last_arrival if last else 0))
+        .limit(after_checkins or 1)
+    )
     new = connection.execute(select(func.count()).select_from(arrived.subquery())).scalar_one()
-    on_schedule = every_hours is not None and (last is None or now() - last.created >= microseconds(every_hours * 3_600))
+    on_schedule = every_hours is not None and (
+        last is None or now() - last.created >= microseconds(every_hours * 3_600)
+    )
     return new > 0 and (on_schedule or new == after_checkins)

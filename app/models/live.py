@@ -60,7 +60,8 @@ class Live:
                     self.latest = self.latest.on(self.database.snapshot(catch_up, self.latest.catalogue))
         if head.model == self.latest.version:
             self.refusal = None
-        # The request that first sees a new version loads it. Meanwhile the others are served by the old one, and say so.
+        # The request that first sees a new version loads it. Meanwhile the others are served by the old one, and say
+        # so.
         elif not self._is_refused(head.model) and self._loading.acquire(blocking=False):
             try:
                 self._switch()

@@ -20,7 +20,9 @@ class ModelVersion(Output):
     model: str = Field(examples=["cara-plus"])
     created: Moment
     settings: dict[str, Any]
-    metrics: dict[str, Any] = Field(description="On the newest check-ins, before it learnt from them, beside the baselines.")
+    metrics: dict[str, Any] = Field(
+        description="On the newest check-ins, before it learnt from them, beside the baselines."
+    )
     bytes: int
 
 

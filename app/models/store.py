@@ -6,17 +6,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import UTC, datetime
-from typing import Any
 
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 
+from app.db.dialect import AnyRow
 from app.db.tables import model_chunks, models, service
 from app.errors import ConflictError, NotFoundError
 from ml.errors import ModelFormatError
 from ml.serving.artifact import Artifact
 
 CHUNK_BYTES = 2**20
-_LISTED = select(models, func.coalesce(models.c.version == select(service.c.active_model).scalar_subquery(), False).label("active"))
+_LISTED = select(
+    models, func.coalesce(models.c.version == select(service.c.active_model).scalar_subquery(), False).label("active")
+)
 
 
 def new_version() -> str:
@@ -36,13 +38,18 @@ def save(connection: Connection, version: str, created: int, artifact: Artifact,
         )
     )
     for position, start in enumerate(range(0, len(content), CHUNK_BYTES)):
-        connection.execute(insert(model_chunks), {"version": version, "position": position, "content": content[start : start + CHUNK_BYTES]})
+        connection.execute(
+            insert(model_chunks),
+            {"version": version, "position": position, "content": content[start : start + CHUNK_BYTES]},
+        )
 
 
 def content_of(connection: Connection, version: str) -> bytes:
     query = select(model_chunks.c.content).where(model_chunks.c.version == version).order_by(model_chunks.c.position)
     content = b"".join(connection.scalars(query.execution_options(yield_per=1)))
-    if hashlib.sha256(content).hexdigest() != connection.scalar(select(models.c.sha256).where(models.c.version == version)):
+    if hashlib.sha256(content).hexdigest() != connection.scalar(
+        select(models.c.sha256).where(models.c.version == version)
+    ):
         raise ModelFormatError("its bytes do not match their checksum: retrain, or activate another version")
     return content
 
@@ -59,13 +66,13 @@ def refusing(version: str) -> Iterator[None]:
         raise ModelFormatError(f"model version {version} is refused: {error}") from None
 
 
-def get(connection: Connection, version: str) -> Row[Any]:
+def get(connection: Connection, version: str) -> AnyRow:
     if row := connection.execute(_LISTED.where(models.c.version == version)).first():
         return row
     raise NotFoundError(f"no model has the version {version!r}: GET /admin/models lists them", "version")
 
 
-def newest_first(connection: Connection) -> Sequence[Row[Any]]:
+def newest_first(connection: Connection) -> Sequence[AnyRow]:
     return connection.execute(_LISTED.order_by(models.c.created.desc())).all()
 
 

@@ -34,7 +34,11 @@ _left = (
 _later = checkins.alias()
 _following = (
     select(_later.c.arrival)
-    .where(_later.c.user_key == _left.c.user_key, _later.c.time >= _left.c.time, tuple_(_later.c.time, _later.c.arrival) > tuple_(_left.c.time, _left.c.arrival))
+    .where(
+        _later.c.user_key == _left.c.user_key,
+        _later.c.time >= _left.c.time,
+        tuple_(_later.c.time, _later.c.arrival) > tuple_(_left.c.time, _left.c.arrival),
+    )
     .order_by(_later.c.time, _later.c.arrival)
     .limit(1)
     .correlate(_left)
@@ -53,7 +57,11 @@ def _moves_from(connection: Connection, venue: int, until: float) -> Array:
 
 
 def ask_after(service: Service, query: AfterQuery) -> Asking:
-    standing = service.states.read(query.user, query.time) if query.user else Standing(service.live.refresh(), None, UserState.empty(0))
+    standing = (
+        service.states.read(query.user, query.time)
+        if query.user
+        else Standing(service.live.refresh(), None, UserState.empty(0))
+    )
     catalogue = standing.view.catalogue
     if not (keys := catalogue.keys([query.venue])):
         raise unknown_venue(query.venue, "venue")
@@ -69,7 +77,9 @@ def ask_after(service: Service, query: AfterQuery) -> Asking:
     )
     moves = service.database.read(_moves_from, origin, when)
     venue, user, arrived, offset, gap = moves[moves[:, 0] < len(catalogue)].T
-    weight = np.where(gap <= SOON_S * 1e6, 1.0, 0.2) * (0.3 + near_hour(hour_of(arrived / 1e6 + offset) - hour_of(when + question.offset)))
+    weight = np.where(gap <= SOON_S * 1e6, 1.0, 0.2) * (
+        0.3 + near_hour(hour_of(arrived / 1e6 + offset) - hour_of(when + question.offset))
+    )
     # By the square root of each person's moves, so that one commuter does not outvote a crowd.
     pairs, pair = np.unique(np.stack([venue, user], 1), axis=0, return_inverse=True)
     went = np.bincount(pairs[:, 0], np.sqrt(np.bincount(pair.ravel(), weight)), len(catalogue))
@@ -87,7 +97,9 @@ def ask_after(service: Service, query: AfterQuery) -> Asking:
 
         def explain(chosen: Array) -> Mapping[str, Cause]:
             share = base[chosen] / total[chosen]
-            causes = {code: Cause(cause.lift * share, cause.support) for code, cause in filler.explain(others[chosen]).items()}
+            causes = {
+                code: Cause(cause.lift * share, cause.support) for code, cause in filler.explain(others[chosen]).items()
+            }
             return {**causes, "after": Cause(-np.log(share), people[venues[chosen]])}
 
         return Scored(venues, np.log(total), explain)

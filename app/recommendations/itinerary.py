@@ -33,7 +33,15 @@ def plan_stops(asking: Asking, query: ItineraryQuery) -> list[dict[str, Any]]:
     stops = []
     for stop in planner.plan(start, query.stops):
         on_arrival = replace(stop.question, time=stop.arrival)
-        [item] = describe(catalogue, on_arrival, query, stop.scored, np.array([stop.chosen]), np.array([stop.probability]))
+        [item] = describe(
+            catalogue, on_arrival, query, stop.scored, np.array([stop.chosen]), np.array([stop.probability])
+        )
         zone = ZoneInfo(catalogue.zone[stop.venue])
-        stops.append({**item, "arrival": datetime.fromtimestamp(stop.arrival, zone), "departure": datetime.fromtimestamp(stop.departure, zone)})
+        stops.append(
+            {
+                **item,
+                "arrival": datetime.fromtimestamp(stop.arrival, zone),
+                "departure": datetime.fromtimestamp(stop.departure, zone),
+            }
+        )
     return stops

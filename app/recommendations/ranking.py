@@ -36,7 +36,9 @@ def rank(catalogue: Catalogue, question: Question, filters: Filters, scored: Sco
     kept = passing(catalogue, question, filters, scored.venues).nonzero()[0]
     if filters.open:
         schedules, of_venue = np.unique(catalogue.schedule[scored.venues[kept]], return_inverse=True)
-        kept = kept[np.array([state is not False for state in catalogue.is_open(schedules, question.time)], bool)[of_venue]]
+        kept = kept[
+            np.array([state is not False for state in catalogue.is_open(schedules, question.time)], bool)[of_venue]
+        ]
     if not len(kept):
         return kept, np.empty(0)
     logits = merit = scored.logits[kept]
@@ -49,7 +51,9 @@ def rank(catalogue: Catalogue, question: Question, filters: Filters, scored: Sco
     return kept[best], softmax(logits, best)
 
 
-def describe(catalogue: Catalogue, question: Question, filters: Filters, scored: Scored, chosen: Array, scores: Array) -> list[dict[str, Any]]:
+def describe(
+    catalogue: Catalogue, question: Question, filters: Filters, scored: Scored, chosen: Array, scores: Array
+) -> list[dict[str, Any]]:
     """`Item`s, as plain data: validating what was just built would cost a tenth of the request."""
     if not len(chosen):
         return []
@@ -66,6 +70,8 @@ def describe(catalogue: Catalogue, question: Question, filters: Filters, scored:
         "score": scores.tolist(),
         "visited": visited.tolist(),
         "open": catalogue.is_open(catalogue.schedule[venues].tolist(), question.time),
-        "reasons": give_reasons(catalogue, question, venues, distances, visited, scored.explain(chosen) if filters.reasons else {}),
+        "reasons": give_reasons(
+            catalogue, question, venues, distances, visited, scored.explain(chosen) if filters.reasons else {}
+        ),
     }
     return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]

@@ -23,14 +23,25 @@ _PART_BY_HOUR_SINCE_DAWN = np.repeat([0, 1, 2, 3], [7, 5, 5, 7])
 
 
 def give_reasons(
-    catalogue: Catalogue, question: Question, venues: Array, distances: Sequence[float | None], visited: Array, causes: Mapping[str, Cause]
+    catalogue: Catalogue,
+    question: Question,
+    venues: Array,
+    distances: Sequence[float | None],
+    visited: Array,
+    causes: Mapping[str, Cause],
 ) -> list[list[dict[str, str]]]:
     wording = _Wording(catalogue, question, venues)
     codes = list(causes)
-    lifts, supports = (zip(*(column.tolist() for column in part), strict=True) for part in zip(*causes.values(), strict=True)) if causes else ((), ())
+    lifts, supports = (
+        (zip(*(column.tolist() for column in part), strict=True) for part in zip(*causes.values(), strict=True))
+        if causes
+        else ((), ())
+    )
     reasons: list[list[dict[str, str]]] = [[] for _ in venues]
     for at, (lift, support, been) in enumerate(zip(lifts, supports, visited.tolist(), strict=False)):
-        for _, code, amount in sorted((cause for cause in zip(lift, codes, support, strict=True) if cause[0] >= LEAST_LIFT), reverse=True):
+        for _, code, amount in sorted(
+            (cause for cause in zip(lift, codes, support, strict=True) if cause[0] >= LEAST_LIFT), reverse=True
+        ):
             if len(reasons[at]) < MOST_REASONS and (text := wording.sentence(code, at, amount, distances[at], been)):
                 reasons[at].append({"code": code, "text": text})
     return reasons
@@ -53,7 +64,13 @@ class _Wording:
                 return f"You often come here after {self._previous}"
             case "near" if km is not None and km <= WALK_KM:
                 minutes = round(walk_seconds(km) / 60)
-                return "Right where you are" if minutes < 1 else "1 minute's walk" if minutes == 1 else f"{minutes} minutes' walk"
+                return (
+                    "Right where you are"
+                    if minutes < 1
+                    else "1 minute's walk"
+                    if minutes == 1
+                    else f"{minutes} minutes' walk"
+                )
             case "near" if km is not None and km <= NEARBY_KM:
                 return f"{km:.1f} km away"
             case "taste" if support - visited >= OFTEN and (category := self.catalogue.category_name[self.venues[at]]):
@@ -87,4 +104,6 @@ class _Wording:
 def _slot(local: Numbers) -> Numbers:
     """The part of the day, and whether it is the weekend. A night belongs to the day before."""
     since_dawn = local - DAWN * HOUR
-    return _PART_BY_HOUR_SINCE_DAWN[hour_of(since_dawn).astype(int)] + len(PARTS_OF_DAY) * (weekday_of(since_dawn) >= SATURDAY)
+    return _PART_BY_HOUR_SINCE_DAWN[hour_of(since_dawn).astype(int)] + len(PARTS_OF_DAY) * (
+        weekday_of(since_dawn) >= SATURDAY
+    )

@@ -28,7 +28,9 @@ async def recommend(query: Annotated[RecommendationQuery, Query()], service: Ser
     metrics.ANSWERS[asking.source].inc()
     if query.log:
         model = asking.standing.view.version if asking.source == "model" else None
-        service.answers.add(answer_id, query.user, asking.standing, model, asking.catalogue.keys(item["venue"] for item in items))
+        service.answers.add(
+            answer_id, query.user, asking.standing, model, asking.catalogue.keys(item["venue"] for item in items)
+        )
     return _answer(answer_id, asking, items=items)
 
 
@@ -48,7 +50,13 @@ def plan_itinerary(query: Annotated[ItineraryQuery, Query()], service: Serving) 
 
 def _top_items(asking: Asking, query: RecommendationQuery | AfterQuery) -> list[dict[str, Any]]:
     scored = asking.score(asking.question)
-    return describe(asking.catalogue, asking.question, query, scored, *rank(asking.catalogue, asking.question, query, scored, query.k))
+    return describe(
+        asking.catalogue,
+        asking.question,
+        query,
+        scored,
+        *rank(asking.catalogue, asking.question, query, scored, query.k),
+    )
 
 
 def _answer(answer_id: str, asking: Asking, **listed: list[dict[str, Any]]) -> Response:

@@ -15,13 +15,20 @@ ReasonCode = Literal["routine", "sequence", "visits", "near", "after", "taste", 
 class Filters(BaseModel):
     time: Seconds | None = Field(
         None,
-        description="When the visit would be: ISO 8601 with an offset, or Unix seconds. Only check-ins up to then count. "
-        "By default now, or the user's last check-in if that is later.",
+        description="When the visit would be: ISO 8601 with an offset, or Unix seconds. Only check-ins up to then "
+        "count. By default now, or the user's last check-in if that is later.",
     )
     lat: Latitude | None = Field(None, description="Where the user is, with `lon`. By default, at their last check-in.")
     lon: Longitude | None = None
-    radius_km: float | None = Field(None, gt=0, allow_inf_nan=False, description="A hard limit around the position: 25 with `lat` and `lon`, else none.")
-    mode: Literal["all", "new", "known"] = Field("all", description="`new`: only venues never visited. `known`: only visited ones.")
+    radius_km: float | None = Field(
+        None,
+        gt=0,
+        allow_inf_nan=False,
+        description="A hard limit around the position: 25 with `lat` and `lon`, else none.",
+    )
+    mode: Literal["all", "new", "known"] = Field(
+        "all", description="`new`: only venues never visited. `known`: only visited ones."
+    )
     category: list[Label] = Field([], max_length=100, description="Repeatable. Any of them, without regard to case.")
     exclude: list[Id] = Field([], max_length=1_000, description="Repeatable. Venue ids.")
     open: bool = Field(False, description="Drop venues known to be closed. Unknown hours count as open.")
@@ -32,7 +39,9 @@ class Filters(BaseModel):
         if self.lat is None and self.lon is None:
             return None
         if self.lat is None or self.lon is None:
-            raise InvalidError("is required too: give both lat and lon, or neither", "lat" if self.lat is None else "lon")
+            raise InvalidError(
+                "is required too: give both lat and lon, or neither", "lat" if self.lat is None else "lon"
+            )
         return self.lat, self.lon
 
     def radius(self) -> float | None:
@@ -72,7 +81,9 @@ class Item(BaseModel):
     lat: float = Field(examples=[40.75])
     lon: float = Field(examples=[-73.99])
     distance_km: float | None = Field(description="Null where no position is known.", examples=[0.4])
-    score: float = Field(description="The probability of being the next visit, among the venues that pass the filters.", examples=[0.31])
+    score: float = Field(
+        description="The probability of being the next visit, among the venues that pass the filters.", examples=[0.31]
+    )
     visited: bool
     open: bool | None = Field(description="Null when its hours are unknown.")
     reasons: list[Reason] = Field(description="What raised its score, strongest first.")
@@ -94,4 +105,6 @@ class Stop(Item):
 
 
 class Itinerary(Answer):
-    stops: list[Stop] = Field(description="In order. Distance and score count from the stop before. Shorter if venues run out.")
+    stops: list[Stop] = Field(
+        description="In order. Distance and score count from the stop before. Shorter if venues run out."
+    )

@@ -34,12 +34,18 @@ class Cache(Protocol):
 
 
 def open_cache(settings: Settings) -> Cache:
-    return RedisCache(settings.redis_url.get_secret_value()) if settings.redis_url else MemoryCache(int(settings.cache_mb * 2**20))
+    return (
+        RedisCache(settings.redis_url.get_secret_value())
+        if settings.redis_url
+        else MemoryCache(int(settings.cache_mb * 2**20))
+    )
 
 
 class MemoryCache:
     def __init__(self, size: int) -> None:
-        self.entries: LRUCache[int, bytes] = LRUCache(size, getsizeof=lambda entry: min(size, len(entry) + ENTRY_OVERHEAD))
+        self.entries: LRUCache[int, bytes] = LRUCache(
+            size, getsizeof=lambda entry: min(size, len(entry) + ENTRY_OVERHEAD)
+        )
         self._lock = threading.Lock()
 
     def get(self, users: Sequence[int]) -> Sequence[bytes | None]:

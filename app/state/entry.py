@@ -26,7 +26,9 @@ class Stamp(NamedTuple):
 
 def encode(stamp: Stamp, state: UserState) -> bytes:
     sizes = _SIZES.pack(len(state.recent), len(state.hidden), len(state.visited))
-    body = b"".join([sizes, state.recent.tobytes(), state.hidden.astype("<f4").tobytes(), state.visited.astype("<i4").tobytes()])
+    body = b"".join(
+        [sizes, state.recent.tobytes(), state.hidden.astype("<f4").tobytes(), state.visited.astype("<i4").tobytes()]
+    )
     return stamp.to_bytes() + _CHECKSUM.pack(zlib.crc32(body)) + body
 
 

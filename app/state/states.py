@@ -36,14 +36,12 @@ class Standing(NamedTuple):
 class States:
     def __init__(self, database: Database, cache: Cache, live: Live) -> None:
         self.database, self.cache, self.live = database, cache, live
-        self._rebuilding: WeakValueDictionary[int, threading.Lock] = WeakValueDictionary()
+        self._rebuilding: WeakValueDictionary[int | None, threading.Lock] = WeakValueDictionary()
         self._erased_until = 0
 
     def read(self, user: str, time: float | None) -> Standing:
         head = self.database.read(store.read_head, user)
         view = self.live.view(head)
-        if head.user_key is None:
-            return Standing(view, None, view.empty_state)
         if cached := self._cached(head, view, time):
             return cached
         # Of many requests for one cold user, the first replays and the others find its result.
@@ -56,7 +54,11 @@ class States:
             return
         view, advanced = self.live.latest, {}
         for (user, rows), entry in zip(changes, self.cache.get([change.user.key for change in changes]), strict=True):
-            state = view.empty_state if user.previous_revision is None else decode(Stamp(user.previous_revision, view.version), entry)
+            state = (
+                view.empty_state
+                if user.previous_revision is None
+                else decode(Stamp(user.previous_revision, view.version), entry)
+            )
             visits = np.array(sorted(rows, key=lambda visit: visit[0]), VISIT)
             if state is None or (rows and visits["time"][0] < state.last_time):
                 continue
@@ -71,7 +73,8 @@ class States:
             self._erased_until = asked
 
     def _cached(self, head: store.Head, view: View, time: float | None) -> Standing | None:
-        assert head.user_key is not None and head.revision is not None
+        if head.user_key is None or head.revision is None:
+            return Standing(view, None, view.empty_state)
         state = decode(Stamp(head.revision, view.version), self.cache.get([head.user_key])[0])
         if state is None or (time is not None and time < state.last_time):
             return None

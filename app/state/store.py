@@ -16,7 +16,9 @@ VISIT_COLUMNS = checkins.c["time", "lat", "lon", "venue_key", "utc_offset"]
 _HEAD = select(*service.c["edition", "edition_token", "active_model"], users.c.key, users.c.revision).outerjoin_from(
     service, users, users.c.id == bindparam("user")
 )
-_HISTORY = select(*VISIT_COLUMNS).where(checkins.c.user_key == bindparam("key")).order_by(checkins.c.time, checkins.c.arrival)
+_HISTORY = (
+    select(*VISIT_COLUMNS).where(checkins.c.user_key == bindparam("key")).order_by(checkins.c.time, checkins.c.arrival)
+)
 FETCH_ROWS = 500
 
 
@@ -31,7 +33,7 @@ class Head(NamedTuple):
 
 
 def read_head(connection: Connection, user: str | None) -> Head:
-    return Head(*connection.execute(_HEAD, {"user": user}).one())
+    return Head._make(connection.execute(_HEAD, {"user": user}).one())
 
 
 def read_history(connection: Connection, user: str) -> tuple[Head, Array]:

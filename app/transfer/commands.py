@@ -14,7 +14,9 @@ from ml.data.files.table import Options
 from ml.terminal import progress_bar
 
 
-def import_paths(database: Database, paths: Sequence[Path], options: Options, dry_run: bool, rejected_file: Path) -> None:
+def import_paths(
+    database: Database, paths: Sequence[Path], options: Options, dry_run: bool, rejected_file: Path
+) -> None:
     exports = [folder for path in paths if (folder := restore.export_folder(path))]
     rest = [path for path in paths if path not in exports and path.parent not in exports]
     model_files = [path for path in rest if path.suffix == ".safetensors"]
@@ -36,7 +38,10 @@ def import_paths(database: Database, paths: Sequence[Path], options: Options, dr
         typer.echo("\n".join(summary(reading, importer.counts, rejected, dry_run)))
         reading.require_usable_rows()
     for path in () if dry_run else model_files:
-        typer.echo(f"{path}: stored as model version {restore.import_model(database, path)}, and activated unless another is active.")
+        typer.echo(
+            f"{path}: stored as model version {restore.import_model(database, path)}, "
+            "and activated unless another is active."
+        )
 
 
 def export_to(database: Database, folder: Path) -> None:

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_json
-from sqlalchemy import Connection, Select, select
+from sqlalchemy import Connection, select
 
 from app.answers.store import unpack
 from app.checkins.store import STORED
+from app.db.dialect import AnySelect
 from app.db.tables import answers, checkins, jobs, users, venues
 from app.fields import as_datetime
 from app.models import store as model_store
@@ -30,17 +31,26 @@ def require_empty(folder: Path) -> None:
 def export(connection: Connection, folder: Path) -> dict[str, Any]:
     """Run it in a snapshot. The manifest comes last, so an export that broke off has none."""
 
-    def rows(query: Select[Any]) -> Iterator[dict[str, Any]]:
+    def rows(query: AnySelect) -> Iterator[dict[str, Any]]:
         return (row._asdict() for row in connection.execute(query.execution_options(yield_per=5_000)))
 
     venue_ids = connection.scalars(select(venues.c.id).order_by(venues.c.key)).all()
-    visits = STORED.with_only_columns(*STORED.selected_columns["id", "user", "venue", "time"], *checkins.c["lat", "lon", "utc_offset"])
+    visits = STORED.with_only_columns(
+        *STORED.selected_columns["id", "user", "venue", "time"], *checkins.c["lat", "lon", "utc_offset"]
+    )
     tables = {
         "venues": rows(select(*venues.c[FIELDS]).order_by(venues.c.key)),
         # As text, because many JSON readers round large numbers.
-        "users": ({"id": row["id"], "key": str(row["key"])} for row in rows(select(users.c.id, users.c.key).order_by(users.c.id))),
+        "users": (
+            {"id": row["id"], "key": str(row["key"])}
+            for row in rows(select(users.c.id, users.c.key).order_by(users.c.id))
+        ),
         "checkins": (row | {"time": as_datetime(row["time"])} for row in rows(visits.order_by(checkins.c.arrival))),
-        "jobs": rows(select(*(column for column in jobs.c if column.name not in ("lease", "lease_until", "last_arrival"))).where(jobs.c.finished.is_not(None)).order_by(jobs.c.created)),
+        "jobs": rows(
+            select(*(column for column in jobs.c if column.name not in ("lease", "lease_until", "last_arrival")))
+            .where(jobs.c.finished.is_not(None))
+            .order_by(jobs.c.created)
+        ),
         "answers": (
             row | {"user_digest": str(row["user_digest"]), "venues": [venue_ids[key] for key in unpack(row["venues"])]}
             for row in rows(select(answers).order_by(answers.c.id))

@@ -1,4 +1,4 @@
-"""`cara import`: files into the database, a transaction a batch, so that a broken-off run is completed by running it again."""
+"""Files into the database, a transaction a batch, so that a broken-off run is completed by running it again."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -64,7 +64,12 @@ class Importer:
         checked = []
         for table, row, fields in batch:
             try:
-                checked.append((NewVenue.model_validate({name: value for name, value in fields.items() if value is not None}), table))
+                checked.append(
+                    (
+                        NewVenue.model_validate({name: value for name, value in fields.items() if value is not None}),
+                        table,
+                    )
+                )
             except ValidationError as error:
                 self.reading.reject(table, row, str(invalid(error.errors()[0])))
         self.counts["venues"] += len(checked)
@@ -73,7 +78,9 @@ class Importer:
         else:
             self.counts["new venues"] += self.database.write(_overlay_venues, checked)
 
-    def _resolve(self, batch: Sequence[tuple[Table, Row, Checkin]]) -> tuple[list[Origin], list[checkin_store.Arriving]]:
+    def _resolve(
+        self, batch: Sequence[tuple[Table, Row, Checkin]]
+    ) -> tuple[list[Origin], list[checkin_store.Arriving]]:
         needed = {checkin.venue for _, _, checkin in batch if self.dry_run or isinstance(checkin.time, datetime)}
         zones = {id_: row.timezone for id_, row in self.database.read(venue_store.find, list(needed)).items()}
         origins, rows = [], []
@@ -82,7 +89,9 @@ class Importer:
             try:
                 if checkin.venue in needed and not zone:
                     raise ValueError(venue_store.unknown_venue(checkin.venue, "venue"))
-                rows.append(checkin_store.Arriving(checkin.user, checkin.venue, microseconds(checkin.seconds(zone)), checkin.id))
+                rows.append(
+                    checkin_store.Arriving(checkin.user, checkin.venue, microseconds(checkin.seconds(zone)), checkin.id)
+                )
                 origins.append((table, row))
             except ValueError as error:
                 self.reading.reject(table, row, str(error))

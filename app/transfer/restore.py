@@ -41,10 +41,16 @@ def verified_manifest(folder: Path) -> dict[str, Any]:
     except ValueError as error:
         raise DataError(f"{folder / MANIFEST} is damaged: {error}") from None
     if manifest["cara_export"] > FORMAT:
-        raise DataError(f"{folder} is an export of format {manifest['cara_export']}, and this release reads up to {FORMAT}: upgrade CARA")
+        raise DataError(
+            f"{folder} is an export of format {manifest['cara_export']}, "
+            f"and this release reads up to {FORMAT}: upgrade CARA"
+        )
     for name, expected in manifest["sha256"].items():
         if not (folder / name).is_file() or checksum(folder / name) != expected:
-            raise DataError(f"{folder / name} is missing or was changed: copy the export again, or import venues.jsonl and checkins.jsonl alone")
+            raise DataError(
+                f"{folder / name} is missing or was changed: copy the export again, "
+                "or import venues.jsonl and checkins.jsonl alone"
+            )
     return manifest
 
 
@@ -81,7 +87,9 @@ def _batches(path: Path) -> Iterator[Records]:
 
 def _venues(connection: Connection, records: Records) -> int:
     stored = venue_store.find(connection, [record["id"] for record in records])
-    return venue_store.put(connection, [NewVenue.model_construct(**record) for record in records if record["id"] not in stored])[1]
+    return venue_store.put(
+        connection, [NewVenue.model_construct(**record) for record in records if record["id"] not in stored]
+    )[1]
 
 
 def _users(connection: Connection, records: Records) -> int:
@@ -94,11 +102,16 @@ def _checkins(connection: Connection, records: Records) -> int:
     venues = _venue_keys(connection, {record["venue"] for record in records})
     rows = [
         (
-            record["id"], owners[record["user"]].key, venues[record["venue"]],
-            microseconds(datetime.fromisoformat(record["time"]).timestamp()), record["lat"], record["lon"], record["utc_offset"],
+            record["id"],
+            owners[record["user"]].key,
+            venues[record["venue"]],
+            microseconds(datetime.fromisoformat(record["time"]).timestamp()),
+            record["lat"],
+            record["lon"],
+            record["utc_offset"],
         )
         for record in records
-    ]  # fmt: skip
+    ]
     return len(insert_rows(connection, checkins, checkin_store.COLUMNS, rows, _new_ids))
 
 
@@ -109,8 +122,23 @@ def _jobs(connection: Connection, records: Records) -> int:
 
 def _answers(connection: Connection, records: Records) -> int:
     keys = _venue_keys(connection, {venue for record in records for venue in record["venues"]})
-    converted = (record | {"user_digest": int(record["user_digest"]), "venues": answer_store.pack(map(keys.__getitem__, record["venues"]))} for record in records)
-    return len(insert_rows(connection, answers, answer_store.COLUMNS, [[record[name] for name in answer_store.COLUMNS] for record in converted], _new_ids))
+    converted = (
+        record
+        | {
+            "user_digest": int(record["user_digest"]),
+            "venues": answer_store.pack(map(keys.__getitem__, record["venues"])),
+        }
+        for record in records
+    )
+    return len(
+        insert_rows(
+            connection,
+            answers,
+            answer_store.COLUMNS,
+            [[record[name] for name in answer_store.COLUMNS] for record in converted],
+            _new_ids,
+        )
+    )
 
 
 def _model(connection: Connection, content: bytes, version: str, created: int, activate: bool) -> bool:

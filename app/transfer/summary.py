@@ -24,12 +24,16 @@ class RejectedRows(ExitStack):
 
     def add(self, rejection: Rejection) -> None:
         if self._writer is None:
-            self._writer = csv.writer(self.enter_context(self.path.open("w", encoding="utf-8-sig", errors="replace", newline="")))
+            self._writer = csv.writer(
+                self.enter_context(self.path.open("w", encoding="utf-8-sig", errors="replace", newline=""))
+            )
             self._writer.writerow(["file", "line", "reason", "row"])
         if len(self.first) < SHOWN:
             self.first.append(rejection)
         row = ", ".join("" if cell is None else str(cell) for cell in rejection.row.cells)
-        self._writer.writerow([_as_text(rejection.table.name), rejection.row.line, _as_text(rejection.reason), _as_text(row)])
+        self._writer.writerow(
+            [_as_text(rejection.table.name), rejection.row.line, _as_text(rejection.reason), _as_text(row)]
+        )
 
 
 def _as_text(cell: str) -> str:
@@ -47,7 +51,10 @@ def summary(reading: Reading, counts: Counter[str], rejected: RejectedRows, dry_
         yield f"Venues with several coordinates: {len(reading.moved):,}. Each keeps those of its first usable row."
     total = sum(reading.rejected.values())
     if dry_run:
-        yield f"Dry run, nothing stored: {counts['venues']:,} venues and {counts['usable']:,} check-ins are usable, duplicates included; {total:,} rejected."
+        yield (
+            f"Dry run, nothing stored: {counts['venues']:,} venues and {counts['usable']:,} "
+            f"check-ins are usable, duplicates included; {total:,} rejected."
+        )
     else:
         yield f"Venues: {counts['venues']:,} read, {counts['new venues']:,} new."
         yield f"Check-ins: {counts['stored']:,} stored, {counts['duplicates']:,} duplicates. Rows: {total:,} rejected."

@@ -15,7 +15,9 @@ router = APIRouter(tags=["users"])
 def list_users(service: Serving, cursor: Id | None = None, limit: PageSize = 100) -> Page[User]:
     """Users in the order of their ids."""
     rows = service.database.read(store.page, cursor, limit + 1)
-    return Page(items=[User.model_validate(row) for row in rows[:limit]], next=rows[limit - 1].id if rows[limit:] else None)
+    return Page(
+        items=[User.model_validate(row) for row in rows[:limit]], next=rows[limit - 1].id if rows[limit:] else None
+    )
 
 
 @router.get("/users/{id:path}", responses=documented(NotFoundError))

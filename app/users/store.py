@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, Select, delete, exists, func, insert, select, update
+from sqlalchemy import Connection, delete, exists, func, insert, select, update
 
-from app.db.dialect import clock, insert_rows
+from app.db.dialect import AnyRow, AnySelect, clock, insert_rows
 from app.db.tables import answers, checkins, erasures, new_token, users
 from app.errors import NotFoundError
 
@@ -32,12 +32,17 @@ def lock_or_create(connection: Connection, ids: Iterable[str]) -> dict[str, Lock
     """Give each user a new revision. Locks are taken in sorted order, so that writers do not deadlock."""
     revision = new_token()
     rows = [(new_token(), id_, digest_of(id_), revision) for id_ in sorted(ids)]
-    return {id_: Locked(key, revision, previous) for id_, key, previous in insert_rows(connection, users, COLUMNS, rows, _revise)}
+    return {
+        id_: Locked(key, revision, previous)
+        for id_, key, previous in insert_rows(connection, users, COLUMNS, rows, _revise)
+    }
 
 
 def _revise(statement: Any) -> Any:
     revised = {"previous_revision": users.c.revision, "revision": statement.excluded.revision}
-    return statement.on_conflict_do_update(index_elements=["id"], set_=revised).returning(*users.c["id", "key", "previous_revision"])
+    return statement.on_conflict_do_update(index_elements=["id"], set_=revised).returning(
+        *users.c["id", "key", "previous_revision"]
+    )
 
 
 def invalidate(connection: Connection, key: int) -> None:
@@ -55,31 +60,39 @@ def remove(connection: Connection, id_: str) -> int | None:
     return key
 
 
-def merge(connection: Connection, guest_id: str, account_id: str) -> tuple[list[int], Row[Any]]:
+def merge(connection: Connection, guest_id: str, account_id: str) -> tuple[list[int], AnyRow]:
     """Move a guest's history to an account. Returns both keys, and the account's summary."""
     locked = lock_or_create(connection, [guest_id, account_id])
     guest, account = locked[guest_id], locked[account_id]
     if guest.previous_revision is None:
         raise unknown_user(guest_id)
     own = checkins.alias()
-    duplicate = exists().where(own.c.user_key == account.key, own.c.time == checkins.c.time, own.c.venue_key == checkins.c.venue_key)
-    connection.execute(update(checkins).where(checkins.c.user_key == guest.key, ~duplicate).values(user_key=account.key))
-    connection.execute(update(answers).where(answers.c.user_digest == digest_of(guest_id)).values(user_digest=digest_of(account_id)))
+    duplicate = exists().where(
+        own.c.user_key == account.key, own.c.time == checkins.c.time, own.c.venue_key == checkins.c.venue_key
+    )
+    connection.execute(
+        update(checkins).where(checkins.c.user_key == guest.key, ~duplicate).values(user_key=account.key)
+    )
+    connection.execute(
+        update(answers).where(answers.c.user_digest == digest_of(guest_id)).values(user_digest=digest_of(account_id))
+    )
     remove(connection, guest_id)
     return [guest.key, account.key], summary(connection, account_id)
 
 
-def summary(connection: Connection, id_: str) -> Row[Any]:
+def summary(connection: Connection, id_: str) -> AnyRow:
     if row := connection.execute(_summaries(select(users).where(users.c.id == id_))).first():
         return row
     raise unknown_user(id_)
 
 
-def page(connection: Connection, after: str | None, limit: int) -> Sequence[Row[Any]]:
-    return connection.execute(_summaries(select(users).where(users.c.id > (after or "")).order_by(users.c.id).limit(limit))).all()
+def page(connection: Connection, after: str | None, limit: int) -> Sequence[AnyRow]:
+    return connection.execute(
+        _summaries(select(users).where(users.c.id > (after or "")).order_by(users.c.id).limit(limit))
+    ).all()
 
 
-def _summaries(chosen: Select[Any]) -> Select[Any]:
+def _summaries(chosen: AnySelect) -> AnySelect:
     user = chosen.subquery()
     figures = (
         func.count(checkins.c.time).label("checkins"),
@@ -87,4 +100,9 @@ def _summaries(chosen: Select[Any]) -> Select[Any]:
         func.min(checkins.c.time).label("first_checkin"),
         func.max(checkins.c.time).label("last_checkin"),
     )
-    return select(user.c.id, *figures).outerjoin_from(user, checkins, checkins.c.user_key == user.c.key).group_by(user.c.id).order_by(user.c.id)
+    return (
+        select(user.c.id, *figures)
+        .outerjoin_from(user, checkins, checkins.c.user_key == user.c.key)
+        .group_by(user.c.id)
+        .order_by(user.c.id)
+    )

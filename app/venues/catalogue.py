@@ -41,10 +41,22 @@ class Catalogue(Places):
     def empty() -> "Catalogue":
         text, number, index = np.empty(0, object), np.empty(0), np.empty(0, np.int32)
         return Catalogue(
-            edition=0, token=0, ids=text, lat=number, lon=number, points=to_points(number, number), active=np.empty(0, bool),
-            categories=Vocabulary([]), category=index, name=text, category_name=text, zone=text, schedule=index,
-            schedules=[None], key_of={},
-        )  # fmt: skip
+            edition=0,
+            token=0,
+            ids=text,
+            lat=number,
+            lon=number,
+            points=to_points(number, number),
+            active=np.empty(0, bool),
+            categories=Vocabulary([]),
+            category=index,
+            name=text,
+            category_name=text,
+            zone=text,
+            schedule=index,
+            schedules=[None],
+            key_of={},
+        )
 
     def keys(self, ids: Iterable[str]) -> list[int]:
         return [key for id_ in ids if (key := self.key_of.get(id_, len(self))) < len(self)]
@@ -73,14 +85,19 @@ def catch_up(connection: Connection, known: Catalogue) -> Catalogue:
         known = Catalogue.empty()
     changed = select(*_COLUMNS).where(venues.c.edition > known.edition).execution_options(yield_per=FETCH_ROWS)
     parts = [_as_columns(rows) for rows in connection.execute(changed).partitions()]
-    return _edited(known, edition, token, *(np.concatenate(column) for column in zip(_as_columns([]), *parts, strict=True)))
+    return _edited(
+        known, edition, token, *(np.concatenate(column) for column in zip(_as_columns([]), *parts, strict=True))
+    )
 
 
 def _as_columns(rows: Sequence[Sequence[Any]]) -> list[Array]:
-    columns = [np.array([row[at] for row in rows], kind) for at, kind in enumerate(_TYPES)]
+    columns: list[Array] = [np.array([row[at] for row in rows], kind) for at, kind in enumerate(_TYPES)]
     # Categories, zones and hours repeat: keep one copy of each text.
     texts: dict[str | None, str | None] = {}
-    return [*columns[:-3], *(np.array([texts.setdefault(text, text) for text in column], object) for column in columns[-3:])]
+    return [
+        *columns[:-3],
+        *(np.array([texts.setdefault(text, text) for text in column], object) for column in columns[-3:]),
+    ]
 
 
 def _edited(known: Catalogue, edition: int, token: int, *columns: Array) -> Catalogue:
@@ -97,7 +114,10 @@ def _edited(known: Catalogue, edition: int, token: int, *columns: Array) -> Cata
     categories = Vocabulary([*known.categories.ids, *filter(None, category_keys)])
     earlier_category = np.where(known.category == known.categories.unknown, categories.unknown, known.category)
     numbers = {schedule: index for index, schedule in enumerate(known.schedules)}
-    schedule = [numbers.setdefault(Schedule.of(*row), len(numbers)) if row[0] else 0 for row in zip(hours, zone, lat, lon, strict=True)]
+    schedule = [
+        numbers.setdefault(Schedule.of(*row), len(numbers)) if row[0] else 0
+        for row in zip(hours, zone, lat, lon, strict=True)
+    ]
     known.schedules.extend(list(numbers)[len(known.schedules) :])
     known.key_of.update(zip(ids, key.tolist(), strict=True))
     return Catalogue(

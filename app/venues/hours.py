@@ -34,7 +34,9 @@ def check_hours(hours: str) -> str | None:
 
 @lru_cache(maxsize=50_000)
 def _parsed(schedule: Schedule) -> opening_hours.OpeningHours:
-    return opening_hours.OpeningHours(schedule.hours, ZoneInfo(schedule.zone), coords=schedule.place, auto_timezone=False)
+    return opening_hours.OpeningHours(
+        schedule.hours, ZoneInfo(schedule.zone), coords=schedule.place, auto_timezone=False
+    )
 
 
 @lru_cache(maxsize=50_000)

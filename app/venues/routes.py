@@ -31,7 +31,9 @@ def put_venues(batch: VenueBatch, service: Serving) -> StoredVenues:
 def list_venues(service: Serving, cursor: Id | None = None, limit: PageSize = 100) -> Page[Venue]:
     """Venues in the order of their ids."""
     rows = service.database.read(store.page, cursor, limit + 1)
-    return Page(items=[Venue.model_validate(row) for row in rows[:limit]], next=rows[limit - 1].id if rows[limit:] else None)
+    return Page(
+        items=[Venue.model_validate(row) for row in rows[:limit]], next=rows[limit - 1].id if rows[limit:] else None
+    )
 
 
 @router.get("/venues/{id:path}", responses=documented(NotFoundError))

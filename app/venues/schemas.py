@@ -19,7 +19,9 @@ class VenueDetails(Input):
     )
     active: StrictBool = Field(True, description="An inactive venue keeps its check-ins, and is never recommended.")
     opening_hours: Annotated[Label, AfterValidator(check_hours)] | None = Field(
-        None, description="In OpenStreetMap's syntax, read in the venue's zone.", examples=["Mo-Fr 07:00-19:00; Sa 18:00-02:00"]
+        None,
+        description="In OpenStreetMap's syntax, read in the venue's zone.",
+        examples=["Mo-Fr 07:00-19:00; Sa 18:00-02:00"],
     )
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 
-from app.db.dialect import insert_rows, look_up
+from app.db.dialect import AnyRow, insert_rows, look_up
 from app.db.tables import editions, new_token, service, venues
 from app.errors import NotFoundError
 from app.venues.schemas import NewVenue, Venue
@@ -25,7 +25,10 @@ def lock_catalogue(connection: Connection) -> int:
 def put(connection: Connection, given: Sequence[NewVenue]) -> tuple[list[Venue], int]:
     """Create or replace each venue. Returns them as stored, and how many are new."""
     edition = lock_catalogue(connection) + 1
-    latest = {venue.id: Venue(**{**dict(venue), "timezone": venue.timezone or zone_at(venue.lat, venue.lon)}) for venue in given}
+    latest = {
+        venue.id: Venue(**{**dict(venue), "timezone": venue.timezone or zone_at(venue.lat, venue.lon)})
+        for venue in given
+    }
     before = find(connection, list(latest))
     first_key = next_key = connection.execute(select(func.coalesce(func.max(venues.c.key) + 1, 0))).scalar_one()
     changed = []
@@ -50,7 +53,7 @@ def _replace(statement: Any) -> Any:
     return statement.on_conflict_do_update(index_elements=["key"], set_=details)
 
 
-def find(connection: Connection, ids: Sequence[str]) -> dict[str, Row[Any]]:
+def find(connection: Connection, ids: Sequence[str]) -> dict[str, AnyRow]:
     return {row.id: row for row in look_up(connection, _STORED, venues.c.id, ids)}
 
 
@@ -58,5 +61,5 @@ def unknown_venue(id_: str, field: str) -> NotFoundError:
     return NotFoundError(f"no venue has the id {id_!r}: store it first, with PUT /venues/{{id}} or cara import", field)
 
 
-def page(connection: Connection, after: str | None, limit: int) -> Sequence[Row[Any]]:
+def page(connection: Connection, after: str | None, limit: int) -> Sequence[AnyRow]:
     return connection.execute(_STORED.where(venues.c.id > (after or "")).order_by(venues.c.id).limit(limit)).all()

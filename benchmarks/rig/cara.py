@@ -23,7 +23,9 @@ def environment(home: Path, **settings: object) -> dict[str, str]:
     return inherited | {f"CARA_{name.upper()}": str(value) for name, value in own.items() if value is not None}
 
 
-def run_cara(env: Mapping[str, str], *arguments: str | Path, check: bool = True, **options: Any) -> subprocess.CompletedProcess[str]:
+def run_cara(
+    env: Mapping[str, str], *arguments: str | Path, check: bool = True, **options: Any
+) -> subprocess.CompletedProcess[str]:
     done = subprocess.run([CARA, *arguments], env=env, capture_output=True, text=True, check=False, **options)
     if check and done.returncode:
         raise RuntimeError(f"cara {arguments[0]} failed: {done.stdout}{done.stderr}")
@@ -34,7 +36,9 @@ class Replica(Server):
     def __init__(self, env: Mapping[str, str], *arguments: str) -> None:
         super().__init__()
         self.env, self.arguments, self.url = env, arguments or ("serve",), f"http://127.0.0.1:{self.port}"
-        self.http = httpx.Client(base_url=self.url, headers={"Authorization": f"Bearer {ADMIN_KEY}"}, timeout=60, trust_env=False)
+        self.http = httpx.Client(
+            base_url=self.url, headers={"Authorization": f"Bearer {ADMIN_KEY}"}, timeout=60, trust_env=False
+        )
 
     def start(self) -> None:
         self.launch([CARA, *self.arguments, "--port", str(self.port)], self.is_ready, env=self.env)

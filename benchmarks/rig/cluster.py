@@ -42,28 +42,44 @@ class Cluster(ExitStack):
         if not self.embedded:
             self.postgres, self.redis = self.enter_context(Postgres()), self.enter_context(Redis())
             urls = {"database_url": self.postgres.new_database(), "redis_url": self.redis.url}
-        self.database = Database.migrated(Settings.model_validate({"home": home, "database_url": urls.get("database_url")}))
+        self.database = Database.migrated(
+            Settings.model_validate({"home": home, "database_url": urls.get("database_url")})
+        )
         self.callback(self.database.close)
         load_city(self.database, self.city)
         env = environment(home, lease_seconds=LEASE_S, **urls) | {"OMP_NUM_THREADS": "1"}
         self.workers = [] if self.embedded else [self.enter_context(Worker(env)) for _ in range(2)]
-        self.replicas = [self.enter_context(Replica(env, "serve", "--worker" if self.embedded else "--no-worker")) for _ in range(2 - self.embedded)]
+        self.replicas = [
+            self.enter_context(Replica(env, "serve", "--worker" if self.embedded else "--no-worker"))
+            for _ in range(2 - self.embedded)
+        ]
         self.replicas[0].retrain(**QUICK_RETRAIN)
 
     def faults(self) -> list[Callable[[], None]]:
         everywhere = [self.kill_api, self.stop_api, self.kill_worker, self.corrupt_model]
         of_redis = [self.kill_redis, self.freeze_redis, self.flush_redis, self.rewind_redis, self.garble_redis]
-        return everywhere if self.embedded else [*everywhere, *of_redis, self.kill_postgres, self.freeze_postgres, self.freeze_worker]
+        return (
+            everywhere
+            if self.embedded
+            else [*everywhere, *of_redis, self.kill_postgres, self.freeze_postgres, self.freeze_worker]
+        )
 
     def settle(self) -> dict[str, int]:
         """Wait for training to end. A job that succeeded made exactly one version, and no other version was made."""
         replica = self.replicas[0]
         for job in replica.call("GET", "/admin/jobs", limit=1)["items"]:
             replica.wait_for_job(job["id"])
-        jobs, versions = replica.call("GET", "/admin/jobs", limit=1_000)["items"], replica.call("GET", "/admin/models")["items"]
+        jobs, versions = (
+            replica.call("GET", "/admin/jobs", limit=1_000)["items"],
+            replica.call("GET", "/admin/models")["items"],
+        )
         return {
-            "versions without their job": len({version["version"] for version in versions} - {job["model"] for job in jobs}),
-            "jobs failed for another cause": sum(job["status"] == "failed" and "stopped 3 times" not in job["reason"] for job in jobs),
+            "versions without their job": len(
+                {version["version"] for version in versions} - {job["model"] for job in jobs}
+            ),
+            "jobs failed for another cause": sum(
+                job["status"] == "failed" and "stopped 3 times" not in job["reason"] for job in jobs
+            ),
         }
 
     def kill_api(self) -> None:
@@ -104,7 +120,8 @@ class Cluster(ExitStack):
         client = self.redis.client
         for key in client.scan_iter("cara:*"):
             if self.chance.random() < 0.3:
-                client.pipeline().delete(key).rpush(key, "a list").execute()
+                client.lpush("a list", "of the wrong type")
+                client.rename("a list", key)
             elif client.type(key) == b"string":
                 client.setrange(key, self.chance.choice([0, 70, 200]), secrets.token_bytes(8))
         self._expect("Redis holding garbage", 200)
@@ -143,7 +160,11 @@ class Cluster(ExitStack):
         assert good is not None
         artifact = database.snapshot(model_store.load, good)
         database.write(model_store.save, name, now(), artifact, artifact.to_bytes())
-        database.write(lambda connection: connection.execute(update(model_chunks).where(model_chunks.c.version == name).values(content=b"rot")))
+        database.write(
+            lambda connection: connection.execute(
+                update(model_chunks).where(model_chunks.c.version == name).values(content=b"rot")
+            )
+        )
         database.write(model_store.activate, name)
         self._expect("a corrupt model", 200)
         database.write(model_store.activate, good)

@@ -28,11 +28,19 @@ class Measured:
 
 def request(path: str, body: Any = None) -> bytes:
     content = b"" if body is None else json.dumps(body).encode()
-    head = f"{'GET' if body is None else 'POST'} {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {API_KEY}\r\n"
+    head = (
+        f"{'GET' if body is None else 'POST'} {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {API_KEY}\r\n"
+    )
     return f"{head}Content-Type: application/json\r\nContent-Length: {len(content)}\r\n\r\n".encode() + content
 
 
-def measure(port: int, next_request: Callable[[], bytes], connections: int, seconds: float, done: Callable[[], bool] = lambda: False) -> Measured:
+def measure(
+    port: int,
+    next_request: Callable[[], bytes],
+    connections: int,
+    seconds: float,
+    done: Callable[[], bool] = lambda: False,
+) -> Measured:
     """Each connection sends its next request when the last is answered. Any failure ends the run."""
     latencies: list[float] = []
     started = time.perf_counter()

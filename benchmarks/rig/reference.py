@@ -22,7 +22,13 @@ def create_reference() -> FastAPI:
     app = FastAPI()
     engine = create_engine(os.environ["REFERENCE_URL"].replace("postgresql:", "postgresql+psycopg:"), pool_size=16)
     reading = engine.execution_options(isolation_level="AUTOCOMMIT")
-    events = Table("reference_events", MetaData(), Column("id", BigInteger, primary_key=True), Column("user", Text), Column("venue", Text))
+    events = Table(
+        "reference_events",
+        MetaData(),
+        Column("id", BigInteger, primary_key=True),
+        Column("user", Text),
+        Column("venue", Text),
+    )
     events.create(engine, checkfirst=True)
     query, addition = select(users.c.revision).where(users.c.id == bindparam("user")), insert(events)
 
@@ -46,6 +52,15 @@ class Reference(Server):
         self.env = os.environ | {"REFERENCE_URL": database_url, "PYTHONPATH": str(Path(__file__).parents[2])}
 
     def start(self) -> None:
-        command = [sys.executable, "-m", "uvicorn", f"{__name__}:create_reference", "--factory", "--no-access-log", "--port", str(self.port)]
+        command = [
+            sys.executable,
+            "-m",
+            "uvicorn",
+            f"{__name__}:create_reference",
+            "--factory",
+            "--no-access-log",
+            "--port",
+            str(self.port),
+        ]
         self.launch(command, lambda: "Uvicorn running" in self.log(), env=self.env)
         httpx.get(f"http://127.0.0.1:{self.port}/recommendations?user=warm", trust_env=False).raise_for_status()

@@ -59,7 +59,15 @@ class Server:
 
     def launch(self, command: Sequence[str | Path], ready: Callable[[], object], **options: Any) -> None:
         with (self.folder / "log").open("ab") as log:
-            self.process = subprocess.Popen(command, stdout=log, stderr=log, stdin=subprocess.DEVNULL, cwd=self.folder, start_new_session=True, **options)
+            self.process = subprocess.Popen(
+                command,
+                stdout=log,
+                stderr=log,
+                stdin=subprocess.DEVNULL,
+                cwd=self.folder,
+                start_new_session=True,
+                **options,
+            )
         wait_for(lambda: self.process.poll() is not None or ready(), f"{command[0]} to start")
         if self.process.poll() is not None:
             raise RuntimeError(f"{command[0]} did not start: {self.log()[-2000:]}")
@@ -103,20 +111,35 @@ def is_alive(process: psutil.Process) -> bool:
 
 class Postgres(Server):
     def __init__(self, durable: bool = True) -> None:
-        found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True), *filter(None, [shutil.which("initdb")])]
+        found = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None) or shutil.which("initdb")
         if not found:
             raise NotInstalledError("Postgres is not installed (no initdb)")
         super().__init__()
-        self.programs, self.durable = Path(found[0]).resolve().parent, durable
+        self.programs, self.durable = Path(found).resolve().parent, durable
         # Postgres refuses to run as root.
         self.owner = "nobody" if os.geteuid() == 0 else None
         if self.owner:
             shutil.chown(self.folder, self.owner)
-        initdb = [self.programs / "initdb", "-D", "data", "-U", "cara", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync"]
+        initdb = [
+            self.programs / "initdb",
+            "-D",
+            "data",
+            "-U",
+            "cara",
+            "-A",
+            "trust",
+            "-E",
+            "UTF8",
+            "--locale=C",
+            "--no-sync",
+        ]
         subprocess.run(initdb, cwd=self.folder, user=self.owner, check=True, capture_output=True)  # type: ignore[arg-type]
 
     def start(self) -> None:
-        options = f"-D data -p {self.port} -h 127.0.0.1 -c unix_socket_directories= -c fsync={self.durable} -c shared_buffers=256MB"
+        options = (
+            f"-D data -p {self.port} -h 127.0.0.1 -c unix_socket_directories= "
+            f"-c fsync={self.durable} -c shared_buffers=256MB"
+        )
         self.launch([self.programs / "postgres", *options.split()], self._answers, user=self.owner)
 
     def url(self, database: str = "postgres") -> str:

@@ -24,7 +24,9 @@ PAUSE_S = 0.04
 
 
 class Traffic:
-    def __init__(self, replicas: Sequence[Replica], users: Sequence[str], venues: Sequence[str], writers: int, seed: int) -> None:
+    def __init__(
+        self, replicas: Sequence[Replica], users: Sequence[str], venues: Sequence[str], writers: int, seed: int
+    ) -> None:
         self.replicas, self.users, self.venues = replicas, users, venues
         self.acknowledged: dict[str, tuple[str, str]] = {}
         self.deleted: set[str] = set()
@@ -32,7 +34,9 @@ class Traffic:
         self.broken: list[str] = []
         self._stopping = threading.Event()
         jobs = [self._write] * writers + [self._read] * 2
-        self._threads = [threading.Thread(target=job, args=(random.Random(f"{seed} {at}"),)) for at, job in enumerate(jobs)]
+        self._threads = [
+            threading.Thread(target=job, args=(random.Random(f"{seed} {at}"),)) for at, job in enumerate(jobs)
+        ]
 
     def __enter__(self) -> "Traffic":
         for thread in self._threads:
@@ -65,7 +69,12 @@ class Traffic:
         while not self._stopping.is_set():
             # Mostly in order, sometimes late. No two share a time, so that each is stored under its own id.
             when = START + (time.time() - started) * 600 - (chance.random() < 0.2) * chance.uniform(0, 9e4)
-            body = {"id": f"{chance.getrandbits(64):x}", "user": chance.choice(self.users), "venue": chance.choice(self.venues), "time": when}
+            body = {
+                "id": f"{chance.getrandbits(64):x}",
+                "user": chance.choice(self.users),
+                "venue": chance.choice(self.venues),
+                "time": when,
+            }
             if self._send(chance, "POST", "/checkins", json=body) not in (200, 201):
                 continue
             if chance.random() >= 0.05:
@@ -103,10 +112,16 @@ class Traffic:
         head, when = database.read(read_head, user), time.time() // 1
         assert head.model is not None
         index = np.array([data.users.index(str(head.user_key))])
-        [logits] = score_artifact(database.snapshot(model_store.load, head.model), data, Queries.of(data, index, data.bounds[index + 1], np.array([when])))
+        [logits] = score_artifact(
+            database.snapshot(model_store.load, head.model),
+            data,
+            Queries.of(data, index, data.bounds[index + 1], np.array([when])),
+        )
         for replica in self.replicas:
             answer = replica.call("GET", "/recommendations", user=user, time=when, k=500)
             expected = softmax(logits)[data.venues.ids.indices(item["venue"] for item in answer["items"])]
-            if answer["model"] != head.model or not np.allclose([item["score"] for item in answer["items"]], expected, rtol=1e-4):
+            if answer["model"] != head.model or not np.allclose(
+                [item["score"] for item in answer["items"]], expected, rtol=1e-4
+            ):
                 return False
         return True

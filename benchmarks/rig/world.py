@@ -17,7 +17,7 @@ REVISITS = 0.6
 
 
 def simulate_world(checkins: int, users: int, venues: int, seed: int = 0) -> Dataset:
-    """Cities of unequal size. A user goes back to earlier venues, or to popular ones at a heavy-tailed distance from home."""
+    """Cities of unequal size. A user goes back to earlier venues, or to popular ones more or less near home."""
     random = np.random.default_rng(seed)
     cities = max(1, venues // VENUES_A_CITY)
     size = 1 / np.arange(5, cities + 5)
@@ -46,9 +46,13 @@ def write_files(data: Dataset, folder: Path) -> Path:
     venues, order = data.venues, np.argsort(data.time, kind="stable")
     with (folder / "venues.csv").open("w", newline="") as file:
         categories = np.array([*venues.categories.ids, ""])[venues.category]
-        csv.writer(file).writerows([("id", "lat", "lon", "category"), *zip(venues.ids.ids, venues.lat, venues.lon, categories, strict=True)])
+        csv.writer(file).writerows(
+            [("id", "lat", "lon", "category"), *zip(venues.ids.ids, venues.lat, venues.lon, categories, strict=True)]
+        )
     with (folder / "checkins.csv").open("w", newline="") as file:
         times = np.datetime_as_string(data.time[order].astype("datetime64[s]"), timezone="UTC")
         columns = np.array(data.users.ids)[data.user[order]], np.array(venues.ids.ids)[data.venue[order]], times
-        csv.writer(file).writerows([("user", "venue", "time"), *zip(*(column.tolist() for column in columns), strict=True)])
+        csv.writer(file).writerows(
+            [("user", "venue", "time"), *zip(*(column.tolist() for column in columns), strict=True)]
+        )
     return folder

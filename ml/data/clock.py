@@ -34,10 +34,13 @@ def utc_offset(zone: str, time: float) -> int:
 
 
 def utc_offsets(zones: Sequence[str], zone: Array, time: Array) -> Array:
-    """The offset of each `zones[zone]` at each time: one look-up a zone and day, save on days when the clocks change."""
+    """The offset of each `zones[zone]` at each time: looked up by the day, save when the clocks change."""
     days, row_day = np.unique((time // DAY).astype(np.int64) * len(zones) + zone, return_inverse=True)
     edges = np.array(
-        [[utc_offset(zones[day % len(zones)], (day // len(zones) + end) * DAY) for end in (0, 1)] for day in days.tolist()],
+        [
+            [utc_offset(zones[day % len(zones)], (day // len(zones) + end) * DAY) for end in (0, 1)]
+            for day in days.tolist()
+        ],
         np.int32,
     ).reshape(-1, 2)
     offsets: Array = edges[row_day, 0]

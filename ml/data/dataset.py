@@ -45,7 +45,10 @@ class Venues:
         zone: Sequence[str],
     ) -> Self:
         keys = [category_key(name) for name in category]
-        categories, zones = Vocabulary(sorted(key for key, _ in Counter(filter(None, keys)).most_common(CATEGORIES))), Vocabulary(zone)
+        categories, zones = (
+            Vocabulary(sorted(key for key, _ in Counter(filter(None, keys)).most_common(CATEGORIES))),
+            Vocabulary(zone),
+        )
         return cls(
             Vocabulary(ids), np.array(lat, float), np.array(lon, float),
             categories, categories.indices(keys), zones, zones.indices(zone),
@@ -137,7 +140,15 @@ class Dataset:
         digest = hashlib.sha256()
         for ids in (self.users.ids, self.venues.ids.ids, self.venues.categories.ids):
             digest.update("\n".join(ids).encode())
-        for column in (self.user, self.visits, self.venues.lat, self.venues.lon, self.venues.category, self.split, self.scored):
+        for column in (
+            self.user,
+            self.visits,
+            self.venues.lat,
+            self.venues.lon,
+            self.venues.category,
+            self.split,
+            self.scored,
+        ):
             if column is not None:
                 digest.update(column.tobytes())
         return digest.hexdigest()[:16]

@@ -16,9 +16,12 @@ from ml.data.geo import haversine_km
 # Inland, so that on a real map no venue stands in the sea.
 CENTRE, ZONE = (52.4800, -1.9000), "Europe/London"
 DISTRICTS = 9
-_NAMES = """Corner, Canal Street, Old Mill, Copper Kettle, Juniper, Lantern, Foundry, Blue Door, Northgate, Willow, Market Lane,
-Red Brick, Magpie, Station Road, Little Fox, Orchard, Clocktower, Saffron, Ironworks, Primrose, Three Bridges, Kingfisher, Velvet,
-Highfield, Gaslight, Thistle, Wharf, Amber, Printworks, Maple Row, Larkspur, Tin Roof, Windmill, Hazel, Lockside, Bramble"""
+_NAMES = """
+Corner, Canal Street, Old Mill, Copper Kettle, Juniper, Lantern, Foundry, Blue Door, Northgate, Willow, Market Lane,
+Red Brick, Magpie, Station Road, Little Fox, Orchard, Clocktower, Saffron, Ironworks, Primrose, Three Bridges,
+Kingfisher, Velvet, Highfield, Gaslight, Thistle, Wharf, Amber, Printworks, Maple Row, Larkspur, Tin Roof, Windmill,
+Hazel, Lockside, Bramble
+"""
 # By category: how many venues, what their names end in, and their opening hours.
 KINDS = {
     "Cafe": (90, ("Cafe", "Coffee House", "Espresso Bar"), "Mo-Fr 06:30-18:00; Sa-Su 08:00-17:00"),
@@ -75,7 +78,15 @@ def _venues(random: np.random.Generator, districts: Array) -> Iterator[dict[str,
             district = districts[0] if random.random() < 0.25 else random.choice(districts)
             lat, lon = (district + random.normal(size=2) * (0.003, 0.005)).round(6).tolist()
             number += 1
-            yield {"id": f"v{number}", "lat": lat, "lon": lon, "name": name, "category": category, "timezone": ZONE, "opening_hours": hours}
+            yield {
+                "id": f"v{number}",
+                "lat": lat,
+                "lon": lon,
+                "name": name,
+                "category": category,
+                "timezone": ZONE,
+                "opening_hours": hours,
+            }
 
 
 class _World:
@@ -87,14 +98,21 @@ class _World:
     def life(self, home: Array, calendar: list[date]) -> Iterator[tuple[int, float]]:
         random = self.random
         office = self._choose("Office", np.array(CENTRE), reach_km=3)
-        favourites = {kind: [self._choose(kind, self.places[office] if kind in ("Lunch", "Gym") else home) for _ in range(3)] for kind in KINDS}
+        favourites = {
+            kind: [self._choose(kind, self.places[office] if kind in ("Lunch", "Gym") else home) for _ in range(3)]
+            for kind in KINDS
+        }
         favourites["Office"] = [office] * 3
         keenness, lateness = {kind: random.uniform(0.3, 1.4) for kind in KINDS}, random.normal(0, 0.35)
         for day in calendar:
             midnight, here = datetime.combine(day, time(), ZoneInfo(ZONE)).timestamp(), home
             for kind, hour, chance, curiosity in WEEKEND if day.weekday() >= SATURDAY else WEEKDAY:
                 if random.random() < chance * keenness[kind]:
-                    venue = self._choose(kind, here) if random.random() < curiosity else favourites[kind][min(2, random.geometric(0.65) - 1)]
+                    venue = (
+                        self._choose(kind, here)
+                        if random.random() < curiosity
+                        else favourites[kind][min(2, random.geometric(0.65) - 1)]
+                    )
                     here = self.places[venue]
                     yield venue, round(midnight + (hour + lateness + random.normal(0, 0.25)) * HOUR)
 

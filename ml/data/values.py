@@ -1,4 +1,4 @@
-"""What counts as an id, a coordinate or a time, for files and requests alike. Each raises ValueError with the remedy."""
+"""What counts as an id, a zone or a time, for files and requests alike. Each raises ValueError with the remedy."""
 
 import re
 import time
@@ -39,7 +39,9 @@ def to_seconds(value: object) -> float:
         try:
             moment = datetime.fromisoformat(_LOST_PLUS.sub(r"\1+\2", value.upper()))
         except ValueError:
-            raise ValueError("must be ISO 8601 with an offset, as in 2026-01-10T08:30:00+09:00, or Unix seconds") from None
+            raise ValueError(
+                "must be ISO 8601 with an offset, as in 2026-01-10T08:30:00+09:00, or Unix seconds"
+            ) from None
         if moment.tzinfo is None:
             raise ValueError("has no UTC offset: end it with Z, or with one such as +09:00")
         value = moment.timestamp()

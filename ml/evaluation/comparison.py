@@ -32,7 +32,8 @@ class Comparison:
 
     def run(self, run: Run) -> Iterator[Report]:
         """The report so far, after each model."""
-        fingerprint, done = self.data.fingerprint(), {}
+        fingerprint = self.data.fingerprint()
+        done: dict[str, list[Trial]] = {}
         for at, spec in enumerate(self.specs):
             done[spec.label] = []
             for seed in range(self.seeds):
@@ -45,7 +46,9 @@ class Comparison:
             yield self._report(fingerprint, done)
 
     def path(self, fingerprint: str, spec: Spec, seed: int) -> Path:
-        return self.folder / trial_name(fingerprint, self.protocol.name, self.protocol.facts, spec.label, spec.candidates(self.tune), seed)
+        return self.folder / trial_name(
+            fingerprint, self.protocol.name, self.protocol.facts, spec.label, spec.candidates(self.tune), seed
+        )
 
     def discard_trials(self) -> None:
         fingerprint = self.data.fingerprint()
@@ -62,11 +65,18 @@ class Comparison:
         return {
             "format": FORMAT,
             "complete": len(trials) == len(self.specs),
-            "data": {"fingerprint": fingerprint, "check-ins": len(data), "users": len(data.users), "venues": len(data.venues)},
+            "data": {
+                "fingerprint": fingerprint,
+                "check-ins": len(data),
+                "users": len(data.users),
+                "venues": len(data.venues),
+            },
             "protocol": self.protocol.name,
             "settings": {**self.protocol.facts, "seeds": self.seeds, "tuned": self.tune, "torch": version("torch")},
             "results": [row for row in rows if not row["group"].startswith(CURVE)],
-            "curves": [row | {"group": row["group"].removeprefix(CURVE)} for row in rows if row["group"].startswith(CURVE)],
+            "curves": [
+                row | {"group": row["group"].removeprefix(CURVE)} for row in rows if row["group"].startswith(CURVE)
+            ],
         }
 
 
@@ -90,7 +100,10 @@ def _group_rows(group: str, trials: Mapping[str, Sequence[Trial]], skylines: set
             "p_values": p_values,
             "marks": {metric: mark(p_value) for metric, p_value in p_values.items()},
             "best_at": [metric for metric, winner in best.items() if winner == model],
-            "by_seed": {metric: [float(trial.samples[group].values[metric].mean()) for trial in trials[model]] for metric in means},
+            "by_seed": {
+                metric: [float(trial.samples[group].values[metric].mean()) for trial in trials[model]]
+                for metric in means
+            },
             "targets": len(sample.user),
             "users": len(np.unique(sample.user)),
             "skyline": model in skylines,
@@ -102,7 +115,9 @@ def _group_rows(group: str, trials: Mapping[str, Sequence[Trial]], skylines: set
 def _over_seeds(samples: Sequence[Sample]) -> Sample:
     first = samples[0]
     values = {metric: np.mean([sample.values[metric] for sample in samples], axis=0) for metric in first.values}
-    return Sample(first.user, values, {name: float(np.mean([sample.totals[name] for sample in samples])) for name in first.totals})
+    return Sample(
+        first.user, values, {name: float(np.mean([sample.totals[name] for sample in samples])) for name in first.totals}
+    )
 
 
 def by_group(rows: Sequence[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:

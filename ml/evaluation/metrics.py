@@ -31,20 +31,18 @@ class Ranks(NamedTuple):
         return self._expected(1 / self._places())
 
     def _places(self) -> Array:
-        places: Array = np.arange(1, (self.ahead + self.tied).max(initial=0) + 2)
-        return places
+        return np.arange(1, (self.ahead + self.tied).max(initial=0) + 2)
 
     def _expected(self, gain: Array) -> Array:
         total = np.concatenate([[0], np.cumsum(gain)])
-        expected: Array = (total[self.ahead + self.tied + 1] - total[self.ahead]) / (self.tied + 1)
-        return expected
+        return (total[self.ahead + self.tied + 1] - total[self.ahead]) / (self.tied + 1)
 
 
 def standing(scores: Array, target: float) -> tuple[int, int]:
     """One entry of `Ranks`, where `scores` includes the target's own."""
     if np.isnan(target):
         return len(scores) - 1, 0
-    return np.count_nonzero(scores > target), np.count_nonzero(scores == target) - 1
+    return int(np.count_nonzero(scores > target)), int(np.count_nonzero(scores == target)) - 1
 
 
 def lcs(listed: Sequence[object], visited: Sequence[object]) -> int:
@@ -62,7 +60,7 @@ def list_metrics(listed: Sequence[int], visited: Sequence[int], cutoff: int) -> 
     relevant = set(visited)
     places = np.flatnonzero([venue in relevant for venue in listed]) + 1
     reachable = min(cutoff, len(visited))
-    common = lcs([listed[place - 1] for place in places], visited)
+    common = lcs([venue for venue in listed if venue in relevant], visited)
     return {
         "precision": len(places) / cutoff,
         "recall": len(places) / len(visited),

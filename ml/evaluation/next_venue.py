@@ -1,4 +1,4 @@
-"""`next`: what the service does. Weights are frozen, each user's state follows their check-ins, and every venue is ranked."""
+"""`next`: what the service does. Weights are frozen, states follow each check-in, and every venue is ranked."""
 
 from collections.abc import Iterable, Sequence
 
@@ -20,7 +20,9 @@ VALIDATION_TARGETS = 3_000
 class NextVenue(Protocol):
     name = "next"
 
-    def __init__(self, data: Dataset, dates: Dates, early_minutes: Sequence[int] = (), on_validation: bool = False) -> None:
+    def __init__(
+        self, data: Dataset, dates: Dates, early_minutes: Sequence[int] = (), on_validation: bool = False
+    ) -> None:
         part = time_split(data, dates)
         is_target = ~data.opens_history if data.scored is None else data.scored
         before_test = part <= VALIDATION
@@ -30,7 +32,9 @@ class NextVenue(Protocol):
         self.targets = np.flatnonzero(is_target & (part == (VALIDATION if on_validation else TEST)))
         if not len(self.targets):
             raise DataError("the split has no targets: it needs a scored check-in that is not its user's first")
-        self.seen_user, self.seen_venue = (np.isin(column[self.targets], column[part == TRAIN]) for column in (data.user, data.venue))
+        self.seen_user, self.seen_venue = (
+            np.isin(column[self.targets], column[part == TRAIN]) for column in (data.user, data.venue)
+        )
         self.facts = {
             **split_facts(data, part),
             "targets": f"{len(self.targets):,} in the {'validation' if on_validation else 'test'} split",
@@ -40,7 +44,13 @@ class NextVenue(Protocol):
 
     def validate(self, model: Recommender, run: Run) -> dict[str, float]:
         data, rows = self.split.data, self.split.sample_checks(VALIDATION_TARGETS)
-        return {"": float(rank_targets(scores(model, data, Queries.before(data, rows), run), data, rows)[0].values["ndcg@10"].mean())}
+        return {
+            "": float(
+                rank_targets(scores(model, data, Queries.before(data, rows), run), data, rows)[0]
+                .values["ndcg@10"]
+                .mean()
+            )
+        }
 
     def test(self, model: Recommender, run: Run) -> dict[str, Sample]:
         data, rows, passes = self.data, self.targets, 1 + len(self.early_minutes)
@@ -56,8 +66,12 @@ class NextVenue(Protocol):
         }
         for done, minutes in enumerate(self.early_minutes, 1):
             # No earlier than the previous check-in, or the target would not be the next one.
-            time = np.maximum(queries.time - minutes * MINUTE, np.where(data.opens_history[rows], 0, data.time[rows - 1]))
-            vectors = scores(model, data, Queries.of(data, queries.user, rows, time), run.part(done / passes, (done + 1) / passes))
+            time = np.maximum(
+                queries.time - minutes * MINUTE, np.where(data.opens_history[rows], 0, data.time[rows - 1])
+            )
+            vectors = scores(
+                model, data, Queries.of(data, queries.user, rows, time), run.part(done / passes, (done + 1) / passes)
+            )
             groups[f"{minutes}-minutes-early"] = rank_targets(vectors, data, rows)[0]
         return groups
 
@@ -70,8 +84,12 @@ def rank_targets(vectors: Iterable[Array], data: Dataset, rows: Array) -> tuple[
         among_all.append(standing(vector, target))
         if data.first_visit[row]:
             among_new.append(standing(np.delete(vector, data.venue[data.bounds[data.user[row]] : row]), target))
-    return _sample(data.user[rows], Ranks.of(among_all)), _sample(data.user[rows[data.first_visit[rows]]], Ranks.of(among_new))
+    return _sample(data.user[rows], Ranks.of(among_all)), _sample(
+        data.user[rows[data.first_visit[rows]]], Ranks.of(among_new)
+    )
 
 
 def _sample(user: Array, ranks: Ranks) -> Sample:
-    return Sample(user, {**{f"acc@{k}": ranks.hit(k) for k in (1, 5, 10)}, "ndcg@10": ranks.ndcg(10), "mrr": ranks.reciprocal()})
+    return Sample(
+        user, {**{f"acc@{k}": ranks.hit(k) for k in (1, 5, 10)}, "ndcg@10": ranks.ndcg(10), "mrr": ranks.reciprocal()}
+    )

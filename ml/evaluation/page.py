@@ -15,13 +15,19 @@ DASHES = ("", "6 3", "2 3", "8 3 2 3", "1 5")
 
 def render_page(report: Report, source: str) -> str:
     models = list(dict.fromkeys(row["model"] for row in report["results"]))
-    styles = {model: (COLOURS[at % len(COLOURS)], DASHES[at // len(COLOURS) % len(DASHES)]) for at, model in enumerate(models)}
-    environment = Environment(loader=PackageLoader("ml.evaluation", "."), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    styles = {
+        model: (COLOURS[at % len(COLOURS)], DASHES[at // len(COLOURS) % len(DASHES)]) for at, model in enumerate(models)
+    }
+    environment = Environment(
+        loader=PackageLoader("ml.evaluation", "."), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
     return environment.get_template("page.html").render(
         report=report,
         source=source,
         groups=by_group(report["results"]),
-        plotted=lambda metrics: [name for name in metrics if {name, name.partition("@")[0]} & set(PLOTTED[report["protocol"]])],
+        plotted=lambda metrics: [
+            name for name in metrics if {name, name.partition("@")[0]} & set(PLOTTED[report["protocol"]])
+        ],
         axis_end=_axis_end,
         curves=_curves(report["curves"]),
         gaps=list(GAPS),

@@ -68,7 +68,10 @@ def time_split(data: Dataset, dates: Dates) -> Array:
     if data.split is not None and dates == Dates():
         part = data.split
         if ((np.diff(part) < 0) & ~data.opens_history[1:]).any():
-            raise DataError("the split column puts a user's check-in in an earlier part than one before it: split by time, or pass --test-from")
+            raise DataError(
+                "the split column puts a user's check-in in an earlier part than one before it: "
+                "split by time, or pass --test-from"
+            )
     else:
         time = np.sort(data.time[data.time < (dates.test_until or np.inf)])
         test_from = dates.test_from or _at_share(time, 0.9)

@@ -71,8 +71,10 @@ class Sampled(Protocol):
             visited = np.unique(data.venue[data.bounds[data.user[row]] : row + 1])
             if (unvisited := len(data.venues) - len(visited)) < self.negatives:
                 raise DataError(
-                    f"too few venues for {self.negatives} negatives: of the {len(data.venues)} that have enough check-ins, user "
-                    f"{data.users.ids[data.user[row]]!r} has only {unvisited} unvisited. Lower --negatives or --min-checkins"
+                    f"too few venues for {self.negatives} negatives: "
+                    f"of the {len(data.venues)} that have enough check-ins, user "
+                    f"{data.users.ids[data.user[row]]!r} has only {unvisited} unvisited. "
+                    "Lower --negatives or --min-checkins"
                 )
             drawn = random.choice(len(data.venues), self.negatives + len(visited), replace=False)
             candidates.append([data.venue[row], *drawn[~np.isin(drawn, visited)][: self.negatives]])

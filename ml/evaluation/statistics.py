@@ -19,7 +19,9 @@ class Mean(NamedTuple):
         _, cluster = np.unique(user, return_inverse=True)
         residuals = np.bincount(cluster, values - values.mean())
         users = len(residuals)
-        return cls(float(values.mean()), float(np.sqrt((residuals**2).sum() * users / max(users - 1, 1)) / len(values)), users)
+        return cls(
+            float(values.mean()), float(np.sqrt((residuals**2).sum() * users / max(users - 1, 1)) / len(values)), users
+        )
 
     def interval(self) -> tuple[float, float] | None:
         """95%. One user gives none."""
@@ -34,7 +36,9 @@ def paired_p_value(one: Array, other: Array, user: Array) -> float:
     difference = Mean.of(one - other, user)
     if difference.users < 2 or abs(difference.value) < 1e-12:
         return 1.0
-    return float(2 * stdtr(difference.users - 1, -abs(difference.value) / difference.error)) if difference.error else 0.0
+    return (
+        float(2 * stdtr(difference.users - 1, -abs(difference.value) / difference.error)) if difference.error else 0.0
+    )
 
 
 def mark(p_value: float | None) -> str:

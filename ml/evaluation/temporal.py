@@ -36,7 +36,9 @@ class Temporal(Protocol):
         if area:
             data = data.at_venues(haversine_km(area.lat, area.lon, data.venues.lat, data.venues.lon) <= area.radius_km)
         if not len(data):
-            raise DataError(f"no check-in is left: users and venues need {CORE} each{', within --area' if area else ''}")
+            raise DataError(
+                f"no check-in is left: users and venues need {CORE} each{', within --area' if area else ''}"
+            )
         part = time_split(data, dates)
         self.data, part = data.select(part <= TEST), part[part <= TEST]
         self.tested, self.cutoff = part == TEST, cutoff
@@ -50,7 +52,9 @@ class Temporal(Protocol):
             "area": list(area) if area else "everywhere",
             "cutoff": cutoff,
             "test users left out for having no earlier check-in": int((~np.isin(users, known)).sum()),
-            "test check-ins at venues that cannot be recommended": int((~np.isin(self.data.venue[self.tested], self.split.data.venue)).sum()),
+            "test check-ins at venues that cannot be recommended": int(
+                (~np.isin(self.data.venue[self.tested], self.split.data.venue)).sum()
+            ),
         }
 
     def refits(self, model: Recommender) -> bool:
@@ -58,18 +62,25 @@ class Temporal(Protocol):
 
     def validate(self, model: Recommender, run: Run) -> dict[str, float]:
         samples = _judge(model, self.split.data, self.split.held_out, TUNING_CUTOFF, run)
-        return {group: float(samples[group].values[f"precision@{TUNING_CUTOFF}"].mean()) if group in samples else 0.0 for group in GROUPS}
+        return {
+            group: float(samples[group].values[f"precision@{TUNING_CUTOFF}"].mean()) if group in samples else 0.0
+            for group in GROUPS
+        }
 
     def test(self, model: Recommender, run: Run) -> dict[str, Sample]:
         samples, past = _judge(model, self.data, self.tested, self.cutoff, run), self.split.data
         for group, sample in list(samples.items()):
-            tourist = past.time[past.bounds[sample.user + 1] - 1] - past.time[past.bounds[sample.user]] <= TOURIST_SPAN_S
+            tourist = (
+                past.time[past.bounds[sample.user + 1] - 1] - past.time[past.bounds[sample.user]] <= TOURIST_SPAN_S
+            )
             samples |= {f"{group}-tourists": sample.where(tourist), f"{group}-locals": sample.where(~tourist)}
         return samples
 
 
 def _core(data: Dataset) -> Dataset:
-    while not (kept := (np.bincount(data.user)[data.user] >= CORE) & (np.bincount(data.venue)[data.venue] >= CORE)).all():
+    while not (
+        kept := (np.bincount(data.user)[data.user] >= CORE) & (np.bincount(data.venue)[data.venue] >= CORE)
+    ).all():
         data = data.select(kept)
     return data.at_venues(np.bincount(data.venue, minlength=len(data.venues)) > 0)
 
@@ -85,13 +96,17 @@ def _judge(model: Recommender, data: Dataset, future: Array, cutoff: int, run: R
     surprise = np.log2(len(np.unique(data.user[~future])) / np.maximum(visitors, 1))
 
     judged: dict[str, list[tuple[int, dict[str, float], Array]]] = {group: [] for group in GROUPS}
-    for user, start, stop, vector in zip(queries.user, queries.start, queries.stop, scores(model, data, queries, run), strict=True):
+    for user, start, stop, vector in zip(
+        queries.user, queries.start, queries.stop, scores(model, data, queries, run), strict=True
+    ):
         went = np.array(list(dict.fromkeys(data.venue[stop : data.bounds[user + 1]])))
         for group, barred in zip(GROUPS, (data.venue[start:stop], data.venue[:0]), strict=True):
             if len(relevant := went[~np.isin(went, barred)]):
                 allowed = candidates[(vector[candidates] > -np.inf) & ~np.isin(candidates, barred)]
                 listed = allowed[top(vector[allowed], cutoff)]
-                figures = list_metrics(listed.tolist(), relevant.tolist(), cutoff) | {"novelty": surprise[listed].sum() / max(len(listed), 1)}
+                figures = list_metrics(listed.tolist(), relevant.tolist(), cutoff) | {
+                    "novelty": surprise[listed].sum() / max(len(listed), 1)
+                }
                 judged[group].append((user, figures, listed))
     return {group: _sample(rows, cutoff, len(candidates)) for group, rows in judged.items() if rows}
 

@@ -14,9 +14,21 @@ def print_report(report: Report) -> None:
     console = Console(highlight=False, markup=False)
     for group, rows in by_group(report["results"]).items():
         metrics = list(rows[0]["metrics"])
-        table = Table("model", *metrics, box=box.SIMPLE_HEAD, title=f"{group}: {rows[0]['targets']:,} targets, {rows[0]['users']:,} users", title_justify="left")
+        table = Table(
+            "model",
+            *metrics,
+            box=box.SIMPLE_HEAD,
+            title=f"{group}: {rows[0]['targets']:,} targets, {rows[0]['users']:,} users",
+            title_justify="left",
+        )
         for row in rows:
-            cells = [Text(f"{row['metrics'][metric]:.4f}{row['marks'].get(metric, '')}", "bold" if metric in row["best_at"] else "") for metric in metrics]
+            cells = [
+                Text(
+                    f"{row['metrics'][metric]:.4f}{row['marks'].get(metric, '')}",
+                    "bold" if metric in row["best_at"] else "",
+                )
+                for metric in metrics
+            ]
             table.add_row(Text(row["model"], "italic" if row["skyline"] else ""), *cells)
         # A figure cut short would be a wrong one.
         console.width = max(console.width, console.measure(table, options=console.options.update_width(1_000)).maximum)

@@ -29,19 +29,29 @@ class Trial:
 
     def save(self, path: Path) -> None:
         samples = {
-            group: {"user": sample.user.tolist(), "values": {name: values.tolist() for name, values in sample.values.items()}, "totals": sample.totals}
+            group: {
+                "user": sample.user.tolist(),
+                "values": {name: values.tolist() for name, values in sample.values.items()},
+                "totals": sample.totals,
+            }
             for group, sample in self.samples.items()
         }
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_suffix(".part")
-        draft.write_text(json.dumps({"format": FORMAT, "samples": samples, "settings": self.settings, "seconds": self.seconds}))
+        draft.write_text(
+            json.dumps({"format": FORMAT, "samples": samples, "settings": self.settings, "seconds": self.seconds})
+        )
         draft.replace(path)
 
     @classmethod
     def load(cls, path: Path) -> "Trial":
         stored = json.loads(path.read_text())
         samples = {
-            group: Sample(np.array(sample["user"]), {name: np.array(values) for name, values in sample["values"].items()}, sample["totals"])
+            group: Sample(
+                np.array(sample["user"]),
+                {name: np.array(values) for name, values in sample["values"].items()},
+                sample["totals"],
+            )
             for group, sample in stored["samples"].items()
         }
         return cls(samples, stored["settings"], stored["seconds"])
@@ -54,7 +64,9 @@ def trial_name(*identity: object) -> str:
 
 @cache
 def _code_digest() -> str:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))).hexdigest()
+    return hashlib.sha256(
+        b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+    ).hexdigest()
 
 
 def run_trial(protocol: Protocol, spec: Spec, tune: bool, run: Run) -> Trial:
@@ -65,7 +77,9 @@ def run_trial(protocol: Protocol, spec: Spec, tune: bool, run: Run) -> Trial:
         step = run.part(at * share, (at + 1) * share)
         model = spec.entry.build(**settings)
         model.fit(protocol.split, step.part(0, 0.9))
-        for prefix, merit in (protocol.validate(model, step.part(0.9, 1)) if len(candidates) > 1 else {"": 0.0}).items():
+        for prefix, merit in (
+            protocol.validate(model, step.part(0.9, 1)) if len(candidates) > 1 else {"": 0.0}
+        ).items():
             if prefix not in best or merit > best[prefix][0]:
                 best[prefix] = merit, settings, model
 

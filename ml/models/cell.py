@@ -32,7 +32,9 @@ class CaraCell(nn.Module):
         if "time" not in self.without:
             carry = carry * torch.sigmoid(time_gate + torch.sigmoid(gap[..., None] * self.gap_weight))  # 16
         if "distance" not in self.without:
-            carry = carry * torch.sigmoid(distance_gate + torch.sigmoid(distance[..., None] * self.distance_weight))  # 17
+            carry = carry * torch.sigmoid(
+                distance_gate + torch.sigmoid(distance[..., None] * self.distance_weight)
+            )  # 17
         return torch.cat(torch.broadcast_tensors(self.from_time(time), update, reset, candidate, carry, time), -1)
 
     def forward(self, state: Tensor, inputs: Tensor) -> Tensor:

@@ -15,7 +15,9 @@ from ml.settings import Run
 
 def visit_counts(data: Dataset) -> sparse.csr_array:
     """Users by venues."""
-    return sparse.csr_array((np.ones(len(data), np.float32), (data.user, data.venue)), shape=(len(data.users), len(data.venues)))
+    return sparse.csr_array(
+        (np.ones(len(data), np.float32), (data.user, data.venue)), shape=(len(data.users), len(data.venues))
+    )
 
 
 class Random(Recommender):

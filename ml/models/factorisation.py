@@ -22,8 +22,7 @@ class Bpr(Network):
         self.user, self.venue, self.bias = UserTable(data, self.size), VenueTable(data, self.size), VenueTable(data, 1)
 
     def scores(self, timeline: Timeline, asked: Asked, state: Tensor, candidates: Tensor) -> Tensor:
-        scores: Tensor = dot(self.user(asked.user), self.venue(candidates)) + self.bias(candidates)[..., 0]
-        return scores
+        return dot(self.user(asked.user), self.venue(candidates)) + self.bias(candidates)[..., 0]
 
 
 class Mf(Bpr):
@@ -38,7 +37,11 @@ class Stellar(Network):
 
     def __init__(self, data: Dataset, settings: TrainingSettings) -> None:
         super().__init__(data, settings)
-        self.user, self.venue, self.calendar = UserTable(data, self.size), VenueTable(data, 3 * self.size), Calendar(self.size)
+        self.user, self.venue, self.calendar = (
+            UserTable(data, self.size),
+            VenueTable(data, 3 * self.size),
+            Calendar(self.size),
+        )
 
     def scores(self, timeline: Timeline, asked: Asked, state: Tensor, candidates: Tensor) -> Tensor:
         weight = (0.5 + 2 / (asked.gap / HOUR).clamp(min=4)).float() * (asked.stop > asked.start)
@@ -65,8 +68,7 @@ class NeuMf(Network):
     def scores(self, timeline: Timeline, asked: Asked, state: Tensor, candidates: Tensor) -> Tensor:
         venue = self.venue(candidates)
         (p, tower_p), (q, tower_q) = self.user(asked.user)[:, None].expand_as(venue).chunk(2, -1), venue.chunk(2, -1)
-        scores: Tensor = self.output(torch.cat([p * q, self.tower(torch.cat([tower_p, tower_q], -1))], -1))[..., 0]
-        return scores
+        return self.output(torch.cat([p * q, self.tower(torch.cat([tower_p, tower_q], -1))], -1))[..., 0]
 
     def loss(self, positive: Tensor, negatives: Tensor) -> Tensor:
         return -(functional.logsigmoid(positive).sum(1) + functional.logsigmoid(-negatives).sum(1)).mean()

@@ -45,7 +45,9 @@ class Hkv(Recommender):
         for history in histories(data, queries):
             own, counts = np.unique(history, return_counts=True)
             extra, visited = self.confidence * (counts if self.by_frequency else np.ones(len(own))), self.venues[own]
-            yield self.venues @ np.linalg.solve(gram + (visited.T * extra) @ visited, (1 + extra) @ visited).astype(np.float32)
+            yield self.venues @ np.linalg.solve(gram + (visited.T * extra) @ visited, (1 + extra) @ visited).astype(
+                np.float32
+            )
 
     def _prepare(self, data: Dataset, random: np.random.Generator) -> None:
         """Whatever `_solve_venues` needs."""
@@ -55,7 +57,9 @@ class Hkv(Recommender):
 
     def _solve_rows(self, normal: "_Normal", start: Array) -> Array:
         ridge = self.regularisation
-        return _conjugate_gradient(lambda x: normal.times(x) + ridge * x, normal.target, normal.diagonal + ridge, start, steps=3, axis=1)
+        return _conjugate_gradient(
+            lambda x: normal.times(x) + ridge * x, normal.target, normal.diagonal + ridge, start, steps=3, axis=1
+        )
 
 
 @dataclass
@@ -71,8 +75,12 @@ class IRenMf(Hkv):
         km, nearest = KDTree(points).query(points, range(1, min(NEAREST_VENUES + 1, size) + 1))
         closeness = (nearest != np.arange(size)[:, None]) / (0.1 + km)
         closeness /= np.maximum(closeness.sum(1, keepdims=True), 1e-12)
-        neighbours = sparse.csr_array((closeness.ravel(), nearest.ravel(), np.arange(size + 1) * km.shape[1]), shape=(size, size))
-        self.blend = (self.own_share * sparse.eye_array(size) + (1 - self.own_share) * neighbours).tocsr().astype(np.float32)
+        neighbours = sparse.csr_array(
+            (closeness.ravel(), nearest.ravel(), np.arange(size + 1) * km.shape[1]), shape=(size, size)
+        )
+        self.blend = (
+            (self.own_share * sparse.eye_array(size) + (1 - self.own_share) * neighbours).tocsr().astype(np.float32)
+        )
         self.members = _k_means(points - points.mean(0), min(self.regions, size), random)
         self.own = self.venues
 
@@ -82,10 +90,14 @@ class IRenMf(Hkv):
         ridge, blend = self.regularisation + self.lasso / (2 * (self.members.T @ spread) + 1e-4), self.blend
         diagonal = blend.power(2).T @ normal.diagonal + ridge
         self.own = _conjugate_gradient(
-            lambda x: blend.T @ normal.times(blend @ x) + ridge * x, blend.T @ normal.target, diagonal, self.own, steps=6, axis=None
+            lambda x: blend.T @ normal.times(blend @ x) + ridge * x,
+            blend.T @ normal.target,
+            diagonal,
+            self.own,
+            steps=6,
+            axis=None,
         )
-        blended: Array = blend @ self.own
-        return blended
+        return blend @ self.own
 
 
 class _Normal:
@@ -93,20 +105,26 @@ class _Normal:
 
     def __init__(self, extra_weight: sparse.csr_array, fixed: Array) -> None:
         self.weight, self.fixed, self.gram = extra_weight, fixed, fixed.T @ fixed
-        self.row, self.met = np.repeat(np.arange(extra_weight.shape[0]), np.diff(extra_weight.indptr)), fixed[extra_weight.indices]
+        self.row, self.met = (
+            np.repeat(np.arange(extra_weight.shape[0]), np.diff(extra_weight.indptr)),
+            fixed[extra_weight.indices],
+        )
         self.target = self._spread(1 + extra_weight.data)
         self.diagonal = np.diag(self.gram) + extra_weight @ fixed**2
 
     def times(self, factors: Array) -> Array:
-        product: Array = factors @ self.gram + self._spread(self.weight.data * np.einsum("ij,ij->i", factors[self.row], self.met))
+        product: Array = factors @ self.gram + self._spread(
+            self.weight.data * np.einsum("ij,ij->i", factors[self.row], self.met)
+        )
         return product
 
     def _spread(self, values: Array) -> Array:
-        summed: Array = sparse.csr_array((values, self.weight.indices, self.weight.indptr), shape=self.weight.shape) @ self.fixed
-        return summed
+        return sparse.csr_array((values, self.weight.indices, self.weight.indptr), shape=self.weight.shape) @ self.fixed
 
 
-def _conjugate_gradient(times: Callable[[Array], Array], target: Array, diagonal: Array, x: Array, steps: int, axis: int | None) -> Array:
+def _conjugate_gradient(
+    times: Callable[[Array], Array], target: Array, diagonal: Array, x: Array, steps: int, axis: int | None
+) -> Array:
     """With `axis` 1, each row is a system of its own."""
     residual = target - times(x)
     direction = residual / diagonal
@@ -126,6 +144,8 @@ def _k_means(points: Array, count: int, random: np.random.Generator) -> sparse.c
     centres = random.choice(points, count, replace=False)
     for _ in range(10):
         region, _ = vq(points, centres)
-        members = sparse.csr_array((np.ones(len(points), np.float32), (region, np.arange(len(points)))), shape=(count, len(points)))
+        members = sparse.csr_array(
+            (np.ones(len(points), np.float32), (region, np.arange(len(points)))), shape=(count, len(points))
+        )
         centres = members @ points / np.maximum(members.sum(1), 1)[:, None]
     return members

@@ -27,8 +27,7 @@ class Neighbours(Recommender):
 
     def similar(self, shared: Array, size: Array | int, other_size: Array) -> Array:
         scale = size + other_size - shared if self.similarity == "jaccard" else np.sqrt(size * other_size)
-        similarity: Array = shared / np.maximum(scale, 1)
-        return similarity
+        return shared / np.maximum(scale, 1)
 
 
 class UserBased(Neighbours):

@@ -47,7 +47,11 @@ class Pairwise(Recommender):
         states = _states(self.network, timeline, asked)
         catalogue = torch.arange(len(data.venues), device=self.device)
         for chosen in torch.arange(len(asked), device=self.device).split(max(1, SCORED_AT_ONCE // len(catalogue))):
-            yield from self.network.scores(timeline, asked[chosen], states[chosen], catalogue.expand(len(chosen), -1)).cpu().numpy()
+            yield from (
+                self.network.scores(timeline, asked[chosen], states[chosen], catalogue.expand(len(chosen), -1))
+                .cpu()
+                .numpy()
+            )
 
 
 class PairwiseObjective(Objective):
@@ -56,7 +60,9 @@ class PairwiseObjective(Objective):
     def __init__(self, network: Network, split: Split, settings: TrainingSettings, device: torch.device) -> None:
         self.network, self.settings, self.device = network, settings, device
         self.timeline, self.unvisited = Timeline(split.data, device), Unvisited(split.learnt, device)
-        self.neighbourhoods = Neighbourhoods(split.learnt, self.unvisited, settings.geo_radius_km) if settings.geo_radius_km else None
+        self.neighbourhoods = (
+            Neighbourhoods(split.learnt, self.unvisited, settings.geo_radius_km) if settings.geo_radius_km else None
+        )
         self.asked = self.timeline.asked_before(np.arange(len(split.data)))
         self.windows = Windows(split, settings.window if network.recurrent else 1, network.size, device)
         self.examples, self.targets = len(self.windows), len(split.learnt)
@@ -74,7 +80,9 @@ class PairwiseObjective(Objective):
             return self.network.loss(scores[:, :1], scores[:, 1:])
         # GeoBPR: the visited venue over an unvisited neighbour, and that over a distant one.
         neighbour, distant, weight = self.neighbourhoods.draw(asked.user, target)
-        visited, near, far = self.network.scores(self.timeline, asked, state, torch.stack([target, neighbour, distant], 1)).T
+        visited, near, far = self.network.scores(
+            self.timeline, asked, state, torch.stack([target, neighbour, distant], 1)
+        ).T
         return -(functional.logsigmoid(weight * (visited - near)) + functional.logsigmoid(near - far)).mean()
 
     def check(self) -> float | None:
@@ -82,7 +90,9 @@ class PairwiseObjective(Objective):
         if not len(self.checks):
             return None
         asked = self.asked[self.checks]
-        scores = self.network.scores(self.timeline, asked, _states(self.network, self.timeline, asked), self.check_candidates)
+        scores = self.network.scores(
+            self.timeline, asked, _states(self.network, self.timeline, asked), self.check_candidates
+        )
         return float((1 / torch.log2(2.0 + (scores[:, 1:] >= scores[:, :1]).sum(1))).mean())
 
     @torch.no_grad()

@@ -47,12 +47,20 @@ class Recurrent(Network):
         """The cell's inputs."""
 
     def unroll(self, timeline: Timeline, state: Tensor, rows: Tensor) -> Tensor:
-        steps = Steps(self.venue(timeline.venue[rows]), timeline.calendar[rows], timeline.gap[rows], timeline.distance[rows])
+        steps = Steps(
+            self.venue(timeline.venue[rows]), timeline.calendar[rows], timeline.gap[rows], timeline.distance[rows]
+        )
         return unroll(self.cell, state, self.prepare(steps))
 
     def scores(self, timeline: Timeline, asked: Asked, state: Tensor, candidates: Tensor) -> Tensor:
         last = asked.stop[:, None] - 1
-        km = haversine_km(timeline.lat[last], timeline.lon[last], timeline.venue_lat[candidates], timeline.venue_lon[candidates], torch)
+        km = haversine_km(
+            timeline.lat[last],
+            timeline.lon[last],
+            timeline.venue_lat[candidates],
+            timeline.venue_lon[candidates],
+            torch,
+        )
         distance = (km * (asked.stop > asked.start)[:, None]).log1p().float()
         steps = Steps(self.venue(candidates), asked.calendar[:, None], log_hours(asked)[:, None], distance)
         return dot(self.user(asked.user), self.cell(state[:, None], self.prepare(steps)))

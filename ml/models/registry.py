@@ -33,7 +33,9 @@ class Entry:
     skyline: bool = False
 
 
-def _trained(build: Callable[[TrainingSettings], Recommender], settings: TrainingSettings, parts: Sequence[str] = ()) -> Entry:
+def _trained(
+    build: Callable[[TrainingSettings], Recommender], settings: TrainingSettings, parts: Sequence[str] = ()
+) -> Entry:
     grid = {"learning_rate": (settings.learning_rate, 3 * settings.learning_rate)}
     return Entry(lambda **values: build(TrainingSettings(**values)), vars(settings), grid, parts)
 
@@ -99,13 +101,18 @@ class Spec:
         name, *pairs = label.strip().split(":")
         if name.lower() not in MODELS:
             close = get_close_matches(name.lower(), MODELS, 1)
-            raise DataError(f"no model is named {name!r}{f'; did you mean {close[0]}?' if close else '.'} --list shows them all")
+            raise DataError(
+                f"no model is named {name!r}{f'; did you mean {close[0]}?' if close else '.'} --list shows them all"
+            )
         entry = MODELS[name.lower()]
         return cls(label.strip().lower(), entry, dict(_setting(name, entry, pair) for pair in pairs))
 
     def candidates(self, tune: bool) -> list[dict[str, Any]]:
         grid = {name: values for name, values in self.entry.grid.items() if tune and name not in self.given}
-        return [{**self.entry.defaults, **self.given, **dict(zip(grid, values, strict=True))} for values in product(*grid.values())]
+        return [
+            {**self.entry.defaults, **self.given, **dict(zip(grid, values, strict=True))}
+            for values in product(*grid.values())
+        ]
 
     def build(self) -> Recommender:
         return self.entry.build(**self.candidates(tune=False)[0])

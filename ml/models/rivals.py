@@ -34,15 +34,14 @@ class GruCell(nn.Module):
         return state
 
     def recalled(self, kept: Tensor, extra: Tensor) -> Tensor:
-        recalled: Tensor = self.from_kept(kept)
-        return recalled
+        return self.from_kept(kept)
 
     def output(self, state: Tensor, extra: Tensor) -> Tensor:
         return state
 
 
 def joined(*parts: Tensor) -> Tensor:
-    shape = torch.broadcast_shapes(*(part.shape[:-1] for part in parts))  # type: ignore[no-untyped-call]
+    shape = torch.broadcast_shapes(*(part.shape[:-1] for part in parts))
     return torch.cat([part.expand(*shape, -1) for part in parts], -1)
 
 
@@ -54,15 +53,14 @@ class Rnn(Recurrent):
         self.from_venue, self.cell = nn.Linear(self.size, 3 * self.size), GruCell(self.size)
 
     def prepare(self, steps: Steps) -> Tensor:
-        inputs: Tensor = self.from_venue(steps.venue)
-        return inputs
+        return self.from_venue(steps.venue)
 
     def scores(self, timeline: Timeline, asked: Asked, state: Tensor, candidates: Tensor) -> Tensor:
         return dot(self.user(asked.user) + state, self.venue(candidates))
 
 
 class Matrices(nn.Module):
-    """A d-by-d matrix for each bin. They are offsets from the identity, which a narrow Gaussian would otherwise erase."""
+    """A d-by-d matrix for each bin. As offsets from the identity, so that a narrow Gaussian lets inputs through."""
 
     def __init__(self, size: int) -> None:
         super().__init__()
@@ -88,7 +86,9 @@ class StGru(Rnn):
         self.by_gap, self.by_distance = Matrices(self.size), Matrices(self.size)
 
     def prepare(self, steps: Steps) -> Tensor:
-        venue = transformed(transformed(steps.venue, self.by_gap.between(steps.gap)), self.by_distance.between(2 * steps.distance))
+        venue = transformed(
+            transformed(steps.venue, self.by_gap.between(steps.gap)), self.by_distance.between(2 * steps.distance)
+        )
         return super().prepare(steps._replace(venue=venue))
 
 
@@ -106,7 +106,9 @@ class CaGru(Rnn):
         self.cell = self.Cell(self.size)
 
     def prepare(self, steps: Steps) -> Tensor:
-        return joined(self.from_venue(transformed(steps.venue, self.by_calendar(steps.calendar))), self.by_gap.nearest(steps.gap))
+        return joined(
+            self.from_venue(transformed(steps.venue, self.by_calendar(steps.calendar))), self.by_gap.nearest(steps.gap)
+        )
 
     def scores(self, timeline: Timeline, asked: Asked, state: Tensor, candidates: Tensor) -> Tensor:
         query = self.user(asked.user) + transformed(state, self.asked_by_gap.nearest(log_hours(asked)))
@@ -141,7 +143,11 @@ class Quantised(Recurrent):
 
     def context(self, steps: Steps) -> tuple[Tensor, Tensor, Tensor]:
         hours, kilometres = (logged.expm1().ceil().long() for logged in (steps.gap, steps.distance))
-        return self.calendar(steps.calendar), self.hours(hours.clamp(max=HOUR_IDS - 1)), self.kilometres(kilometres.clamp(max=KILOMETRE_IDS - 1))
+        return (
+            self.calendar(steps.calendar),
+            self.hours(hours.clamp(max=HOUR_IDS - 1)),
+            self.kilometres(kilometres.clamp(max=KILOMETRE_IDS - 1)),
+        )
 
 
 class CGru(Quantised):

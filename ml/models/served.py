@@ -42,7 +42,12 @@ class Fallback(Recommender):
 def score_artifact(artifact: Artifact, data: Dataset, queries: Queries) -> Iterator[Array]:
     scorer = load_scorer(artifact, Places.of(data.venues))
     strangers = partial(score_fallback, scorer.places, Popularity.of(data.select(data.time <= artifact.trained_until)))
-    return _vectors(lambda question: scorer.score(question) if scorer.can_answer(question) else strangers(question), scorer, data, queries)
+    return _vectors(
+        lambda question: scorer.score(question) if scorer.can_answer(question) else strangers(question),
+        scorer,
+        data,
+        queries,
+    )
 
 
 def questions(scorer: Scorer | None, data: Dataset, queries: Queries) -> Iterator[Question]:
@@ -57,7 +62,9 @@ def questions(scorer: Scorer | None, data: Dataset, queries: Queries) -> Iterato
         yield Question(data.users.ids[user], state, time, offset)
 
 
-def _vectors(score: Callable[[Question], Scored], scorer: Scorer | None, data: Dataset, queries: Queries) -> Iterator[Array]:
+def _vectors(
+    score: Callable[[Question], Scored], scorer: Scorer | None, data: Dataset, queries: Queries
+) -> Iterator[Array]:
     for question in questions(scorer, data, queries):
         scored = score(question)
         vector = np.full(len(data.venues), -np.inf)

@@ -30,17 +30,23 @@ class Artifact:
     weights: dict[str, Array]
 
     @classmethod
-    def of(cls, model: str, settings: TrainingSettings, learnt: Dataset, weights: dict[str, Array], users: list[str]) -> Self:
+    def of(
+        cls, model: str, settings: TrainingSettings, learnt: Dataset, weights: dict[str, Array], users: list[str]
+    ) -> Self:
         venues = learnt.venues
         return cls(model, settings, users, venues.ids.ids, venues.categories.ids, float(learnt.time.max()), {}, weights)
 
     def to_bytes(self) -> bytes:
         if broken := self._non_finite():
-            raise TrainingError(f"the weights {broken} are not finite, so the model was not saved: lower the learning rate")
+            raise TrainingError(
+                f"the weights {broken} are not finite, so the model was not saved: lower the learning rate"
+            )
         description = {**vars(self), "format": FORMAT, "settings": asdict(self.settings)}
         del description["weights"]
         tensors = {name: np.ascontiguousarray(values) for name, values in self.weights.items()}
-        return safetensors.numpy.save({**tensors, DESCRIPTION: np.frombuffer(json.dumps(description).encode(), np.uint8)})
+        return safetensors.numpy.save(
+            {**tensors, DESCRIPTION: np.frombuffer(json.dumps(description).encode(), np.uint8)}
+        )
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:
@@ -48,9 +54,15 @@ class Artifact:
             weights = safetensors.numpy.load(content)
             description = json.loads(weights.pop(DESCRIPTION).tobytes())
             if (stored_format := description.pop("format")) > FORMAT:
-                raise ModelFormatError(f"it has format {stored_format}, and this release reads up to {FORMAT}: upgrade CARA")
+                raise ModelFormatError(
+                    f"it has format {stored_format}, and this release reads up to {FORMAT}: upgrade CARA"
+                )
             settings = description.pop("settings")
-            artifact = cls(**description, settings=TrainingSettings(**{**settings, "without": tuple(settings["without"])}), weights=weights)
+            artifact = cls(
+                **description,
+                settings=TrainingSettings(**{**settings, "without": tuple(settings["without"])}),
+                weights=weights,
+            )
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
             raise ModelFormatError(f"it is damaged ({error}): retrain, or activate another version") from None
         if artifact.model not in SERVABLE:

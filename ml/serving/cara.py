@@ -15,7 +15,9 @@ from ml.serving.scorer import Question, Scored, Scorer
 class CaraScorer(Scorer):
     def __init__(self, artifact: Artifact, places: Places) -> None:
         self.users = Vocabulary(artifact.users)
-        self.user, self.venue, self.calendar = (artifact.weights[f"{name}.weight"] for name in ("user", "venue", "calendar"))
+        self.user, self.venue, self.calendar = (
+            artifact.weights[f"{name}.weight"] for name in ("user", "venue", "calendar")
+        )
         super().__init__(artifact, places)
 
     def can_answer(self, question: Question) -> bool:

@@ -59,7 +59,9 @@ def score_fallback(places: Places, popularity: Popularity, question: Question) -
         theirs = recent["venue"] == venues[chosen, None]
         return {
             "visits": Cause(-np.log(crowd_share), theirs.sum(1)),
-            "routine": Cause(np.log1p(4 * (theirs @ at_this_hour) / np.maximum(theirs.sum(1), 1)), theirs @ at_this_hour),
+            "routine": Cause(
+                np.log1p(4 * (theirs @ at_this_hour) / np.maximum(theirs.sum(1), 1)), theirs @ at_this_hour
+            ),
             "near": Cause(crowd_share * np.log(near[chosen] / near.mean()), km[chosen]),
             "popular": Cause(crowd_share * np.log(busy[chosen] / busy.mean()), popularity.visitors(venues[chosen])),
         }
@@ -68,5 +70,4 @@ def score_fallback(places: Places, popularity: Popularity, question: Question) -
 
 
 def near_hour(hours_apart: Array) -> Array:
-    near: Array = np.exp(-0.5 * ((12 - abs(abs(hours_apart) - 12)) / 1.5) ** 2)
-    return near
+    return np.exp(-0.5 * ((12 - abs(abs(hours_apart) - 12)) / 1.5) ** 2)

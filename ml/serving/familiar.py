@@ -24,7 +24,10 @@ def familiar_venues(question: Question, origin: Array, category: Array, at_last_
     """`category` is that of each recent check-in."""
     recent, local_now = question.state.recent, question.time + question.offset
     if not len(recent):
-        return Familiar(np.empty(0, np.int32), *(np.empty((rows, 0), np.float32) for rows in (3, len(features.HABITS), len(features.RECENCY))))
+        return Familiar(
+            np.empty(0, np.int32),
+            *(np.empty((rows, 0), np.float32) for rows in (3, len(features.HABITS), len(features.RECENCY))),
+        )
     venue, time, hour_now = recent["venue"], recent["time"], hour_of(local_now)
     local, points = time + recent["offset"], to_points(recent["lat"], recent["lon"]) - origin[:, None]
 
@@ -36,7 +39,16 @@ def familiar_venues(question: Question, origin: Array, category: Array, at_last_
         followed[1:], followed_kind[1:] = venue[:-1] == venue[-1], category[:-1] == category[-1]
     age = ((question.time - time) / DAY).astype(np.float32)
     gap -= features.gap_level(np, question.time - time[-1])
-    past = features.Past(age, (hour_of(local) - hour_now).astype(np.float32), weekday_of(local.astype(np.int64)), int(weekday_of(local_now)), gap, followed, followed_kind, from_here)
+    past = features.Past(
+        age,
+        (hour_of(local) - hour_now).astype(np.float32),
+        weekday_of(local.astype(np.int64)),
+        int(weekday_of(local_now)),
+        gap,
+        followed,
+        followed_kind,
+        from_here,
+    )
 
     by_venue = venue.argsort(kind="stable")
     starts = run_starts(venue[by_venue]).nonzero()[0]
@@ -45,4 +57,9 @@ def familiar_venues(question: Question, origin: Array, category: Array, at_last_
     habits = np.add.reduceat(np.array(features.habits(np, past)).take(by_venue, 1), starts, 1).take(newest, 1)
     latest = latest[newest]
     steps, rank = (len(recent) - 1 - latest).astype(np.float32), np.arange(len(latest), dtype=np.float32)
-    return Familiar(venue[latest], points.take(latest, 1), habits, np.array(features.recency(np, age[latest], steps, rank, hour_now)))
+    return Familiar(
+        venue[latest],
+        points.take(latest, 1),
+        habits,
+        np.array(features.recency(np, age[latest], steps, rank, hour_now)),
+    )

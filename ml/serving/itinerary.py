@@ -43,7 +43,9 @@ class Planner:
         """The likeliest plan for a user who sets off at `start.time`. It is shorter if venues run out."""
         beam: list[tuple[float, list[Stop]]] = [(0.0, [])]
         for _ in range(stops):
-            longer = [(merit + gain, [*plan, stop]) for merit, plan in beam for gain, stop in self._next_stops(start, plan)]
+            longer = [
+                (merit + gain, [*plan, stop]) for merit, plan in beam for gain, stop in self._next_stops(start, plan)
+            ]
             if not longer:
                 break
             beam = sorted(longer, key=lambda entry: -entry[0])[:BEAM]
@@ -66,7 +68,15 @@ class Planner:
             arrival = leaves + float(np.ceil(travel_seconds(km)))
             if self.is_open(venue, arrival):
                 stay = self.scorer.stay_seconds(venue) if self.scorer else USUAL_STAY_S
-                stop = Stop(venue, arrival, arrival + stay, question, scored, int(kept[best]), min(1.0, float(np.exp(log_probability[best]))))
+                stop = Stop(
+                    venue,
+                    arrival,
+                    arrival + stay,
+                    question,
+                    scored,
+                    int(kept[best]),
+                    min(1.0, float(np.exp(log_probability[best]))),
+                )
                 found.append((float(merit[best]), stop))
                 if len(found) == BEAM:
                     break
@@ -74,6 +84,10 @@ class Planner:
 
     def _after(self, stop: Stop) -> Question:
         state, offset = stop.question.state, self.utc_offset(stop.venue, stop.arrival)
-        visit = np.array([(stop.arrival, self.places.lat[stop.venue], self.places.lon[stop.venue], stop.venue, offset)], VISIT)
+        visit = np.array(
+            [(stop.arrival, self.places.lat[stop.venue], self.places.lon[stop.venue], stop.venue, offset)], VISIT
+        )
         state = self.scorer.advance(state, visit) if self.scorer else state.after(visit, state.hidden)
-        return replace(stop.question, state=state, time=stop.departure + USUAL_TRAVEL_S, offset=offset, given_position=None)
+        return replace(
+            stop.question, state=state, time=stop.departure + USUAL_TRAVEL_S, offset=offset, given_position=None
+        )

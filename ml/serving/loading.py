@@ -12,4 +12,6 @@ def load_scorer(artifact: Artifact, places: Places) -> Scorer:
     try:
         return CaraScorer(artifact, places) if artifact.model == "cara" else PlusScorer(artifact, places)
     except (KeyError, IndexError, ValueError) as error:
-        raise ModelFormatError(f"its weights do not fit {artifact.model} ({error!r}): retrain, or activate another version") from None
+        raise ModelFormatError(
+            f"its weights do not fit {artifact.model} ({error!r}): retrain, or activate another version"
+        ) from None

@@ -43,8 +43,7 @@ class Places:
     def chords_km(self, position: tuple[float, float], venues: Array) -> Array:
         """Straight-line distances, to about a metre."""
         apart = self.points.take(venues, 1) - to_points(*position)[:, None]
-        chords: Array = np.sqrt(np.einsum("ij,ij->j", apart, apart))
-        return chords
+        return np.sqrt(np.einsum("ij,ij->j", apart, apart))
 
     def within(self, position: tuple[float, float], radius_km: float, venues: Array) -> Array:
         """By haversine distance, which is only worked out where the much cheaper chord leaves doubt."""

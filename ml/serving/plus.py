@@ -15,14 +15,18 @@ from ml.serving.familiar import familiar_venues
 from ml.serving.places import Places
 from ml.serving.plus_weights import Head, PlusWeights
 from ml.serving.scorer import Cause, Question, Scored, Scorer
-from ml.serving.shortlist import WHOLE_CATALOGUE, Shortlist
+from ml.serving.shortlist import Shortlist
 
 # A user who gives a position is taken to be about to set off from it, however long ago they last checked in.
 TRAVEL_GAP_S = 1_800.0
 # Given a position farther than this from their last venue, what follows that venue says nothing.
 STILL_THERE_KM = 0.3
+# Up to this many active venues, all are scored.
+WHOLE_CATALOGUE = 25_000
 _STATISTICS, _SHARED = len(features.STATISTICS), len(features.SHARED)
-_CURVE, _DISTANCE, _OWN_HOURS, _TRANSITIONS, _CATEGORY_SHARE, _CATEGORY_HOUR, _COVISITS, _HOME = range(_STATISTICS, _SHARED + 2)
+_CURVE, _DISTANCE, _OWN_HOURS, _TRANSITIONS, _CATEGORY_SHARE, _CATEGORY_HOUR, _COVISITS, _HOME = range(
+    _STATISTICS, _SHARED + 2
+)
 _GAP_BINS, _WEEKDAYS = np.arange(features.GAP_BINS, dtype=np.float32), np.eye(7, dtype=np.float32)
 _LINKS = np.arange(LINKS)
 _COVISIT_DECAY = features.covisit_decay(np.arange(features.ANCHORS, dtype=np.float32))[:, None]
@@ -49,7 +53,7 @@ class Candidates(NamedTuple):
     """What depends on the venues alone, [..., n]."""
 
     venue: Array
-    index: Array  # in the model
+    in_model: Array
     category: Array
     point: Array
     statistics: Array
@@ -72,11 +76,20 @@ class PlusScorer(Scorer):
         index = self.index.take(venue)
         description = np.ascontiguousarray(self.weights.description.take(index, 0).T)
         category = self.category_index.take(self.places.category.take(venue))
-        return Candidates(venue, index, category, self.places.points.take(venue, 1), description[:_STATISTICS], description[_STATISTICS:])
+        return Candidates(
+            venue,
+            index,
+            category,
+            self.places.points.take(venue, 1),
+            description[:_STATISTICS],
+            description[_STATISTICS:],
+        )
 
     def _embed(self, venue: Array, local: Array) -> tuple[Array, Array]:
         calendar = self.weights.calendar
-        return self.weights.embed_venues(venue), calendar[hour_of(local).astype(int)] + calendar[24 + weekday_of(local).astype(int)]
+        return self.weights.embed_venues(venue), calendar[hour_of(local).astype(int)] + calendar[
+            24 + weekday_of(local).astype(int)
+        ]
 
     def _bind(self) -> None:
         places = self.places
@@ -99,7 +112,8 @@ class _Scoring:
         weights, recent, position = scorer.weights, question.state.recent, question.position
         index = scorer.index[recent["venue"]]
         at_last_venue = len(recent) > 0 and (
-            question.given_position is None or haversine_km(*question.given_position, recent["lat"][-1], recent["lon"][-1]) <= STILL_THERE_KM
+            question.given_position is None
+            or haversine_km(*question.given_position, recent["lat"][-1], recent["lon"][-1]) <= STILL_THERE_KM
         )
         self.last_venue = index[-1] if at_last_venue else scorer.venues.unknown
         self.origin = to_points(*(position or (0.0, 0.0)))
@@ -108,7 +122,11 @@ class _Scoring:
 
         category, categories = weights.category[self.familiar_index], len(weights.category_in)
         self.by_category = np.array(
-            [np.bincount(category, minlength=categories), np.bincount(category, np.sqrt(self.familiar.habits[features.HOUR]), categories)], np.float32
+            [
+                np.bincount(category, minlength=categories),
+                np.bincount(category, np.sqrt(self.familiar.habits[features.HOUR]), categories),
+            ],
+            np.float32,
         )
         self.by_category[:, -1] = 0
         local = np.float64(question.time + question.offset)
@@ -134,7 +152,9 @@ class _Scoring:
         own = entries < weights.covisits.bounds[anchors + 1, None]
         covisited = scorer.venue_of.take(weights.covisits.venue.take(entries[own]))
         if scorer.shortlist:
-            candidates = scorer.gather(scorer.shortlist.choose(self.question, familiar.venue, np.concatenate([self.onward, covisited])))
+            candidates = scorer.gather(
+                scorer.shortlist.choose(self.question, familiar.venue, np.concatenate([self.onward, covisited]))
+            )
         else:
             candidates = scorer.whole
         if not len(candidates.venue):
@@ -145,7 +165,9 @@ class _Scoring:
         values[:_STATISTICS], values[-1] = candidates.statistics, 1
         direct = self._fill_place(values) + self._fill_taste(values)
         self._fill_links(values[_TRANSITIONS], self.onward, weights.transitions.weight[self.moves])
-        self._fill_links(values[_COVISITS], covisited, (weights.covisits.weight.take(entries) * _COVISIT_DECAY[: len(anchors)])[own])
+        self._fill_links(
+            values[_COVISITS], covisited, (weights.covisits.weight.take(entries) * _COVISIT_DECAY[: len(anchors)])[own]
+        )
         logits = weights.exploring.score(values, self.intent.explore_context) + direct
 
         column, found = self._columns(familiar.venue)
@@ -156,7 +178,9 @@ class _Scoring:
         own = np.concatenate([features.squash(np, familiar.habits), familiar.recency]).take(self.entry, 1)
         shared = values.take(self.column, 1)
         self.return_values = np.concatenate([shared[:_SHARED], own, shared[-1:]])
-        logits[self.column] = weights.returning.score(self.return_values, self.intent.return_context) + direct[self.column]
+        logits[self.column] = (
+            weights.returning.score(self.return_values, self.intent.return_context) + direct[self.column]
+        )
         return Scored(candidates.venue, logits, self.explain)
 
     def _columns(self, venues: Array) -> tuple[Array, Array]:
@@ -174,7 +198,11 @@ class _Scoring:
         place[3], place[4] = np.einsum("ij,ij->j", place[:3], place[:3]), 1
         point = self.familiar.point[:, : features.ANCHORS]
         anchor = np.empty((5, point.shape[1]), np.float32)
-        anchor[:3], anchor[3], anchor[4] = -2 * point, 1, np.einsum("ij,ij->j", point, point) + features.HOME_SOFTENING_KM2
+        anchor[:3], anchor[3], anchor[4] = (
+            -2 * point,
+            1,
+            np.einsum("ij,ij->j", point, point) + features.HOME_SOFTENING_KM2,
+        )
         softened = anchor.T @ place
         nearness = np.divide(1, np.maximum(softened, features.HOME_SOFTENING_KM2, out=softened), out=softened)
         pull = np.sqrt(self.familiar.habits[[features.VISITS, features.HOUR, features.WEEK], : features.ANCHORS])
@@ -196,8 +224,7 @@ class _Scoring:
         lift, hours_taste = np.array([self.clock, self.intent.hours_taste]) @ self.candidates.hours
         values[_OWN_HOURS] = features.own_hours(np, lift)
         values[_CATEGORY_SHARE:_COVISITS] = features.squash(np, self.by_category).take(category, 1)
-        taste: Array = hours_taste + (self.scorer.weights.category_out @ self.intent.category_taste).take(category)
-        return taste
+        return hours_taste + (self.scorer.weights.category_out @ self.intent.category_taste).take(category)
 
     def _fill_links(self, row: Array, venues: Array, weight: Array) -> None:
         column, found = self._columns(venues)
@@ -214,16 +241,22 @@ class _Scoring:
         ordinary = sampled.sum(1) / sampled.shape[1]
         ordinary[_OWN_HOURS:_HOME] = 0
         returning, slot = (self.column == chosen[:, None]).nonzero()
-        lifts = _lifts(weights.exploring, self.values.take(chosen, 1), self.intent.explore_context, _EXPLORE_CAUSES, ordinary)
+        lifts = _lifts(
+            weights.exploring, self.values.take(chosen, 1), self.intent.explore_context, _EXPLORE_CAUSES, ordinary
+        )
         ordinary = np.concatenate([ordinary[:_SHARED], np.zeros(len(self.return_values) - _SHARED, np.float32)])
-        lifts[:, returning] = _lifts(weights.returning, self.return_values.take(slot, 1), self.intent.return_context, _RETURN_CAUSES, ordinary)
+        lifts[:, returning] = _lifts(
+            weights.returning, self.return_values.take(slot, 1), self.intent.return_context, _RETURN_CAUSES, ordinary
+        )
         lift = dict(zip(_CAUSES, lifts, strict=True))
         lift["near"] += self.curve[chosen] - self.curve[sample].sum() / sampled.shape[1]
 
         habits = np.zeros((len(features.HABITS), len(chosen)), np.float32)
         habits[:, returning] = familiar.habits.take(self.entry[slot], 1)
-        apart = (self.candidates.point.take(chosen, 1) - self.origin[:, None])[..., None] - familiar.point[:, None, : features.ANCHORS]
-        visitors = weights.visitors[self.candidates.index[chosen]]
+        apart = (self.candidates.point.take(chosen, 1) - self.origin[:, None])[..., None] - familiar.point[
+            :, None, : features.ANCHORS
+        ]
+        visitors = weights.visitors[self.candidates.in_model[chosen]]
         support = {
             "visits": habits[features.VISITS],
             "routine": habits[features.HOUR],
@@ -242,5 +275,4 @@ def _lifts(head: Head, values: Array, context: Array, causes: Array, ordinary: A
     """[causes, n]."""
     varied = np.where(causes, ordinary[:, None, None], values[:, None])
     scores = head.score(varied.reshape(len(varied), -1), context).reshape(varied.shape[1:])
-    lifts: Array = scores[0] - scores[1:]
-    return lifts
+    return scores[0] - scores[1:]

@@ -17,7 +17,8 @@ class Head:
         self.kept = weights[f"{name}.kept"]
         width, size = weights[f"{name}.hidden"].shape
         self.context_size = size + 2 * width
-        # One product gives the hidden layer and, in a last row, the linear term. A last feature of ones carries the bias.
+        # One product gives the hidden layer and, in a last row, the linear term. A last feature of ones carries the
+        # bias.
         self.matrix = np.zeros((width + 1, size + 1), np.float32)
         self.matrix[:-1, :-1] = weights[f"{name}.hidden"] * self.kept
 
@@ -27,8 +28,7 @@ class Head:
         matrix[-1, :-1], matrix[:-1, -1] = context[:size] * self.kept, context[size : size + width]
         layer = matrix @ values
         np.maximum(layer[:-1], 0, out=layer[:-1])
-        scores: Array = context[size + width :] @ layer[:-1] + layer[-1]
-        return scores
+        return context[size + width :] @ layer[:-1] + layer[-1]
 
 
 class Intent(NamedTuple):
@@ -48,18 +48,34 @@ class PlusWeights:
         self.returning, self.exploring = Head(weights, "returning"), Head(weights, "exploring")
         self._context, self._context_bias = weights["context.weight"] * weights["kept"], weights["context.bias"]
         self._to_intent, self._intent_bias = weights["to_intent.weight"], weights["to_intent.bias"]
-        sizes = [self.category_out.shape[1], features.CLOCK_SIZE, features.KNOTS - 1, 1, self.returning.context_size, self.exploring.context_size]
+        sizes = [
+            self.category_out.shape[1],
+            features.CLOCK_SIZE,
+            features.KNOTS - 1,
+            1,
+            self.returning.context_size,
+            self.exploring.context_size,
+        ]
         self._parts = [slice(end - size, end) for size, end in zip(sizes, np.cumsum(sizes).tolist(), strict=True)]
 
         # By the model's venue index: see `ml.models.plus.crowd`.
         self.description, self.category = weights["venues.description"], weights["venues.category"]
-        self.transitions, self.covisits = (Links(*(weights[f"{kind}.{name}"] for name in Links._fields)) for kind in ("transitions", "covisits"))
-        self.visitors, self.stay, self.movers = weights["venues.visitors"], weights["venues.stay"], weights["transitions.people"]
+        self.transitions, self.covisits = (
+            Links(*(weights[f"{kind}.{name}"] for name in Links._fields)) for kind in ("transitions", "covisits")
+        )
+        self.visitors, self.stay, self.movers = (
+            weights["venues.visitors"],
+            weights["venues.stay"],
+            weights["transitions.people"],
+        )
 
     def embed_venues(self, venue: Array) -> Array:
         # A stack of one-row products, so that a row has the same bits alone as among others.
-        embedded: Array = (self.description[venue, None] @ self.describe)[:, 0] + self.describe_bias + self.category_in[self.category[venue]]
-        return embedded
+        return (
+            (self.description[venue, None] @ self.describe)[:, 0]
+            + self.describe_bias
+            + self.category_in[self.category[venue]]
+        )
 
     def intent(self, inputs: Array) -> Intent:
         outputs = self._to_intent @ np.maximum(self._context @ inputs + self._context_bias, 0) + self._intent_bias

@@ -8,7 +8,6 @@ from ml.data.geo import to_points
 from ml.serving.places import Places
 from ml.serving.scorer import Question
 
-WHOLE_CATALOGUE = 25_000
 # The more popular a venue, the farther people go for it. Each tier is the most visited share of the catalogue, with
 # how many of those nearest to the position are taken, and how many nearest to each of the user's recent venues.
 TIERS = ((1.0, 600, 24), (0.1, 500, 16), (0.01, 300, 0), (0.001, 100, 0))
@@ -28,7 +27,11 @@ class Nearest:
             built_for, built_members = earlier.built
             size = len(built_for)
             edited = np.ones(len(places), bool)
-            edited[:size] = (members[:size] != built_members) | (places.lat[:size] != built_for.lat) | (places.lon[:size] != built_for.lon)
+            edited[:size] = (
+                (members[:size] != built_members)
+                | (places.lat[:size] != built_for.lat)
+                | (places.lon[:size] != built_for.lon)
+            )
             if np.count_nonzero(edited) <= EDITS:
                 self._use(earlier.tree, earlier.indexed, earlier.built, edited)
                 return
@@ -52,8 +55,7 @@ class Nearest:
             km = np.concatenate([np.where(self.edited[found], np.inf, km), extra_km], 1)
             found = np.concatenate([found, np.broadcast_to(self.unindexed, extra_km.shape)], 1)
             found = np.take_along_axis(found, km.argsort(1)[:, :count], 1)
-        nearest: Array = found.ravel()
-        return nearest
+        return found.ravel()
 
 
 class Shortlist:
@@ -62,10 +64,15 @@ class Shortlist:
         self.places = places
         visited = visitors[visitors > 0]
         self.least_visitors: list[float] = (
-            earlier.least_visitors if earlier else [np.quantile(visited, 1 - share) if share < 1 and len(visited) else 0 for share, *_ in TIERS]
+            earlier.least_visitors
+            if earlier
+            else [np.quantile(visited, 1 - share) if share < 1 and len(visited) else 0 for share, *_ in TIERS]
         )
         before = earlier.tiers if earlier else [None] * len(TIERS)
-        self.tiers: list[Nearest] = [Nearest(places, places.active & (visitors >= least), old) for least, old in zip(self.least_visitors, before, strict=True)]
+        self.tiers: list[Nearest] = [
+            Nearest(places, places.active & (visitors >= least), old)
+            for least, old in zip(self.least_visitors, before, strict=True)
+        ]
         candidates = self.tiers[-1].members.nonzero()[0]
         self.most_popular = candidates[np.argsort(-visitors[candidates], kind="stable")[: 2 * ENOUGH]]
         self._of_category: dict[int, Nearest] = {}

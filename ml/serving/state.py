@@ -32,5 +32,4 @@ class UserState:
     def has_visited(self, venues: Array) -> Array:
         if not len(self.visited):
             return np.zeros(len(venues), bool)
-        found: Array = self.visited.take(self.visited.searchsorted(venues), mode="clip") == venues
-        return found
+        return self.visited.take(self.visited.searchsorted(venues), mode="clip") == venues

@@ -43,7 +43,10 @@ def fit(objective: Objective, settings: TrainingSettings, run: Run) -> Fitted:
     """Leave the network holding the weights of its best epoch, in evaluation mode."""
     network = objective.network
     weights, step = list(network.parameters()), _Step(objective, settings)
-    batches = max(1, min(objective.examples // step.processes, max(FEWEST_BATCHES, round(objective.targets / settings.batch_size))))
+    batches = max(
+        1,
+        min(objective.examples // step.processes, max(FEWEST_BATCHES, round(objective.targets / settings.batch_size))),
+    )
     # A process keeps to one run of examples, so that a user's windows, which hand on their states, stay together.
     share = torch.arange(objective.examples).tensor_split(step.processes)[step.rank]
     average = _Average(weights, span=settings.averaging * batches)
@@ -92,7 +95,9 @@ class _Step:
         if sparse:
             self.optimizers.append(torch.optim.SparseAdam(list(sparse), rate))
         self.loss: nn.Module = _Loss(objective)
-        self.rank, self.processes = (distributed.get_rank(), distributed.get_world_size()) if distributed.is_initialized() else (0, 1)
+        self.rank, self.processes = (
+            (distributed.get_rank(), distributed.get_world_size()) if distributed.is_initialized() else (0, 1)
+        )
         if self.processes > 1:
             self.loss = nn.parallel.DistributedDataParallel(self.loss, find_unused_parameters=True)
             # The weights start alike, but dropout and negatives must not.
@@ -101,7 +106,7 @@ class _Step:
     def __call__(self, examples: Tensor) -> Tensor:
         self.loss.zero_grad()
         loss: Tensor = self.loss(examples)
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         nn.utils.clip_grad_norm_(self.dense, GRADIENT_LIMIT, foreach=True)
         for optimizer in self.optimizers:
             optimizer.step()

@@ -37,15 +37,25 @@ class Release:
     objection: str | None
 
 
-def train_release(data: Dataset, name: str, settings: TrainingSettings, run: Run, live: Artifact | None = None) -> Release:
+def train_release(
+    data: Dataset, name: str, settings: TrainingSettings, run: Run, live: Artifact | None = None
+) -> Release:
     _require_enough(data)
     split = Split.newest(data, HELD_OUT_SHARE)
     model = Cara(settings) if name == "cara" else CaraPlus(settings)
     model.fit(split, run.part(0, 0.75))
     epoch = model.epoch or 1
     metrics, objection = judge(model, split, live, run.part(0.75, 0.8, "judging"))
-    model.learn(Split.whole(data), replace(settings, epochs=max(1, round(epoch * REFIT_SHARE))), run.part(0.8, 1, "refit"))
-    counts = {"checkins": len(data), "users": len(data.users), "venues": len(data.venues), "epoch": epoch, "device": str(model.device)}
+    model.learn(
+        Split.whole(data), replace(settings, epochs=max(1, round(epoch * REFIT_SHARE))), run.part(0.8, 1, "refit")
+    )
+    counts = {
+        "checkins": len(data),
+        "users": len(data.users),
+        "venues": len(data.venues),
+        "epoch": epoch,
+        "device": str(model.device),
+    }
     return Release(replace(model.artifact, metrics=metrics | counts), objection)
 
 
@@ -53,7 +63,8 @@ def _require_enough(data: Dataset) -> None:
     venues = len(np.unique(data.venue))
     if len(data) < FEWEST_CHECKINS or venues < 2:
         raise DataError(
-            f"training needs at least {FEWEST_CHECKINS} check-ins at 2 or more venues, and there are {len(data)} at {venues}: "
+            f"training needs at least {FEWEST_CHECKINS} check-ins at 2 or more venues, "
+            f"and there are {len(data)} at {venues}: "
             "post or import more check-ins"
         )
 
@@ -67,14 +78,22 @@ def judge(model: Recommender, split: Split, live: Artifact | None, run: Run) -> 
     for name, baseline in (("fallback", Fallback()), ("popularity", Pop())):
         baseline.fit(split, run)
         baselines[name] = rank_targets(baseline.score(data, queries), data, rows)[0]
-    metrics: dict[str, Any] = {**_means(ours), "held_out": len(rows), "baselines": {name: _means(sample) for name, sample in baselines.items()}}
+    metrics: dict[str, Any] = {
+        **_means(ours),
+        "held_out": len(rows),
+        "baselines": {name: _means(sample) for name, sample in baselines.items()},
+    }
     if len(new.user):
         metrics["new_acc@10"] = _means(new)["acc@10"]
     objections = list(_objection(ours, baselines["fallback"], "the fallback"))
 
     if live and (unseen := data.time[rows] > live.trained_until).sum() >= FEWEST_FOR_LIVE:
         theirs = rank_targets(score_artifact(live, data, queries[unseen]), data, rows[unseen])[0]
-        metrics["against_live"] = {"held_out": len(theirs.user), "live": _means(theirs), "new": _means(ours.where(unseen))}
+        metrics["against_live"] = {
+            "held_out": len(theirs.user),
+            "live": _means(theirs),
+            "new": _means(ours.where(unseen)),
+        }
         objections += _objection(ours.where(unseen), theirs, "the live version")
     return metrics, "; and ".join(objections) or None
 
@@ -83,7 +102,10 @@ def _objection(ours: Sample, theirs: Sample, rival: str) -> Iterator[str]:
     own: Array = ours.values["ndcg@10"]
     other: Array = theirs.values["ndcg@10"]
     if own.mean() < other.mean() and (p_value := paired_p_value(own, other, ours.user) / 2) < SIGNIFICANCE:
-        yield f"its NDCG@10 of {own.mean():.3f} is worse than the {other.mean():.3f} of {rival} on {len(own):,} held-out check-ins (p = {p_value:.2g})"
+        yield (
+            f"its NDCG@10 of {own.mean():.3f} is worse than the {other.mean():.3f} of "
+            f"{rival} on {len(own):,} held-out check-ins (p = {p_value:.2g})"
+        )
 
 
 def _means(sample: Sample) -> dict[str, float]:

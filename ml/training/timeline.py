@@ -33,7 +33,15 @@ class Asked:
     def of(cls, data: Dataset, queries: Queries, device: torch.device) -> Self:
         local = queries.time + queries.offset
         gap = np.where(queries.stop > queries.start, queries.time - data.time[queries.stop - 1], 0)
-        columns = queries.user, queries.start, queries.stop, queries.time, local, calendar_ids(local).astype(np.int8), gap
+        columns = (
+            queries.user,
+            queries.start,
+            queries.stop,
+            queries.time,
+            local,
+            calendar_ids(local).astype(np.int8),
+            gap,
+        )
         return cls(*(on(device, column) for column in columns))
 
     def __len__(self) -> int:

@@ -50,10 +50,15 @@ class Neighbourhoods:
         unvisited = self.unvisited
 
         def any_neighbour() -> Tensor:
-            return self.neighbours[visited, (torch.rand(len(user), device=user.device) * self.count[visited]).long()].long()
+            return self.neighbours[
+                visited, (torch.rand(len(user), device=user.device) * self.count[visited]).long()
+            ].long()
 
         neighbour = _until_fit(any_neighbour, lambda venue: unvisited.has_visited(user, venue))
-        distant = _until_fit(lambda: unvisited.any_venue(user), lambda venue: unvisited.has_visited(user, venue) | self._near(venue, visited))
+        distant = _until_fit(
+            lambda: unvisited.any_venue(user),
+            lambda venue: unvisited.has_visited(user, venue) | self._near(venue, visited),
+        )
         neighbour = torch.where(unvisited.has_visited(user, neighbour), distant, neighbour)
 
         first, last = (torch.searchsorted(unvisited.pairs, (user + step) * unvisited.size) for step in (0, 1))

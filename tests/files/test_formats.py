@@ -15,20 +15,29 @@ from ml.data.files.load import load_dataset
 from ml.data.files.table import Options
 from ml.errors import DataError
 
-VENUES = [{"id": "007", "lat": 40.75, "lon": -73.99, "category": "Café"}, {"id": "NA", "lat": 40.76, "lon": -73.98, "category": "Bar"}]
+VENUES = [
+    {"id": "007", "lat": 40.75, "lon": -73.99, "category": "Café"},
+    {"id": "NA", "lat": 40.76, "lon": -73.98, "category": "Bar"},
+]
 CHECKINS = [
     {"user": "7", "venue": "007", "time": "2012-04-03T18:00:00Z"},
     {"user": "7", "venue": "NA", "time": "2012-04-13T20:30:00Z"},
     {"user": "007", "venue": "NA", "time": "2012-05-01T04:00:00Z"},
 ]
-EXPECTED = [("7", "007", 1333476000, 40.75, -73.99), ("7", "NA", 1334349000, 40.76, -73.98), ("007", "NA", 1335844800, 40.76, -73.98)]
+EXPECTED = [
+    ("7", "007", 1333476000, 40.75, -73.99),
+    ("7", "NA", 1334349000, 40.76, -73.98),
+    ("007", "NA", 1335844800, 40.76, -73.98),
+]
 NEW_YORK = Options(timezone="America/New_York")
 CLOCKS = [datetime(2012, 4, 3, 14), datetime(2012, 4, 13, 16, 30), datetime(2012, 5, 1)]
 TWITTER = ["Tue Apr 03 18:00:00 +0000 2012", "Fri Apr 13 20:30:00 +0000 2012", "Tue May 01 04:00:00 +0000 2012"]
 
 
 def csv_of(records, separator=","):
-    return "".join(separator.join(map(str, row)) + "\n" for row in [records[0], *(record.values() for record in records)])
+    return "".join(
+        separator.join(map(str, row)) + "\n" for row in [records[0], *(record.values() for record in records)]
+    )
 
 
 def lines_of(records):
@@ -54,7 +63,10 @@ def load(tmp_path):
 
 def rows(data):
     visits = zip(data.user, data.visits.tolist(), strict=True)
-    return [(data.users.ids[user], data.venues.ids.ids[venue], when, lat, lon) for user, (when, lat, lon, venue, _) in visits]
+    return [
+        (data.users.ids[user], data.venues.ids.ids[venue], when, lat, lon)
+        for user, (when, lat, lon, venue, _) in visits
+    ]
 
 
 def workbook(records):
@@ -83,8 +95,14 @@ FORMS = {
     "csv": csv_of,
     "tsv": lambda records: csv_of(records, "\t"),
     "semicolons and decimal commas": lambda records: csv_of(records, ";").replace(".", ","),
-    "a title, blank rows and CRLF": lambda records: ("Export, 2012\n\n" + csv_of(records).replace("\n", "\n,,\n")).replace("\n", "\r\n"),
-    "other names": lambda records: csv_of(records).replace("id,lat,lon", " Place ID ,LATITUDE,Lng").replace("user,venue,time", "userId,poi_id,Visited At"),
+    "a title, blank rows and CRLF": lambda records: (
+        "Export, 2012\n\n" + csv_of(records).replace("\n", "\n,,\n")
+    ).replace("\n", "\r\n"),
+    "other names": lambda records: (
+        csv_of(records)
+        .replace("id,lat,lon", " Place ID ,LATITUDE,Lng")
+        .replace("user,venue,time", "userId,poi_id,Visited At")
+    ),
     "utf-8 with a mark": lambda records: csv_of(records).encode("utf-8-sig"),
     "utf-16": lambda records: csv_of(records, "\t").encode("utf-16"),
     "windows-1252": lambda records: csv_of(records).encode("cp1252"),
@@ -105,18 +123,48 @@ def test_every_form_gives_the_same_data_in_either_order(load, form):
 
 
 def test_geojson(load):
-    features = [{"type": "Feature", "id": venue["id"], "geometry": {"type": "Point", "coordinates": [venue["lon"], venue["lat"]]}, "properties": None} for venue in VENUES]
+    features = [
+        {
+            "type": "Feature",
+            "id": venue["id"],
+            "geometry": {"type": "Point", "coordinates": [venue["lon"], venue["lat"]]},
+            "properties": None,
+        }
+        for venue in VENUES
+    ]
     assert rows(load(json.dumps({"type": "FeatureCollection", "features": features}), csv_of(CHECKINS))) == EXPECTED
 
 
 def test_the_research_layouts(load, tmp_path):
     full = [(*expected, stamp) for expected, stamp in zip(EXPECTED, TWITTER, strict=True)]
-    tsmc = load("".join(f"{user}\t{venue}\tx\tCafé\t{lat}\t{lon}\t-240\t{stamp}\n" for user, venue, _, lat, lon, stamp in full).encode("latin-1"))
+    tsmc = load(
+        "".join(
+            f"{user}\t{venue}\tx\tCafé\t{lat}\t{lon}\t-240\t{stamp}\n" for user, venue, _, lat, lon, stamp in full
+        ).encode("latin-1")
+    )
     assert (rows(tsmc), tsmc.venues.categories.ids) == (EXPECTED, ["café"])
     tist = "".join(f"{user}\t{venue}\t{stamp}\t-240\n" for user, venue, *_, stamp in full)
-    assert rows(load(tist, "".join("{id}\t{lat}\t{lon}\t{category}\tUS\n".format(**venue) for venue in VENUES))) == EXPECTED
-    businesses = [{"business_id": venue["id"], "latitude": venue["lat"], "longitude": venue["lon"], "categories": "Bars, Food", "hours": {}} for venue in VENUES]
-    yelp = load(lines_of(businesses), lines_of({"user_id": row["user"], "business_id": row["venue"], "date": str(row["time"])} for row in with_times(CLOCKS)))
+    assert (
+        rows(load(tist, "".join("{id}\t{lat}\t{lon}\t{category}\tUS\n".format(**venue) for venue in VENUES)))
+        == EXPECTED
+    )
+    businesses = [
+        {
+            "business_id": venue["id"],
+            "latitude": venue["lat"],
+            "longitude": venue["lon"],
+            "categories": "Bars, Food",
+            "hours": {},
+        }
+        for venue in VENUES
+    ]
+    yelp = load(
+        lines_of(businesses),
+        lines_of(
+            {"user_id": row["user"], "business_id": row["venue"], "date": str(row["time"])}
+            for row in with_times(CLOCKS)
+        ),
+    )
     assert (rows(yelp), yelp.venues.categories.ids) == (EXPECTED, ["bars"])
 
 
@@ -139,7 +187,10 @@ def test_spellings_of_time(load, times):
 
 
 def test_a_spreadsheets_date_and_time_columns_in_the_venues_zone(load):
-    records = [row | {"time": time(row["time"].hour, row["time"].minute), "date": row["time"].date()} for row in with_times(CLOCKS)]
+    records = [
+        row | {"time": time(row["time"].hour, row["time"].minute), "date": row["time"].date()}
+        for row in with_times(CLOCKS)
+    ]
     assert rows(load(csv_of(VENUES), workbook(records), options=Options(timezone="venue"))) == EXPECTED
 
 
@@ -156,7 +207,10 @@ def test_what_is_ambiguous_is_refused_until_a_flag_settles_it(load):
         load(csv_of(VENUES), columns)
     with pytest.raises(DataError, match=r"no column for time.*--map time=COLUMN"):
         load(csv_of(VENUES), columns, options=Options(mapping=parse_mapping(["user=user"])))
-    assert rows(load(csv_of(VENUES), columns, options=Options(mapping=parse_mapping(["user=user", "time=Stamp"])))) == EXPECTED
+    assert (
+        rows(load(csv_of(VENUES), columns, options=Options(mapping=parse_mapping(["user=user", "time=Stamp"]))))
+        == EXPECTED
+    )
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,13 @@ def run_import(tmp_path, capsys):
         for name, content in contents.items():
             (tmp_path / name).write_text(content)
         capsys.readouterr()
-        import_paths(api.database, [*paths, *(tmp_path / name for name in contents)], Options(), dry_run, tmp_path / "rejected.csv")
+        import_paths(
+            api.database,
+            [*paths, *(tmp_path / name for name in contents)],
+            Options(),
+            dry_run,
+            tmp_path / "rejected.csv",
+        )
         return capsys.readouterr().out
 
     return run
@@ -42,14 +48,25 @@ def test_snap_rows_are_sorted_checked_and_stored_once(api, run_import, tmp_path)
     printed = run_import(api, snap=SNAP)
     assert "3 stored, 0 duplicates. Rows: 3 rejected" in printed
     assert "Venues with several coordinates: 1." in printed
-    assert [(row["line"], row["reason"][:7]) for row in rejected(tmp_path)] == [("3", "venue i"), ("4", "lat and"), ("5", "lat '20")]
+    assert [(row["line"], row["reason"][:7]) for row in rejected(tmp_path)] == [
+        ("3", "venue i"),
+        ("4", "lat and"),
+        ("5", "lat '20"),
+    ]
     assert [row["venue"] for row in api.history("1")] == ["A", "A", "greenwich"]
-    assert [(venue["id"], venue["lat"]) for venue in api.ok("GET", "/venues")["items"]] == [("A", 40.75), ("greenwich", 51.48)]
+    assert [(venue["id"], venue["lat"]) for venue in api.ok("GET", "/venues")["items"]] == [
+        ("A", 40.75),
+        ("greenwich", 51.48),
+    ]
     assert "0 stored, 3 duplicates" in run_import(api, snap=SNAP)
 
 
 def test_a_file_changes_only_what_it_has_columns_for(api, run_import):
-    before = api.ok("PUT", "/venues/A", {"lat": 1, "lon": 2, "name": "Old", "active": False, "timezone": "Asia/Tokyo", "opening_hours": "24/7"})
+    before = api.ok(
+        "PUT",
+        "/venues/A",
+        {"lat": 1, "lon": 2, "name": "Old", "active": False, "timezone": "Asia/Tokyo", "opening_hours": "24/7"},
+    )
     run_import(api, snap=SNAP)
     assert api.ok("GET", "/venues/A") == before
     run_import(api, venues="id,lat,lon,name\nA,1,2,New\n")
@@ -64,7 +81,9 @@ def test_a_file_with_nothing_usable_fails_and_its_rows_stay_text(embedded, run_i
 
 def test_an_export_moves_everything_from_sqlite_unchanged(start, storage, run_import, tmp_path):
     source, target = start(home=tmp_path / "source").with_trained_abc(model="cara"), start(**storage)
-    source.put_venues({name: {"lat": 40.1 / 3, "lon": -73.99, "name": name, "opening_hours": "24/7"} for name in HOSTILE})
+    source.put_venues(
+        {name: {"lat": 40.1 / 3, "lon": -73.99, "name": name, "opening_hours": "24/7"} for name in HOSTILE}
+    )
     source.check_in_all((user, venue, MONDAY + 0.123456) for user in (" 007", "regular0") for venue in HOSTILE[::-1])
     source.put_venues({"A": {"lat": 35.68, "lon": 139.76}}).ask("regular1")
     source.check_in("regular1", "B", MONDAY + HOUR)
@@ -74,7 +93,9 @@ def test_an_export_moves_everything_from_sqlite_unchanged(start, storage, run_im
     run_import(target, *(tmp_path / "first").iterdir())
     assert "Stored 0 venues, 0 users, 0 checkins, 0 jobs, 0 answers, 0 models" in run_import(target, tmp_path / "first")
     export_to(target.database, tmp_path / "second")
-    assert {path.name: path.read_bytes() for path in (tmp_path / "first").iterdir()} == {path.name: path.read_bytes() for path in (tmp_path / "second").iterdir()}
+    assert {path.name: path.read_bytes() for path in (tmp_path / "first").iterdir()} == {
+        path.name: path.read_bytes() for path in (tmp_path / "second").iterdir()
+    }
     for path in ("/venues", "/users", "/checkins", "/admin/models", "/admin/jobs", "/admin/stats"):
         assert target.ok("GET", path) == source.ok("GET", path)
     assert target.scores("regular0") == source.scores("regular0")

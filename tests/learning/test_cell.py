@@ -20,22 +20,38 @@ def paper_step(p, h, v, t, dt, dg, without):
     r = sigmoid(p["W_r"] @ v + p["R_r"] @ h + p["C_r"] @ (alpha * t) + p["b_r"])
     time_gate = 1 if "time" in without else sigmoid(p["W_t"] @ v + sigmoid(dt * p["w_dt"]) + p["b_t"])
     distance_gate = 1 if "distance" in without else sigmoid(p["W_g"] @ v + sigmoid(dg * p["w_dg"]) + p["b_g"])
-    candidate = np.tanh(p["W_h"] @ v + p["R_h"] @ (r * time_gate * distance_gate * h) + p["C_h"] @ (alpha * t) + p["b_h"])
+    candidate = np.tanh(
+        p["W_h"] @ v + p["R_h"] @ (r * time_gate * distance_gate * h) + p["C_h"] @ (alpha * t) + p["b_h"]
+    )
     return np.clip((1 + (1 - alpha) * t) * ((1 - z) * h + z * candidate), -4, 4)
 
 
 @pytest.mark.parametrize("without", [(), ("attention",), ("time",), ("distance",)])
 def test_both_forms_of_the_cell_agree_with_the_equations(without):
     random = np.random.default_rng(1)
-    p = {name: random.normal(0, 0.4, (D, D)) for name in "W_ah W_at W_z W_r W_h W_t W_g R_z R_r R_h C_z C_r C_h".split()}
-    p |= {name: random.normal(0, 0.4, D) for name in "b_a b_z b_r b_h b_t b_g w_dt w_dg".split()}
+    p = {
+        name: random.normal(0, 0.4, (D, D))
+        for name in ["W_ah", "W_at", "W_z", "W_r", "W_h", "W_t", "W_g", "R_z", "R_r", "R_h", "C_z", "C_r", "C_h"]
+    }
+    p |= {name: random.normal(0, 0.4, D) for name in ["b_a", "b_z", "b_r", "b_h", "b_t", "b_g", "w_dt", "w_dg"]}
     layout = {
-        "from_venue.weight": "W_z W_r W_h W_t W_g", "from_venue.bias": "b_z b_r b_h b_t b_g",
-        "from_time.weight": "W_at", "from_time.bias": "b_a", "from_state.weight": "W_ah R_z R_r",
-        "from_context.weight": "C_z C_r C_h", "from_kept.weight": "R_h", "gap_weight": "w_dt", "distance_weight": "w_dg",
-    }  # fmt: skip
+        "from_venue.weight": "W_z W_r W_h W_t W_g",
+        "from_venue.bias": "b_z b_r b_h b_t b_g",
+        "from_time.weight": "W_at",
+        "from_time.bias": "b_a",
+        "from_state.weight": "W_ah R_z R_r",
+        "from_context.weight": "C_z C_r C_h",
+        "from_kept.weight": "R_h",
+        "gap_weight": "w_dt",
+        "distance_weight": "w_dg",
+    }
     weights = {name: np.concatenate([p[symbol] for symbol in symbols.split()]) for name, symbols in layout.items()}
-    steps = random.normal(size=(40, D)), random.normal(1, 1.5, (40, D)), random.uniform(0, 8, 40), random.uniform(0, 5, 40)
+    steps = (
+        random.normal(size=(40, D)),
+        random.normal(1, 1.5, (40, D)),
+        random.uniform(0, 8, 40),
+        random.uniform(0, 5, 40),
+    )
 
     cell = CaraCell(D, without).double()
     cell.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})
@@ -47,4 +63,6 @@ def test_both_forms_of_the_cell_agree_with_the_equations(without):
     assert clamped
 
     served = Cell({f"cell.{name}": values.astype(np.float32) for name, values in weights.items()}, without)
-    np.testing.assert_allclose(served.run(np.zeros(D, np.float32), *(part.astype(np.float32) for part in steps)), expected, atol=1e-3)
+    np.testing.assert_allclose(
+        served.run(np.zeros(D, np.float32), *(part.astype(np.float32) for part in steps)), expected, atol=1e-3
+    )

@@ -16,13 +16,37 @@ HONEST = [name for name, entry in MODELS.items() if not entry.skyline]
 CLAIMS = {
     "cara-plus": "order hour distance revisit home taste",
     "cara": "order hour distance gap",
-    "cara-no-attention": "distance", "cara-no-time": "distance", "cara-no-distance": "gap", "cara-geo": "taste",
-    "rnn": "order", "timegru": "gap", "stgru": "order", "cagru": "hour gap", "cgru": "hour distance", "latentcross": "hour distance",
-    "mf": "taste", "bpr": "taste", "geobpr": "home", "stellar": "hour order", "neumf": "taste", "drcf": "order",
-    "fallback": "revisit distance", "random": "", "pop": "popularity", "training": "revisit", "avgdis": "home", "avgdis-freq": "home",
-    "pgn": "home", "ub": "taste", "ib": "taste", "hkv": "taste", "irenmf": "home", "irenmf-freq": "home",
-    "test-order": "uniform", "test-inv-order": "uniform",
-}  # fmt: skip
+    "cara-no-attention": "distance",
+    "cara-no-time": "distance",
+    "cara-no-distance": "gap",
+    "cara-geo": "taste",
+    "rnn": "order",
+    "timegru": "gap",
+    "stgru": "order",
+    "cagru": "hour gap",
+    "cgru": "hour distance",
+    "latentcross": "hour distance",
+    "mf": "taste",
+    "bpr": "taste",
+    "geobpr": "home",
+    "stellar": "hour order",
+    "neumf": "taste",
+    "drcf": "order",
+    "fallback": "revisit distance",
+    "random": "",
+    "pop": "popularity",
+    "training": "revisit",
+    "avgdis": "home",
+    "avgdis-freq": "home",
+    "pgn": "home",
+    "ub": "taste",
+    "ib": "taste",
+    "hkv": "taste",
+    "irenmf": "home",
+    "irenmf-freq": "home",
+    "test-order": "uniform",
+    "test-inv-order": "uniform",
+}
 
 
 def fitted(name, split, epochs=1, seed=0):
@@ -61,12 +85,22 @@ def test_it_is_at_chance_on_uniform_visits(name):
 
 @pytest.fixture(scope="module")
 def awkward():
-    """One-visit users, zero gaps, identical coordinates and a ten-year gap; a user and a venue that are only held out."""
+    """One-visit users, zero gaps, identical coordinates, a ten-year gap, and an unseen user and venue."""
     random = np.random.default_rng(0)
-    venues = [*scattered_venues(12, random), {"id": "twin", "lat": 0, "lon": 0}, {"id": "other twin", "lat": 0, "lon": 0}, {"id": "unseen", "lat": 10, "lon": 20}]
+    venues = [
+        *scattered_venues(12, random),
+        {"id": "twin", "lat": 0, "lon": 0},
+        {"id": "other twin", "lat": 0, "lon": 0},
+        {"id": "unseen", "lat": 10, "lon": 20},
+    ]
     checkins = [(f"u{at % 6}", str(random.integers(12)), START + at // 12 * 3_600) for at in range(120)]
     checkins += [("once", "1", START), ("old", "twin", START - 3.2e8), ("old", "other twin", START)]
-    checkins += [("stranger", "unseen", START + 1e6), ("stranger", "2", START + 2e6), ("u0", "3", START + 3e6), ("u0", "4", START + 4e6)]
+    checkins += [
+        ("stranger", "unseen", START + 1e6),
+        ("stranger", "2", START + 2e6),
+        ("u0", "3", START + 3e6),
+        ("u0", "4", START + 4e6),
+    ]
     data = dataset_of(venues, checkins)
     return Split(data, data.time > START + 9e5, np.flatnonzero(data.time > START + 9e5))
 

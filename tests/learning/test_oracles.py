@@ -36,7 +36,9 @@ def trec(measure, listed, relevant):
 @given(VENUES, VENUES)
 def test_list_metrics_agree_with_ir_measures_and_rapidfuzz(listed, visited):
     ours = list_metrics(listed[:10], visited, 10)
-    assert [ours["precision"], ours["recall"], ours["ndcg"]] == pytest.approx([trec(name, listed, visited) for name in ("P@10", "R@10", "nDCG@10")])
+    assert [ours["precision"], ours["recall"], ours["ndcg"]] == pytest.approx(
+        [trec(name, listed, visited) for name in ("P@10", "R@10", "nDCG@10")]
+    )
     # trec_eval divides by all relevant venues, and we by as many as fit the list.
     assert ours["map"] * min(10, len(visited)) == pytest.approx(trec("AP@10", listed, visited) * len(visited))
     assert ours["lcsp"] * 10 == pytest.approx(LCSseq.similarity(listed[:10], visited))
@@ -45,7 +47,9 @@ def test_list_metrics_agree_with_ir_measures_and_rapidfuzz(listed, visited):
 @given(st.permutations(range(20)))
 def test_single_target_metrics_agree_with_ir_measures(order):
     ranks = Ranks.of([standing(-np.argsort(order), -order.index(0))])
-    assert [ranks.hit(5)[0], ranks.ndcg(10)[0], ranks.reciprocal()[0]] == pytest.approx([trec(name, order, [0]) for name in ("Success@5", "nDCG@10", "RR")])
+    assert [ranks.hit(5)[0], ranks.ndcg(10)[0], ranks.reciprocal()[0]] == pytest.approx(
+        [trec(name, order, [0]) for name in ("Success@5", "nDCG@10", "RR")]
+    )
 
 
 @given(st.text("ABCD", max_size=12), st.text("ABCD", max_size=12))
@@ -79,7 +83,9 @@ def test_a_known_distance_and_the_antipodes():
 def test_offsets_by_the_day_equal_offsets_by_the_row():
     zones, random = ["America/New_York", "Australia/Lord_Howe", "Asia/Kathmandu"], np.random.default_rng(0)
     zone, time = random.integers(3, size=5_000), random.uniform(1.759e9, 1.763e9, 5_000)
-    assert utc_offsets(zones, zone, time).tolist() == [utc_offset(zones[at], when) for at, when in zip(zone, time, strict=True)]
+    assert utc_offsets(zones, zone, time).tolist() == [
+        utc_offset(zones[at], when) for at, when in zip(zone, time, strict=True)
+    ]
 
 
 class Implicit(Recommender):
@@ -97,8 +103,18 @@ class Implicit(Recommender):
 @pytest.mark.parametrize(
     ("ours", "theirs"),
     [
-        ("hkv:factors=16", lambda: Implicit(implicit.cpu.als.AlternatingLeastSquares(16, regularization=10, random_state=0, num_threads=1), 11)),
-        ("bpr:dimensions=16:epochs=8:learning_rate=0.01", lambda: Implicit(implicit.cpu.bpr.BayesianPersonalizedRanking(16, 0.05, iterations=300, random_state=0, num_threads=1), 1)),
+        (
+            "hkv:factors=16",
+            lambda: Implicit(
+                implicit.cpu.als.AlternatingLeastSquares(16, regularization=10, random_state=0, num_threads=1), 11
+            ),
+        ),
+        (
+            "bpr:dimensions=16:epochs=8:learning_rate=0.01",
+            lambda: Implicit(
+                implicit.cpu.bpr.BayesianPersonalizedRanking(16, 0.05, iterations=300, random_state=0, num_threads=1), 1
+            ),
+        ),
     ],
 )
 def test_factorisation_comes_close_to_implicit(ours, theirs):

@@ -57,9 +57,16 @@ def test_shuffling_the_test_period_changes_nothing_that_is_learnt(name):
 def test_next_counts_unseen_venues_and_follows_the_files_split():
     venues = scattered_venues(4, np.random.default_rng(0))
     data = dataset_of(venues, [("u", venue, START + at * DAY) for at, venue in enumerate("001013203")])
-    data = replace(data, split=np.array([0, 0, 0, 0, 1, 2, 2, 2, 2]), scored=np.array([0, 1, 1, 1, 1, 1, 0, 1, 1], bool))
+    data = replace(
+        data, split=np.array([0, 0, 0, 0, 1, 2, 2, 2, 2]), scored=np.array([0, 1, 1, 1, 1, 1, 0, 1, 1], bool)
+    )
     samples = trial(NextVenue(data, Dates()), "training").samples
-    assert {group: len(samples[group].user) for group in ("all", "revisit", "new", "unseen-venue")} == {"all": 3, "revisit": 2, "new": 1, "unseen-venue": 2}
+    assert {group: len(samples[group].user) for group in ("all", "revisit", "new", "unseen-venue")} == {
+        "all": 3,
+        "revisit": 2,
+        "new": 1,
+        "unseen-venue": 2,
+    }
     assert samples["all"].values["acc@1"].tolist() == [0, 1, 0]
     assert samples["new"].values["acc@1"].tolist() == [0.5]
 
@@ -99,7 +106,9 @@ def test_temporal_tunes_on_validation_and_tells_tourists_from_locals():
     outcome = trial(Temporal(data, Dates(), cutoff=5, area=Area(10, 20, 50)), "ub", tune=True)
     assert outcome.settings["known"]["neighbours"] == 10
     assert set(outcome.samples["known-tourists"].user) <= set(range(10))
-    assert len(outcome.samples["known-tourists"].user) + len(outcome.samples["known-locals"].user) == len(outcome.samples["known"].user)
+    assert len(outcome.samples["known-tourists"].user) + len(outcome.samples["known-locals"].user) == len(
+        outcome.samples["known"].user
+    )
     assert 0 < outcome.samples["known"].totals["coverage@5"] <= 1
 
 
@@ -123,14 +132,23 @@ def test_bad_input_says_what_to_change(attempt, remedy):
 
 def test_a_report_marks_the_best_and_an_interrupted_run_goes_on(tmp_path, monkeypatch):
     data = planted("revisit")
-    comparison = Comparison(data, NextVenue(data, Dates()), parse_specs("training,random,test-order"), 2, False, tmp_path)
+    comparison = Comparison(
+        data, NextVenue(data, Dates()), parse_specs("training,random,test-order"), 2, False, tmp_path
+    )
     assert not next(comparison.run(Run()))["complete"]
     ran = []
-    monkeypatch.setattr(comparison_module, "run_trial", lambda *arguments: ran.append(arguments[1].label) or run_trial(*arguments))
+    monkeypatch.setattr(
+        comparison_module, "run_trial", lambda *arguments: ran.append(arguments[1].label) or run_trial(*arguments)
+    )
     *_, report = comparison.run(Run())
     assert ran == ["random", "random", "test-order", "test-order"]
     training, random, skyline = (row for row in report["results"] if row["group"] == "all")
-    assert ("acc@1" in training["best_at"], random["marks"]["acc@1"], skyline["best_at"], skyline["metrics"]["acc@1"]) == (True, "*", [], 1)
+    assert (
+        "acc@1" in training["best_at"],
+        random["marks"]["acc@1"],
+        skyline["best_at"],
+        skyline["metrics"]["acc@1"],
+    ) == (True, "*", [], 1)
     assert len(set(random["by_seed"]["mrr"])) == 2
     page = render_page(report, "<img src=x onerror=alert(1)>")
     assert "<img" not in page

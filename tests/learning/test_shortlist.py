@@ -18,7 +18,10 @@ from tests.datasets import dataset_of, scattered_venues
 @pytest.fixture(scope="module")
 def world():
     """The simulated city among 20,000 venues that nobody has visited."""
-    elsewhere = [venue | {"lat": venue["lat"] + 42, "lon": venue["lon"] - 22} for venue in scattered_venues(20_000, np.random.default_rng(0), spread=3)]
+    elsewhere = [
+        venue | {"lat": venue["lat"] + 42, "lon": venue["lon"] - 22}
+        for venue in scattered_venues(20_000, np.random.default_rng(0), spread=3)
+    ]
     elsewhere[0]["category"] = "Zoo"
     return dataset_of(small_city().venues + elsewhere, small_city().checkins)
 
@@ -42,10 +45,16 @@ def test_after_edits_an_old_tree_answers_as_a_new_one(world):
     random, places = np.random.default_rng(1), Places.of(world.venues)
     nearest = first = Nearest(places, places.active)
     for _ in range(5):
-        lat, lon, active = np.append(places.lat, 52.48), np.append(places.lon, -1.9 + random.normal(0, 0.01)), np.append(places.active, True)
+        lat, lon, active = (
+            np.append(places.lat, 52.48),
+            np.append(places.lon, -1.9 + random.normal(0, 0.01)),
+            np.append(places.active, True),
+        )
         lat[random.integers(500, size=20)] += 0.01
         active[random.integers(500, size=20)] ^= True
-        places = replace(places, ids=np.append(places.ids, "new"), lat=lat, lon=lon, points=to_points(lat, lon), active=active)
+        places = replace(
+            places, ids=np.append(places.ids, "new"), lat=lat, lon=lon, points=to_points(lat, lon), active=active
+        )
         nearest, points = Nearest(places, active, nearest), places.points[:, :5].T
         assert nearest.tree is first.tree
         assert sorted(nearest.to(points, 50)) == sorted(Nearest(places, active).to(points, 50))

@@ -48,7 +48,7 @@ def test_training_stops_early_and_keeps_the_best_epoch(averaging):
 
 def test_non_finite_weights_are_never_saved():
     artifact = city_model()
-    with pytest.raises(TrainingError, match="describe.bias"):
+    with pytest.raises(TrainingError, match=r"describe\.bias"):
         replace(artifact, weights=artifact.weights | {"describe.bias": np.array([np.inf])}).to_bytes()
 
 
@@ -74,7 +74,9 @@ def test_a_target_sees_only_a_crowd_from_before_it():
     seen = crowds.offset[row] + torch.arange(len(data.venues))
     assert torch.equal(crowds.description[seen], changed.description[seen])
     for kind in ("transitions", "covisits"):
-        (venue, weight), (changed_venue, changed_weight) = (read_links(getattr(each, kind), seen) for each in (crowds, changed))
+        (venue, weight), (changed_venue, changed_weight) = (
+            read_links(getattr(each, kind), seen) for each in (crowds, changed)
+        )
         assert torch.equal(venue * weight, changed_venue * changed_weight)
         assert weight.sum() > 0
     assert not torch.equal(crowds.description, changed.description)
@@ -99,7 +101,8 @@ from ml.serving.state import UserState
 from ml.settings import Run
 random, size, visits = np.random.default_rng(0), 200_000, 50_000
 venues = Venues.of(list(map(str, range(size))), *random.uniform(0, 1, (2, size)), [None] * size, ["UTC"] * size)
-data = Dataset.of(Vocabulary(["u"]), venues, np.zeros(visits, int), random.zipf(1.3, visits) % size, 1.6e9 + 600.0 * np.arange(visits))
+venue, time = random.zipf(1.3, visits) % size, 1.6e9 + 600.0 * np.arange(visits)
+data = Dataset.of(Vocabulary(["u"]), venues, np.zeros(visits, int), venue, time)
 model = Spec.parse("{}").build()
 model.fit(Split.whole(data), Run())
 scorer = load_scorer(model.artifact, Places.of(venues))

@@ -42,7 +42,9 @@ def test_cara_plus(split, without):
         asked, everyone = scoring.timeline.asked_before(rows), torch.arange(len(rows))
         batch = scoring.read(asked, replay(scoring.unroll, asked, 64), scoring.crowds.offset[rows], everyone < 0)
         choices = scoring.choices(batch)
-        expected = choices[:, -1:] + scoring.explore_scores(batch, everyone, torch.arange(len(data.venues)).repeat(len(rows), 1)).log_softmax(1)
+        expected = choices[:, -1:] + scoring.explore_scores(
+            batch, everyone, torch.arange(len(data.venues)).repeat(len(rows), 1)
+        ).log_softmax(1)
         expected[batch.familiar.query, batch.familiar.venue] = choices[batch.familiar.query, batch.familiar.rank]
     assert batch.familiar.rank.max() == features.FAMILIAR - 1
     served = log_softmax(np.array(list(model.score(data, Queries.before(data, rows)))), axis=1)
@@ -57,4 +59,6 @@ def test_cara(split, name):
     queries = Queries.before(split.data, rows[~split.data.opens_history[rows]])
     stored = type(model.artifact).from_bytes(replace(model.artifact, metrics={"kept": 1}).to_bytes())
     assert stored.metrics == {"kept": 1}
-    np.testing.assert_allclose(list(score_artifact(stored, split.data, queries)), list(model.score(split.data, queries)), atol=1e-3)
+    np.testing.assert_allclose(
+        list(score_artifact(stored, split.data, queries)), list(model.score(split.data, queries)), atol=1e-3
+    )

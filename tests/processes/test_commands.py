@@ -17,7 +17,8 @@ ROOT = Path(__file__).parents[2]
 # Importing any of these fails, as on a host where they are not installed.
 BARE_ML = """
 import runpy, sys
-sys.modules.update(dict.fromkeys("app fastapi starlette uvicorn pydantic sqlalchemy psycopg alembic redis httpx".split()))
+absent = "app fastapi starlette uvicorn pydantic sqlalchemy psycopg alembic redis httpx"
+sys.modules.update(dict.fromkeys(absent.split()))
 runpy.run_module("ml", run_name="__main__")
 """
 
@@ -33,8 +34,23 @@ def test_import_train_evaluate_and_ask(stored_env, files, tmp_path):
         assert replica.call("GET", "/recommendations", user="u1")["source"] == "fallback"
         printed = run_cara(stored_env, "train", "--epochs", "1", "--force").stdout
         assert f"Model version {replica.call('GET', '/recommendations', user='u1')['model']} is live" in printed
-    printed = run_cara(stored_env, "evaluate", "db", "--models", "training,pop", "--json", "out.json", "--html", "out.html", cwd=tmp_path).stdout
-    [training, pop] = [row["metrics"]["acc@10"] for row in json.loads((tmp_path / "out.json").read_text())["results"] if row["group"] == "all"]
+    printed = run_cara(
+        stored_env,
+        "evaluate",
+        "db",
+        "--models",
+        "training,pop",
+        "--json",
+        "out.json",
+        "--html",
+        "out.html",
+        cwd=tmp_path,
+    ).stdout
+    [training, pop] = [
+        row["metrics"]["acc@10"]
+        for row in json.loads((tmp_path / "out.json").read_text())["results"]
+        if row["group"] == "all"
+    ]
     assert training > pop
     assert f"{training:.4f}" in printed
     assert f"{training:.4f}" in (tmp_path / "out.html").read_text()
@@ -43,7 +59,10 @@ def test_import_train_evaluate_and_ask(stored_env, files, tmp_path):
 
 def test_ml_trains_on_a_bare_host_and_two_processes_do_as_well_as_one(files, tmp_path):
     arguments, figures = ["train", files, "--model", "cara-plus:epochs=3:negatives=16", "--out", tmp_path / "model"], []
-    for launcher in (["-c", BARE_ML], ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2", "-m", "ml"]):
+    for launcher in (
+        ["-c", BARE_ML],
+        ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2", "-m", "ml"],
+    ):
         done = subprocess.run([sys.executable, *launcher, *arguments], capture_output=True, text=True, check=False)
         assert done.returncode == 0, done.stderr
         assert done.stdout.count("Wrote") == 1
@@ -60,7 +79,12 @@ def test_the_demos_printed_calls_work_and_it_keeps_to_its_own_home(tmp_path):
         wait_for(lambda: "/itineraries" in demo.log(), "the calls")
         calls = re.findall(r"^  (curl .*)$", demo.log(), re.MULTILINE)
         answers = [json.loads(subprocess.check_output(call, shell=True, env={"PATH": env["PATH"]})) for call in calls]
-    assert [(answer.get("source"), len(answer.get("items", answer.get("stops", "")))) for answer in answers] == [("model", 3), (None, 0), ("model", 3), ("model", 3)]
+    assert [(answer.get("source"), len(answer.get("items", answer.get("stops", "")))) for answer in answers] == [
+        ("model", 3),
+        (None, 0),
+        ("model", 3),
+        ("model", 3),
+    ]
     assert [path.name for path in tmp_path.iterdir()] == ["demo"]
 
 
@@ -84,5 +108,9 @@ def test_the_listings(env):
 
 def test_every_package_is_in_the_wheel():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    found = {".".join(path.parent.relative_to(ROOT).parts) for top in ("app", "ml", "cara_client", "migrations") for path in (ROOT / top).rglob("*.py")}
+    found = {
+        ".".join(path.parent.relative_to(ROOT).parts)
+        for top in ("app", "ml", "cara_client", "migrations")
+        for path in (ROOT / top).rglob("*.py")
+    }
     assert {name.replace("cara_migrations", "migrations") for name in listed} == found

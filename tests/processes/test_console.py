@@ -28,7 +28,11 @@ def replica(tmp_path_factory):
     load_city(Database.migrated(Settings(home=home)), small_city())
     with Replica(environment(home)) as replica:
         replica.call("PUT", "/venues/hostile", {"lat": 52.48, "lon": -1.9, "name": HOSTILE, "category": HOSTILE})
-        replica.call("POST", "/checkins/batch", {"checkins": [{"user": HOSTILE, "venue": "hostile", "time": MONDAY - at * 86_400} for at in range(5)]})
+        replica.call(
+            "POST",
+            "/checkins/batch",
+            {"checkins": [{"user": HOSTILE, "venue": "hostile", "time": MONDAY - at * 86_400} for at in range(5)]},
+        )
         yield replica
 
 
@@ -65,7 +69,12 @@ def test_exploring_by_mouse_and_keyboard(page, replica):
     you = page.locator("#map .you")
     assert "lat=" in answer_to(page, lambda: you.press("ArrowUp"))
     assert "lat=" not in answer_to(page, page.get_by_role("button", name="Reset position").click)
-    assert "lat=" in answer_to(page, lambda: you.drag_to(page.locator("#map"), source_position={"x": 4, "y": 22}, target_position={"x": 99, "y": 200}, force=True))
+    assert "lat=" in answer_to(
+        page,
+        lambda: you.drag_to(
+            page.locator("#map"), source_position={"x": 4, "y": 22}, target_position={"x": 99, "y": 200}, force=True
+        ),
+    )
 
     answer_to(page, page.get_by_label("Itinerary").check, "itineraries")
     expect(page.locator(".pin")).to_have_count(5)

@@ -34,7 +34,10 @@ def test_one_fault_of_each_kind_loses_nothing(storage):
 
 
 def test_sigterm_finishes_a_request_in_flight_and_leaves_no_child(env):
-    with Replica(env, "serve", "--workers", "2") as replica, socket.create_connection(("127.0.0.1", replica.port)) as connection:
+    with (
+        Replica(env, "serve", "--workers", "2") as replica,
+        socket.create_connection(("127.0.0.1", replica.port)) as connection,
+    ):
         replica.call("PUT", "/venues/a%252Fb", ABC["A"])
         message, family = request("/checkins", {"user": "u", "venue": "a%2Fb"}), replica.family()
         head, _, body = message.partition(b"\r\n\r\n")
@@ -58,11 +61,17 @@ def test_floods_are_refused_under_a_memory_cap(env):
 
         def send(body):
             try:
-                return replica.http.post("/checkins/batch", content=body(), headers={"Content-Type": "application/json"}).status_code
+                return replica.http.post(
+                    "/checkins/batch", content=body(), headers={"Content-Type": "application/json"}
+                ).status_code
             except httpx.TransportError:
                 return 413
 
-        bodies = [lambda: (b" " * 2**20 for _ in range(60)), lambda: b"[" * 15_000_000, lambda: b"[" + b"{}," * 5_000_000 + b"{}]"]
+        bodies = [
+            lambda: (b" " * 2**20 for _ in range(60)),
+            lambda: b"[" * 15_000_000,
+            lambda: b"[" + b"{}," * 5_000_000 + b"{}]",
+        ]
         with ThreadPoolExecutor(6) as clients:
             assert {413} <= set(clients.map(send, bodies * 4)) <= {413, 422, 503}
 
@@ -86,7 +95,10 @@ def completes(env, files):
     before = stored_checkins(env)
     assert 0 < before < 44_000
     printed = run_cara(env, "import", files).stdout
-    return f"{stored_checkins(env) - before:,} stored" in printed and stored_checkins(env) == len(set((files / "checkins.csv").read_text().split())) - 1
+    return (
+        f"{stored_checkins(env) - before:,} stored" in printed
+        and stored_checkins(env) == len(set((files / "checkins.csv").read_text().split())) - 1
+    )
 
 
 def test_an_import_killed_midway_is_completed_by_running_it_again(stored_env, files):
@@ -103,12 +115,21 @@ def test_a_full_disk_gives_a_clear_error_and_the_import_completes_later(stored_e
     if url:
         # Postgres' own error for a full disk, raised by a trigger.
         with psycopg.connect(url) as connection:
-            connection.execute("CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END'")
-            connection.execute("CREATE TRIGGER no_room BEFORE INSERT ON checkins FOR EACH ROW WHEN (NEW.arrival > 15000) EXECUTE FUNCTION no_room()")
+            connection.execute(
+                "CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END'"
+            )
+            connection.execute(
+                "CREATE TRIGGER no_room BEFORE INSERT ON checkins FOR EACH ROW "
+                "WHEN (NEW.arrival > 15000) EXECUTE FUNCTION no_room()"
+            )
     else:
         limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4 * 2**20,) * 2)  # noqa: E731
     failed = run_cara(stored_env, "import", files, check=False, preexec_fn=limit)
-    assert (failed.returncode, "free some disk space" in failed.stderr, "Traceback" in failed.stderr) == (1, True, False)
+    assert (failed.returncode, "free some disk space" in failed.stderr, "Traceback" in failed.stderr) == (
+        1,
+        True,
+        False,
+    )
     if url:
         with psycopg.connect(url) as connection:
             connection.execute("DROP TRIGGER no_room ON checkins")
@@ -130,7 +151,10 @@ def test_a_backup_restores_under_a_running_replica_and_a_stale_cache(api, reques
     assert "lost" in api.top("regular0")
 
     if url:
-        subprocess.run([programs / "pg_restore", "--clean", "--if-exists", "--single-transaction", f"--dbname={url}", backup], check=True)
+        subprocess.run(
+            [programs / "pg_restore", "--clean", "--if-exists", "--single-transaction", f"--dbname={url}", backup],
+            check=True,
+        )
     else:
         with closing(sqlite3.connect(api.settings.home / "cara.db")) as live, closing(sqlite3.connect(backup)) as copy:
             copy.backup(live)

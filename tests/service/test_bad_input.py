@@ -8,23 +8,58 @@ from app.http.gate import BATCH_BODY_LIMIT
 JSON = {"Content-Type": "application/json"}
 CHECKIN, VENUE = {"user": "u", "venue": "A"}, {"lat": 1, "lon": 1}
 BODIES = [
-    *(("POST", "/checkins", CHECKIN, "user", value) for value in ("", "a\0b", "a\n", "\ud800", "x" * 257, None, True, 1.5, [])),
-    *(("POST", "/checkins", CHECKIN, "time", value) for value in ("2026-01-05T09:00:00", "2026-01-05", "soon", -1, 1e18, 10**400, float("nan"), True, "0001-01-01T00:00:00+14:00", "9999-12-31T23:59:59-12:00", time.time() + 200_000)),
+    *(
+        ("POST", "/checkins", CHECKIN, "user", value)
+        for value in ("", "a\0b", "a\n", "\ud800", "x" * 257, None, True, 1.5, [])
+    ),
+    *(
+        ("POST", "/checkins", CHECKIN, "time", value)
+        for value in (
+            "2026-01-05T09:00:00",
+            "2026-01-05",
+            "soon",
+            -1,
+            1e18,
+            10**400,
+            float("nan"),
+            True,
+            "0001-01-01T00:00:00+14:00",
+            "9999-12-31T23:59:59-12:00",
+            time.time() + 200_000,
+        )
+    ),
     ("POST", "/checkins", CHECKIN, "tme", 5),
-    *(("PUT", "/venues/new", VENUE, "lat", value) for value in (float("nan"), float("inf"), 90.1, "north", None, True, 10**400)),
+    *(
+        ("PUT", "/venues/new", VENUE, "lat", value)
+        for value in (float("nan"), float("inf"), 90.1, "north", None, True, 10**400)
+    ),
     ("PUT", "/venues/new", VENUE, "lon", -181),
     *(("PUT", "/venues/new", VENUE, "name", value) for value in ("a\0b", "\udfff", "x" * 513)),
     *(("PUT", "/venues/new", VENUE, "timezone", value) for value in ("Mars/Olympus", "../../etc/passwd", "")),
     ("PUT", "/venues/new", VENUE, "opening_hours", "nine to five"),
     ("POST", "/checkins/batch", {}, "checkins", [CHECKIN] * 10_001),
     ("POST", "/venues/batch", {}, "venues", [VENUE] * 10_001),
-    *(("POST", "/admin/retrain", {}, *pair) for pair in (("model", "gpt"), ("epochs", 0), ("dimensions", 10**6), ("learning_rate", float("nan")))),
-]  # fmt: skip
+    *(
+        ("POST", "/admin/retrain", {}, *pair)
+        for pair in (("model", "gpt"), ("epochs", 0), ("dimensions", 10**6), ("learning_rate", float("nan")))
+    ),
+]
 QUERIES = [
-    ("k", "k=0"), ("k", "k=501"), ("lon", "lat=1"), ("lat", "lon=1"), ("lat", "lat=nan&lon=1"), ("radius_km", "radius_km=-1"),
-    ("radius_km", "radius_km=inf"), ("mode", "mode=old"), ("time", "time=2026-01-05T09:00"), ("time", "time=1e400"),
-    ("diversity", "diversity=nan"), ("exclude.0", "exclude=%00"), ("exclude", "exclude=x&" * 1001), ("category", "category=x&" * 101),
-]  # fmt: skip
+    ("k", "k=0"),
+    ("k", "k=501"),
+    ("lon", "lat=1"),
+    ("lat", "lon=1"),
+    ("lat", "lat=nan&lon=1"),
+    ("radius_km", "radius_km=-1"),
+    ("radius_km", "radius_km=inf"),
+    ("mode", "mode=old"),
+    ("time", "time=2026-01-05T09:00"),
+    ("time", "time=1e400"),
+    ("diversity", "diversity=nan"),
+    ("exclude.0", "exclude=%00"),
+    ("exclude", "exclude=x&" * 1001),
+    ("category", "category=x&" * 101),
+]
 
 
 def test_a_bad_field_is_named_and_nothing_is_stored(api):

@@ -89,11 +89,16 @@ def test_users_racing_for_one_id_leave_one_checkin_and_one_user(api):
     with ThreadPoolExecutor(6) as clients:
         for id_ in "wxyz":
             bodies = [{"user": f"{id_}{at}", "venue": "A", "id": id_} for at in range(6)]
-            assert sorted(clients.map(lambda body: api.post("/checkins", json=body).status_code, bodies)) == [201] + [409] * 5
+            assert (
+                sorted(clients.map(lambda body: api.post("/checkins", json=body).status_code, bodies))
+                == [201] + [409] * 5
+            )
     assert api.ok("GET", "/admin/stats")["users"] == 4
 
 
-@pytest.mark.parametrize("id_", ["node/123", "007", "7", "NA", "café #1", "batch", " ", "'; DROP TABLE users; --", "x" * 256])
+@pytest.mark.parametrize(
+    "id_", ["node/123", "007", "7", "NA", "café #1", "batch", " ", "'; DROP TABLE users; --", "x" * 256]
+)
 def test_any_text_is_an_id(api, id_):
     api.put_venues({"0007": {"lat": 1, "lon": 1}}).ok("PUT", f"/venues/{segment(id_)}", {"lat": 2, "lon": 2})
     assert api.ok("GET", f"/venues/{segment(id_)}")["lat"] == 2
@@ -120,10 +125,21 @@ def test_pages_hold_every_checkin_once_newest_first(api):
 
 
 def test_a_bad_row_is_rejected_alone_and_leaves_nothing(api):
-    rows = [{"user": "good", "venue": "A"}, {"user": "a", "venue": "nowhere"}, 5, {"user": "b\0", "venue": "A"}, {"user": "c", "venue": "A", "time": 1e18}]
+    rows = [
+        {"user": "good", "venue": "A"},
+        {"user": "a", "venue": "nowhere"},
+        5,
+        {"user": "b\0", "venue": "A"},
+        {"user": "c", "venue": "A", "time": 1e18},
+    ]
     result = api.put_venues().ok("POST", "/checkins/batch", {"checkins": rows})
     assert result["stored"] == 1
-    assert [(row["index"], row["reason"].split()[0]) for row in result["rejected"]] == [(1, "venue:"), (2, "must"), (3, "user:"), (4, "time:")]
+    assert [(row["index"], row["reason"].split()[0]) for row in result["rejected"]] == [
+        (1, "venue:"),
+        (2, "must"),
+        (3, "user:"),
+        (4, "time:"),
+    ]
     assert [user["id"] for user in api.ok("GET", "/users")["items"]] == ["good"]
 
 

@@ -22,7 +22,10 @@ def test_a_plan_is_in_order_without_repeats_and_open_on_arrival(embedded, model)
 
 def test_a_plan_follows_the_days_routine(embedded):
     embedded.with_city()
-    plans = [embedded.ok("GET", "/itineraries", user=f"u{user}", time=MONDAY + 17.5 * HOUR, stops=2)["stops"] for user in range(1, 21)]
+    plans = [
+        embedded.ok("GET", "/itineraries", user=f"u{user}", time=MONDAY + 17.5 * HOUR, stops=2)["stops"]
+        for user in range(1, 21)
+    ]
     assert sum([stop["category"] for stop in plan] in (["Cafe", "Office"], ["Office", "Lunch"]) for plan in plans) >= 14
 
 

@@ -29,7 +29,10 @@ def test_every_route_needs_the_right_key(embedded):
     for path, operations in paths.items():
         for method, operation in operations.items():
             url = path.replace("{", "").replace("}", "")
-            none, wrong, api, admin = (embedded.request(method, url, headers=bearer(key)).status_code for key in ("", "guess", API_KEY, ADMIN_KEY))
+            none, wrong, api, admin = (
+                embedded.request(method, url, headers=bearer(key)).status_code
+                for key in ("", "guess", API_KEY, ADMIN_KEY)
+            )
             assert (none, wrong) == ((200, 200) if path in OPEN_TO_ALL else (401, 401)), path
             assert (api == 403) == (path.startswith("/admin") or path == "/metrics"), path
             assert admin not in (401, 403)
@@ -44,7 +47,12 @@ def test_a_new_route_is_closed_unless_it_is_listed(embedded):
 
 def test_several_keys_are_valid_during_a_rotation(start):
     api = start(api_key="old, new")
-    assert [api.get("/venues", headers=bearer(key)).status_code for key in ("old", "new", "old, new", "ol")] == [200, 200, 401, 401]
+    assert [api.get("/venues", headers=bearer(key)).status_code for key in ("old", "new", "old, new", "ol")] == [
+        200,
+        200,
+        401,
+        401,
+    ]
 
 
 def test_keys_are_generated_once_and_kept_private(tmp_path):
@@ -54,7 +62,10 @@ def test_keys_are_generated_once_and_kept_private(tmp_path):
     assert [(path.name, stat.S_IMODE(path.stat().st_mode)) for path in tmp_path.iterdir()] == [("keys.json", 0o600)]
 
 
-@pytest.mark.parametrize(("name", "value"), [("CARA_DEVICE", "tpu"), ("CARA_DATABASE_URL", "mysql://me:secret@x/y"), ("CARA_REDIS_URL", "secret")])
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("CARA_DEVICE", "tpu"), ("CARA_DATABASE_URL", "mysql://me:secret@x/y"), ("CARA_REDIS_URL", "secret")],
+)
 def test_a_bad_setting_is_named_but_not_echoed(monkeypatch, name, value):
     monkeypatch.setenv(name, value)
     with pytest.raises(CaraError, match=name) as refusal:
@@ -66,7 +77,9 @@ def test_replicas_migrating_together_produce_the_declared_schema(tmp_path, stora
     settings = Settings(home=tmp_path, **storage)
     with ThreadPoolExecutor(4) as replicas:
         databases = list(replicas.map(Database.migrated, [settings] * 4))
-    assert databases[0].read(lambda connection: compare_metadata(MigrationContext.configure(connection), metadata)) == []
+    assert (
+        databases[0].read(lambda connection: compare_metadata(MigrationContext.configure(connection), metadata)) == []
+    )
     databases[0].write(lambda connection: connection.execute(text("UPDATE alembic_version SET version_num = '9999'")))
     with pytest.raises(CaraError, match="newer release"):
         Database.migrated(settings)
@@ -81,11 +94,20 @@ def test_the_hit_rate_counts_the_next_checkin_by_day_and_version(api):
         api.check_in_all([(user, went, MONDAY + HOUR), (user, "C", MONDAY + 2 * HOUR)])
     api.ask("regular2", time=MONDAY - DAY)
     [row] = api.ok("GET", "/admin/stats")["hit_rates"]
-    assert row | {"day": None} == {"day": None, "model": version, "answers": 5, "followed": 3, "hits": 2, "hit_rate": 2 / 3}
+    assert row | {"day": None} == {
+        "day": None,
+        "model": version,
+        "answers": 5,
+        "followed": 3,
+        "hits": 2,
+        "hit_rate": 2 / 3,
+    }
 
     api.ok("DELETE", "/users/regular1")
     assert api.ok("GET", "/admin/stats")["hit_rates"][0]["hit_rate"] == 1
-    api.database.write(lambda connection: connection.execute(update(answers).values(created=answers.c.created - 36 * DAY * 10**6)))
+    api.database.write(
+        lambda connection: connection.execute(update(answers).values(created=answers.c.created - 36 * DAY * 10**6))
+    )
     api.service.answers.prune()
     assert api.ok("GET", "/admin/stats", days=100)["hit_rates"] == []
 
@@ -93,14 +115,22 @@ def test_the_hit_rate_counts_the_next_checkin_by_day_and_version(api):
 def test_metrics_cover_latency_cache_fallback_model_and_jobs(embedded):
     embedded.with_trained_abc().ask("regular0")
     metrics = embedded.get("/metrics").text
-    for line in ('cara_request_seconds_count{method="GET",route="/recommendations",status="200"}', 'cara_state_cache_total{result="hit"}', 'cara_recommendations_total{source="fallback"}', "cara_model_age_seconds{", 'cara_jobs{status="succeeded"} 1.0'):
+    for line in (
+        'cara_request_seconds_count{method="GET",route="/recommendations",status="200"}',
+        'cara_state_cache_total{result="hit"}',
+        'cara_recommendations_total{source="fallback"}',
+        "cara_model_age_seconds{",
+        'cara_jobs{status="succeeded"} 1.0',
+    ):
         assert line in metrics
 
 
 def test_logs_carry_the_request_id_and_nothing_private(embedded):
     embedded.app.get("/broken")(lambda user: int(user))
     with structlog.testing.capture_logs() as logs:
-        response = embedded.get("/recommendations?user=private-id&lat=12.3456&lon=1", headers={"X-Request-ID": "trace-1"})
+        response = embedded.get(
+            "/recommendations?user=private-id&lat=12.3456&lon=1", headers={"X-Request-ID": "trace-1"}
+        )
         embedded.get("/users/private-id")
         assert embedded.get("/broken?user=private-id").json()["error"]["code"] == "internal"
     assert response.headers["X-Request-ID"] == logs[0]["request_id"] == "trace-1"

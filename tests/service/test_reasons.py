@@ -11,7 +11,12 @@ from tests.api import DAY, HOUR, MONDAY, small_city
 @pytest.mark.parametrize("model", [True, False])
 def test_every_reason_is_borne_out_by_the_checkins(embedded, model):
     embedded.with_city(model)
-    venues, histories, visitors, movers = {venue["id"]: venue for venue in small_city().venues}, defaultdict(list), defaultdict(set), defaultdict(set)
+    venues, histories, visitors, movers = (
+        {venue["id"]: venue for venue in small_city().venues},
+        defaultdict(list),
+        defaultdict(set),
+        defaultdict(set),
+    )
     for user, venue, time in small_city().checkins:
         histories[user].append((venue, datetime.fromtimestamp(time, UTC)))
         visitors[venue].add(user)
@@ -30,8 +35,12 @@ def test_every_reason_is_borne_out_by_the_checkins(embedded, model):
                     if code == "visits":
                         assert went.count(venue) == int((re.findall(r"\d+", text) or [1])[0])
                     elif code == "routine":
-                        part = {"mornings": range(5, 12), "afternoons": range(12, 17), "evenings": range(17, 22)}[text.split()[-1]]
-                        assert sum(at == venue and when.hour in part and when.weekday() < 5 for at, when in history) >= 3
+                        part = {"mornings": range(5, 12), "afternoons": range(12, 17), "evenings": range(17, 22)}[
+                            text.split()[-1]
+                        ]
+                        assert (
+                            sum(at == venue and when.hour in part and when.weekday() < 5 for at, when in history) >= 3
+                        )
                     elif code == "sequence":
                         assert list(pairwise(went)).count((last, venue)) >= 3
                     elif code == "after":
@@ -43,12 +52,19 @@ def test_every_reason_is_borne_out_by_the_checkins(embedded, model):
                         assert sum(venues[at]["category"] == item["category"] for at in set(went) - {venue}) >= 3
                     elif code == "near":
                         assert item["distance_km"] <= (1.5 if "km" not in text else 5)
-    assert given.keys() >= ({"visits", "routine", "near", "home", "popular", "busy"} if model else {"visits", "routine", "near"})
+    assert given.keys() >= (
+        {"visits", "routine", "near", "home", "popular", "busy"} if model else {"visits", "routine", "near"}
+    )
 
 
 def test_a_habit_and_a_walk_are_put_into_words(embedded):
-    embedded.put_venues().put_venues({"far": {"lat": 41, "lon": -74}, "farther": {"lat": 42, "lon": -74}, "farthest": {"lat": 43, "lon": -74}})
+    embedded.put_venues().put_venues(
+        {"far": {"lat": 41, "lon": -74}, "farther": {"lat": 42, "lon": -74}, "farthest": {"lat": 43, "lon": -74}}
+    )
     embedded.check_in_all(("u", "A", MONDAY + day * DAY) for day in range(4))
-    items = {item["venue"]: [reason["text"] for reason in item["reasons"]] for item in embedded.ask("u", time=MONDAY + 4 * DAY)["items"]}
+    items = {
+        item["venue"]: [reason["text"] for reason in item["reasons"]]
+        for item in embedded.ask("u", time=MONDAY + 4 * DAY)["items"]
+    }
     assert items["A"][:2] == ["You have been here 4 times", "You often come here on weekday mornings"]
     assert (items["B"], items["far"]) == (["2 minutes' walk"], [])

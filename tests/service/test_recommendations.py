@@ -42,7 +42,9 @@ def test_filters_apply_before_the_cut(ranked):
 
 
 def test_a_venue_and_a_user_newer_than_the_model_are_served(ranked):
-    ranked.put_venues({"0-new": {"lat": 40.7505, "lon": -73.99, "category": "never seen"}}).check_in("newcomer", "0-new", MONDAY)
+    ranked.put_venues({"0-new": {"lat": 40.7505, "lon": -73.99, "category": "never seen"}}).check_in(
+        "newcomer", "0-new", MONDAY
+    )
     for user in ("newcomer", "regular0", "nobody"):
         scores = dict(ranked.scores(user))
         assert scores.keys() == {"0-new", "A", "B", "C"}
@@ -52,14 +54,21 @@ def test_a_venue_and_a_user_newer_than_the_model_are_served(ranked):
 
 
 def test_distances_hold_at_zero_and_across_the_date_line(ranked):
-    ranked.put_venues({"here": {"lat": 40.0032, "lon": -74.0}, "west": {"lat": 0, "lon": -179.999}}).check_in("u", "A", MONDAY)
-    [here], [west] = ranked.ask("u", lat=40.0032, lon=-74.0)["items"], ranked.ask("u", lat=0, lon=179.999, radius_km=0.5)["items"]
+    ranked.put_venues({"here": {"lat": 40.0032, "lon": -74.0}, "west": {"lat": 0, "lon": -179.999}}).check_in(
+        "u", "A", MONDAY
+    )
+    [here], [west] = (
+        ranked.ask("u", lat=40.0032, lon=-74.0)["items"],
+        ranked.ask("u", lat=0, lon=179.999, radius_km=0.5)["items"],
+    )
     assert (here["distance_km"], west["distance_km"]) == (0, 0.222)
     assert ranked.top("u", lat=0, lon=179.999, radius_km=0.222) == []
 
 
 def test_a_new_york_regular_in_tokyo_gets_tokyo(ranked):
-    ranked.put_venues({"T1": {"lat": 35.68, "lon": 139.76}, "T2": {"lat": 35.69, "lon": 139.70}}).check_in("regular0", "A", MONDAY + 1)
+    ranked.put_venues({"T1": {"lat": 35.68, "lon": 139.76}, "T2": {"lat": 35.69, "lon": 139.70}}).check_in(
+        "regular0", "A", MONDAY + 1
+    )
     assert sorted(ranked.top("regular0", lat=35.68, lon=139.75)) == ["T1", "T2"]
 
 
@@ -76,19 +85,38 @@ def test_an_empty_service_answers(api):
 
 def test_an_unescaped_plus_is_understood(embedded):
     embedded.put_venues().check_in("u", "B", "2026-01-09T23:30:00Z")
-    visited = [[item["visited"] for item in embedded.get(f"/recommendations?user=u&k=1&time=2026-01-10T08:{minute}:00+09:00").json()["items"]] for minute in (29, 30)]
+    visited = [
+        [
+            item["visited"]
+            for item in embedded.get(f"/recommendations?user=u&k=1&time=2026-01-10T08:{minute}:00+09:00").json()[
+                "items"
+            ]
+        ]
+        for minute in (29, 30)
+    ]
     assert visited == [[False], [True]]
 
 
 def test_a_stranger_gets_what_is_popular_at_that_hour(api):
-    api.put_venues().check_in_all((f"u{at}", venue, MONDAY + hours * HOUR) for at in range(8) for venue, hours in (("C", 0), ("B", 12)))
-    morning, evening = api.ask("stranger", time=MONDAY + DAY)["items"][0], api.ask("stranger", time=MONDAY + DAY + 12 * HOUR)["items"][0]
+    api.put_venues().check_in_all(
+        (f"u{at}", venue, MONDAY + hours * HOUR) for at in range(8) for venue, hours in (("C", 0), ("B", 12))
+    )
+    morning, evening = (
+        api.ask("stranger", time=MONDAY + DAY)["items"][0],
+        api.ask("stranger", time=MONDAY + DAY + 12 * HOUR)["items"][0],
+    )
     assert (morning["venue"], evening["venue"], morning["distance_km"]) == ("C", "B", None)
 
 
 def test_the_model_knows_a_strangers_hour_too(embedded):
     embedded.with_city()
-    kinds = [[item["category"] for item in embedded.ask("stranger", time=MONDAY + (hour - 14) * HOUR, lat=52.48, lon=-1.9)["items"]] for hour in (8, 21)]
+    kinds = [
+        [
+            item["category"]
+            for item in embedded.ask("stranger", time=MONDAY + (hour - 14) * HOUR, lat=52.48, lon=-1.9)["items"]
+        ]
+        for hour in (8, 21)
+    ]
     assert kinds[0].count("Cafe") + kinds[0].count("Office") >= 7
     assert kinds[1].count("Pub") + kinds[1].count("Restaurant") >= 7
 
@@ -97,7 +125,11 @@ def test_a_given_position_pulls_the_list_to_it_however_old_the_last_checkin(embe
     embedded.with_city()
 
     def mean_km(asked_from, measured_from):
-        items = [item for user in range(1, 11) for item in embedded.ask(f"u{user}", mode="new", lat=asked_from, lon=-1.9)["items"]]
+        items = [
+            item
+            for user in range(1, 11)
+            for item in embedded.ask(f"u{user}", mode="new", lat=asked_from, lon=-1.9)["items"]
+        ]
         return sum(abs(item["lat"] - measured_from) for item in items) / len(items) * 111
 
     assert mean_km(52.495, 52.495) < 0.7 * mean_km(52.465, 52.495)
@@ -107,14 +139,26 @@ def test_a_shorter_list_is_a_prefix_and_diversity_mixes_categories(embedded):
     embedded.with_city()
     for diversity in (0, 0.5, 1):
         assert embedded.scores("u1", k=7, diversity=diversity) == embedded.scores("u1", k=500, diversity=diversity)[:7]
-    mixes = [len({item["category"] for item in embedded.ask("u1", diversity=diversity)["items"]}) for diversity in (0, 1)]
+    mixes = [
+        len({item["category"] for item in embedded.ask("u1", diversity=diversity)["items"]}) for diversity in (0, 1)
+    ]
     assert mixes[0] < mixes[1] == 10
 
 
 def test_opening_hours_are_read_in_the_venues_zone_and_past_midnight(api):
-    api.put_venues({"A": ABC["A"] | {"opening_hours": "Mo-Fr 07:00-15:00"}, "B": ABC["B"] | {"opening_hours": "Fr 18:00-02:00"}, "C": ABC["C"]})
+    api.put_venues(
+        {
+            "A": ABC["A"] | {"opening_hours": "Mo-Fr 07:00-15:00"},
+            "B": ABC["B"] | {"opening_hours": "Fr 18:00-02:00"},
+            "C": ABC["C"],
+        }
+    )
     saturday_1am, monday_9am = "2026-01-10T06:00:00Z", MONDAY
-    assert {item["venue"]: item["open"] for item in api.ask("u", time=saturday_1am)["items"]} == {"A": False, "B": True, "C": None}
+    assert {item["venue"]: item["open"] for item in api.ask("u", time=saturday_1am)["items"]} == {
+        "A": False,
+        "B": True,
+        "C": None,
+    }
     assert sorted(api.top("u", time=saturday_1am, open=True)) == ["B", "C"]
     assert sorted(api.top("u", time=monday_9am, open=True)) == ["A", "C"]
 
@@ -122,7 +166,11 @@ def test_opening_hours_are_read_in_the_venues_zone_and_past_midnight(api):
 def test_after_follows_stored_transitions_with_no_user_or_model(api):
     api.put_venues()
     for people, venue in ((4, "C"), (1, "B"), (6, "A")):
-        api.check_in_all((f"{venue}{at}", stop, MONDAY + step * HOUR) for at in range(people) for step, stop in enumerate(("A", venue)))
+        api.check_in_all(
+            (f"{venue}{at}", stop, MONDAY + step * HOUR)
+            for at in range(people)
+            for step, stop in enumerate(("A", venue))
+        )
     items = api.ok("GET", "/recommendations/after", venue="A")["items"]
     assert [item["venue"] for item in items] == ["C", "B"]
     assert "after" not in [reason["code"] for reason in items[0]["reasons"]]

@@ -22,8 +22,22 @@ ZONE = "Europe/London"
 def replay(artifact, catalogue, history, time):
     """Scores by venue, from the test's own record of the history, with no database and no cache."""
     scorer = load_scorer(artifact, catalogue)
-    known = sorted((visit for visit in history if visit["time"] <= time), key=lambda visit: (visit["time"], visit["arrival"]))
-    visits = np.array([(visit["time"], visit["lat"], visit["lon"], catalogue.key_of[visit["venue"]], utc_offset(ZONE, visit["time"])) for visit in known], VISIT)
+    known = sorted(
+        (visit for visit in history if visit["time"] <= time), key=lambda visit: (visit["time"], visit["arrival"])
+    )
+    visits = np.array(
+        [
+            (
+                visit["time"],
+                visit["lat"],
+                visit["lon"],
+                catalogue.key_of[visit["venue"]],
+                utc_offset(ZONE, visit["time"]),
+            )
+            for visit in known
+        ],
+        VISIT,
+    )
     question = Question(None, scorer.advance(UserState.empty(scorer.cell.size), visits), time, utc_offset(ZONE, time))
     if not scorer.can_answer(question):
         return None
@@ -36,13 +50,19 @@ def replay(artifact, catalogue, history, time):
 def test_cache_equals_replay_whatever_happens(api, other, seed):
     chance, venues = random.Random(seed), {venue["id"]: dict(venue) for venue in small_city().venues[::25]}
     api.put_venues(venues)
-    artifacts = {api.install(artifact): artifact for artifact in (city_model(), city_model("cara:epochs=2"), city_model("cara-plus:epochs=1:dimensions=8"))}
+    artifacts = {
+        api.install(artifact): artifact
+        for artifact in (city_model(), city_model("cara:epochs=2"), city_model("cara-plus:epochs=1:dimensions=8"))
+    }
     version, histories, clock = list(artifacts)[-1], {user: [] for user in "xyz"}, MONDAY
 
     for arrival in range(150):
         replica, user = chance.choice([api, other]), chance.choice("xyz")
         history, venue = histories[user], chance.choice(list(venues))
-        action = chance.choices(["next", "late", "duplicate", "delete", "erase", "merge", "flush", "switch", "move"], [12, 4, 2, 2, 0.4, 0.6, 1, 1, 1])[0]
+        action = chance.choices(
+            ["next", "late", "duplicate", "delete", "erase", "merge", "flush", "switch", "move"],
+            [12, 4, 2, 2, 0.4, 0.6, 1, 1, 1],
+        )[0]
         if action in ("next", "late"):
             clock += chance.choice([0, 15, HOUR, DAY])
             time = clock if action == "next" else clock - chance.choice([15, HOUR, 3 * DAY])
@@ -69,7 +89,11 @@ def test_cache_equals_replay_whatever_happens(api, other, seed):
             venues[venue] |= {"lat": venues[venue]["lat"] + 0.01, "category": chance.choice(["Pub", "Zoo"])}
             replica.put_venues({venue: venues[venue]})
 
-        replica, user, time = chance.choice([api, other]), chance.choice("xyz"), clock + chance.choice([HOUR, HOUR, HOUR, -DAY])
+        replica, user, time = (
+            chance.choice([api, other]),
+            chance.choice("xyz"),
+            clock + chance.choice([HOUR, HOUR, HOUR, -DAY]),
+        )
         answer = replica.ask(user, time=time, k=500)
         assert answer["model"] == version
         expected = replay(artifacts[version], replica.service.live.latest.catalogue, histories[user], time)
@@ -108,7 +132,9 @@ def test_rolling_back_past_a_venue_that_sorts_first(api):
 
 
 def test_a_history_longer_than_the_cache_holds(embedded):
-    embedded.with_trained_abc().check_in_all(("u", "A" if at else "B", MONDAY + at * 60) for at in range(RECENT_VISITS + 50))
+    embedded.with_trained_abc().check_in_all(
+        ("u", "A" if at else "B", MONDAY + at * 60) for at in range(RECENT_VISITS + 50)
+    )
     embedded.ask("u")
     embedded.check_in("u", "A", MONDAY + 20 * DAY)
     assert embedded.scores("u") == embedded.replayed("u")

@@ -10,7 +10,9 @@ from tests.api import ABC, HOUR, MONDAY
 
 
 def test_deleting_users_with_similar_ids_leaves_the_others_alone(api):
-    api.put_venues().check_in_all((user, "ABC"[(at + len(user)) % 3], MONDAY + at * HOUR) for user in ("u1", "u10", "u*") for at in range(8))
+    api.put_venues().check_in_all(
+        (user, "ABC"[(at + len(user)) % 3], MONDAY + at * HOUR) for user in ("u1", "u10", "u*") for at in range(8)
+    )
     api.retrain(model="cara")
     before = api.scores("u10")
     for user in ("u*", "u1"):
@@ -24,9 +26,13 @@ def test_deleting_users_with_similar_ids_leaves_the_others_alone(api):
 
 
 def test_nothing_holds_a_deleted_user(api, other, tmp_path):
-    api.put_venues().check_in_all((user, "ABC"[at % 3], MONDAY + at * HOUR) for user in ("secret-name", "kept") for at in range(8))
+    api.put_venues().check_in_all(
+        (user, "ABC"[at % 3], MONDAY + at * HOUR) for user in ("secret-name", "kept") for at in range(8)
+    )
     api.retrain(model="cara")
-    key = api.database.read(lambda connection: connection.scalar(select(users.c.key).where(users.c.id == "secret-name")))
+    key = api.database.read(
+        lambda connection: connection.scalar(select(users.c.key).where(users.c.id == "secret-name"))
+    )
     for replica in (api, other):
         replica.ask("secret-name")
     api.ok("DELETE", "/users/secret-name")
@@ -34,7 +40,12 @@ def test_nothing_holds_a_deleted_user(api, other, tmp_path):
     other.service.states.drop_erased()
 
     assert [replica.service.cache.get([key]) for replica in (api, other)] == [[None], [None]]
-    rows = repr([api.database.read(lambda connection, table=table: connection.execute(select(table)).all()) for table in metadata.tables.values()])
+    rows = repr(
+        [
+            api.database.read(lambda connection, table=table: connection.execute(select(table)).all())
+            for table in metadata.tables.values()
+        ]
+    )
     assert "kept" in rows
     assert "secret-name" not in rows
     assert str(digest_of("secret-name")) not in rows

@@ -45,9 +45,11 @@ def read_workbook(source: Source, options: Options) -> list[Table]:
     sheets = []
     for sheet in openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets:
         # Some writers record a wrong size for the sheet.
-        sheet.reset_dimensions()  # type: ignore[attr-defined]
+        sheet.reset_dimensions()
         with closing(sheet.iter_rows(values_only=True)) as all_rows:
-            first_rows = [["" if cell is None else str(cell).strip() for cell in row] for row in islice(all_rows, TITLE_ROWS)]
+            first_rows = [
+                ["" if cell is None else str(cell).strip() for cell in row] for row in islice(all_rows, TITLE_ROWS)
+            ]
         if first_rows:
             names, at = find_header(first_rows, options)
             sheets.append((names, sheet, at, first_rows[at]))
@@ -55,7 +57,13 @@ def read_workbook(source: Source, options: Options) -> list[Table]:
         raise DataError("is an empty workbook")
     enough = min(3, max(names for names, *_ in sheets))
     return [
-        Table(source, f"{source.name} ({sheet.title})", "Excel", match(header, options.mapping), partial(_sheet_rows, sheet, at + 2, len(header)))
+        Table(
+            source,
+            f"{source.name} ({sheet.title})",
+            "Excel",
+            match(header, options.mapping),
+            partial(_sheet_rows, sheet, at + 2, len(header)),
+        )
         for names, sheet, at, header in sheets
         if names >= enough
     ]

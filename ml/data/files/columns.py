@@ -13,12 +13,31 @@ def _with_id(*names: str) -> set[str]:
 
 
 _PLACES = ("venue", "place", "poi", "location", "business", "spot", "store", "shop", "site", "restaurant")
-_VISIT_TIMES = {"time", "timestamp", "datetime", "utctime", "utctimestamp", "timeutc", "timestamputc", "localtime", "ts", "when"}
+_VISIT_TIMES = {
+    "time",
+    "timestamp",
+    "datetime",
+    "utctime",
+    "utctimestamp",
+    "timeutc",
+    "timestamputc",
+    "localtime",
+    "ts",
+    "when",
+}
 _VISIT_TIMES |= {"checkintime", "checkedinat", "checkinat", "visitedat", "visittime", "eventtime", "occurredat"}
 _VENUE_DETAILS = {
     "lat": {"lat", "latitude", "venuelat", "venuelatitude"},
     "lon": {"lon", "lng", "long", "longitude", "venuelon", "venuelongitude"},
-    "category": {"category", "categories", "categoryname", "venuecategory", "venuecategoryname", "poicatname", "venuetype"},
+    "category": {
+        "category",
+        "categories",
+        "categoryname",
+        "venuecategory",
+        "venuecategoryname",
+        "poicatname",
+        "venuetype",
+    },
     "name": {place + "name" for place in _PLACES},
 }
 CHECKIN_NAMES = {
@@ -104,9 +123,12 @@ def match(header: Sequence[str], mapping: Mapping[str, Sequence[str]]) -> Column
         if len(choices) > 1:
             listed = " or ".join(repr(header[at]) for at in choices)
             raise DataError(f"{field} could be the column {listed}: choose with --map {field}=COLUMN")
-    if missing := [field for field in (("user", "venue", "time") if of_checkins else ("id", "lat", "lon")) if not found[field]]:
+    if missing := [
+        field for field in (("user", "venue", "time") if of_checkins else ("id", "lat", "lon")) if not found[field]
+    ]:
         raise DataError(
-            f"no column for {', '.join(missing)} among {', '.join(repr(name[:40]) for name in header[:30])}. Check-ins need user, "
+            f"no column for {', '.join(missing)} among {', '.join(repr(name[:40]) for name in header[:30])}. "
+            "Check-ins need user, "
             f"venue and time; venues need id, lat and lon. Name a column with --map {missing[0]}=COLUMN"
         )
     return Columns(header, {field: choices[0] for field, choices in found.items() if choices})

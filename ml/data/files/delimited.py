@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ml.data.files.columns import Columns, match
 from ml.data.files.sources import Source
@@ -28,7 +28,15 @@ LAYOUTS = (
     Layout("SNAP", (("user", _TEXT), ("time", _ISO), *_PLACE, ("venue", _TEXT))),
     Layout(
         "TSMC2014",
-        (("user", _TEXT), ("venue", _TEXT), ("", _TEXT), ("category", _TEXT), *_PLACE, ("", _OFFSET), ("time", _TWITTER)),
+        (
+            ("user", _TEXT),
+            ("venue", _TEXT),
+            ("", _TEXT),
+            ("category", _TEXT),
+            *_PLACE,
+            ("", _OFFSET),
+            ("time", _TWITTER),
+        ),
         "latin-1",
     ),
     Layout("TIST2015 check-ins", (("user", _TEXT), ("venue", _TEXT), ("time", _TWITTER), ("", _OFFSET))),
@@ -41,7 +49,10 @@ def read_delimited(source: Source, head: bytes, options: Options) -> Table:
     # Only the column names matter here, and a research layout has an encoding of its own.
     first_lines = head.decode(encoding, "replace").removeprefix("\ufeff").splitlines()[:TITLE_ROWS]
     splits = {
-        separator: [[cell.strip() for cell in next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])] for line in first_lines]
+        separator: [
+            [cell.strip() for cell in next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])]
+            for line in first_lines
+        ]
         for separator in SEPARATORS
     }
     headers = {separator: find_header(rows, options) for separator, rows in splits.items()}
@@ -52,13 +63,25 @@ def read_delimited(source: Source, head: bytes, options: Options) -> Table:
         header = [name for name, _ in layout.fields]
         columns = Columns(header, {name: index for index, name in enumerate(header) if name})
         encoding = options.encoding or layout.encoding
-        return Table(source, source.name, layout.name, columns, lambda: _rows(source, encoding, "\t", 0, len(header), quoted=False))
+        return Table(
+            source,
+            source.name,
+            layout.name,
+            columns,
+            lambda: _rows(source, encoding, "\t", 0, len(header), quoted=False),
+        )
 
     header = splits[separator][at]
     while header and not header[-1]:
         header.pop()
     kind = f"{'TSV' if separator == chr(9) else 'CSV'}, {encoding.replace('_', '-')}"
-    return Table(source, source.name, kind, match(header, options.mapping), lambda: _rows(source, encoding, separator, at + 1, len(header), quoted=True))
+    return Table(
+        source,
+        source.name,
+        kind,
+        match(header, options.mapping),
+        lambda: _rows(source, encoding, separator, at + 1, len(header), quoted=True),
+    )
 
 
 def _research_layout(head: bytes) -> Layout | None:
@@ -73,10 +96,10 @@ def _rows(source: Source, encoding: str, separator: str, skipped: int, width: in
 
     def remembered() -> Iterator[str]:
         nonlocal text
-        for text in islice(lines(source, encoding), skipped, None):
-            yield text
+        for line in islice(lines(source, encoding), skipped, None):
+            yield (text := line)
 
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(remembered(), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
     while True:
         line = skipped + reader.line_num + 1
@@ -85,7 +108,11 @@ def _rows(source: Source, encoding: str, separator: str, skipped: int, width: in
         except StopIteration:
             return
         except csv.Error as error:
-            yield Row(line, [text.strip()], f"has a stray quote ({error}); it takes all up to line {skipped + reader.line_num} with it")
+            yield Row(
+                line,
+                [text.strip()],
+                f"has a stray quote ({error}); it takes all up to line {skipped + reader.line_num} with it",
+            )
             continue
         if not any(cells):
             continue

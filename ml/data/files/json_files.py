@@ -18,7 +18,11 @@ Records = Callable[[], Iterator[tuple[int, Any]]]
 
 def read_json(source: Source, head: bytes, options: Options) -> list[Table]:
     encoding = options.encoding or guess_encoding(head)
-    first, second = [*[line.strip() for line in head.decode(encoding, "replace").lstrip("\ufeff").split("\n") if line.strip()], "", ""][:2]
+    first, second = [
+        *[line.strip() for line in head.decode(encoding, "replace").lstrip("\ufeff").split("\n") if line.strip()],
+        "",
+        "",
+    ][:2]
     if first.startswith("{") and second.startswith("{") and not first.endswith(("[", ",")):
 
         def records() -> Iterator[tuple[int, Any]]:
@@ -35,7 +39,11 @@ def read_json(source: Source, head: bytes, options: Options) -> list[Table]:
         raise DataError(f"is not valid JSON: {document}")
     lists = {"": document if isinstance(document, list) else [document]}
     if isinstance(document, dict):
-        lists = {key: value for key, value in document.items() if isinstance(value, list) and value and isinstance(value[0], dict)} or lists
+        lists = {
+            key: value
+            for key, value in document.items()
+            if isinstance(value, list) and value and isinstance(value[0], dict)
+        } or lists
     return [
         _table(source, f"{source.name} ({key})" if len(lists) > 1 else source.name, "JSON", _numbered(items), options)
         for key, items in lists.items()
@@ -62,7 +70,11 @@ def _table(source: Source, name: str, kind: str, records: Records, options: Opti
     def rows() -> Iterator[Row]:
         for line, record in records():
             if not isinstance(record, dict):
-                yield Row(line, [], f"is not valid JSON: {record}" if isinstance(record, Exception) else "is not a JSON object")
+                yield Row(
+                    line,
+                    [],
+                    f"is not valid JSON: {record}" if isinstance(record, Exception) else "is not a JSON object",
+                )
                 continue
             flat = _flatten(record)
             if from_yelp and isinstance(flat.get("categories"), str):
@@ -76,8 +88,14 @@ def _flatten(record: dict[str, Any]) -> dict[str, Any]:
     """A GeoJSON feature as a plain record. Anything but a point is left without coordinates."""
     if record.get("type") != "Feature":
         return record
-    properties, geometry = (part if isinstance(part, dict) else {} for part in (record.get("properties"), record.get("geometry")))
+    properties, geometry = (
+        part if isinstance(part, dict) else {} for part in (record.get("properties"), record.get("geometry"))
+    )
     point = geometry.get("coordinates") if geometry.get("type") == "Point" else None
     lon, lat = point[:2] if isinstance(point, list) and len(point) > 1 else (None, None)
-    own = {key: value for key, value in properties.items() if key.lower() not in ("lat", "latitude", "lon", "lng", "longitude")}
+    own = {
+        key: value
+        for key, value in properties.items()
+        if key.lower() not in ("lat", "latitude", "lon", "lng", "longitude")
+    }
     return {**({"id": record["id"]} if "id" in record else {}), **own, "lat": lat, "lon": lon}

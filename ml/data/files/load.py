@@ -44,6 +44,8 @@ def load_dataset(paths: Sequence[Path], options: Options | None = None, warn: Ca
     rows = np.frombuffer(columns).reshape(-1, 5)
     user, at, times, splits, scored = rows[np.sort(np.unique(rows[:, :3], axis=0, return_index=True)[1])].T
     if splits.min() < 0 <= splits.max():
-        raise DataError(f"{int((splits < 0).sum()):,} check-ins have no split, though others do: give it for all or for none")
+        raise DataError(
+            f"{int((splits < 0).sum()):,} check-ins have no split, though others do: give it for all or for none"
+        )
     marks = (splits.astype(np.int8), scored > 0) if splits.min() >= 0 else (None, None)
     return Dataset.of(Vocabulary(users), venues, user.astype(np.int64), at.astype(np.int64), times, *marks)

@@ -90,7 +90,9 @@ class Reading:
         for table in self.tables:
             if self.rejected[table.name] >= self.rows[table.name]:
                 first = self.first_rejection.get(table.name)
-                raise DataError(f"no row is usable in {first}" if first else f"{table.name} has no rows below its header")
+                raise DataError(
+                    f"no row is usable in {first}" if first else f"{table.name} has no rows below its header"
+                )
 
     def _usable(self, table: Table, counted: bool) -> Iterator[Record]:
         with _blaming(table.name):
@@ -128,7 +130,9 @@ def _tables(source: Source, options: Options) -> list[Table]:
         return read_workbook(source, options)
     if head.startswith(b"\xd0\xcf\x11\xe0"):
         raise DataError("is an old or password-protected Excel file: save it as plain .xlsx or CSV")
-    if start[:1] == b"{" or start[:200].replace(b"\x00", b"").translate(None, b" \t\r\n").startswith((b"[{", b"[]", b"[[")):
+    if start[:1] == b"{" or start[:200].replace(b"\x00", b"").translate(None, b" \t\r\n").startswith(
+        (b"[{", b"[]", b"[[")
+    ):
         return read_json(source, head, options)
     return [read_delimited(source, head, options)]
 

@@ -28,7 +28,11 @@ class Checkin(NamedTuple):
     scored: bool | None
 
     def seconds(self, venue_zone: str) -> float:
-        return _field("time", self.time, lambda clock: checkin_time(in_zone(clock, venue_zone))) if isinstance(self.time, datetime) else self.time
+        return (
+            _field("time", self.time, lambda clock: checkin_time(in_zone(clock, venue_zone)))
+            if isinstance(self.time, datetime)
+            else self.time
+        )
 
 
 class Record(NamedTuple):
@@ -59,7 +63,9 @@ class _RowReader:
         self.index = table.columns.index
         self.id_field = "venue" if table.columns.holds_checkins else "id"
         self.timezone = options.timezone or table.timezone
-        self.times = TimeColumn(lambda: (self._time_cell(row.cells) for row in table.rows() if not row.fault), options.day_first)
+        self.times = TimeColumn(
+            lambda: (self._time_cell(row.cells) for row in table.rows() if not row.fault), options.day_first
+        )
         self.details = {field: parse for field, parse in _VENUE_DETAILS.items() if field in self.index}
 
     def checkin(self, cells: Sequence[Any]) -> Checkin:
@@ -73,7 +79,10 @@ class _RowReader:
         )
 
     def venue(self, cells: Sequence[Any]) -> dict[str, Any]:
-        lat, lon = _field("lat", cells[self.index["lat"]], _latitude), _field("lon", cells[self.index["lon"]], _longitude)
+        lat, lon = (
+            _field("lat", cells[self.index["lat"]], _latitude),
+            _field("lon", cells[self.index["lon"]], _longitude),
+        )
         if lat == lon == 0:
             raise ValueError("lat and lon are both 0, which stands for an unknown place")
         details = {field: self._optional(field, cells, parse) for field, parse in self.details.items()}
@@ -97,7 +106,9 @@ class _RowReader:
         if moment.tzinfo is not None:
             return checkin_time(moment.timestamp())
         if self.timezone is None:
-            raise ValueError(f"has no UTC offset: pass --timezone with a zone such as America/New_York, UTC or {VENUE_ZONE}")
+            raise ValueError(
+                f"has no UTC offset: pass --timezone with a zone such as America/New_York, UTC or {VENUE_ZONE}"
+            )
         return moment if self.timezone == VENUE_ZONE else checkin_time(in_zone(moment, self.timezone))
 
 

@@ -32,7 +32,9 @@ class Source:
     def check_unpacked(self, size: int) -> None:
         limit = max(ALWAYS_UNPACKED, UNPACK_RATIO * self.path.stat().st_size)
         if size > limit:
-            raise DataError(f"{self.name} unpacks to over {limit >> 20:,} MiB, {UNPACK_RATIO} times its size: unpack it first")
+            raise DataError(
+                f"{self.name} unpacks to over {limit >> 20:,} MiB, {UNPACK_RATIO} times its size: unpack it first"
+            )
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -61,7 +63,12 @@ class _Limited(io.RawIOBase):
 
 def find_sources(path: Path) -> Iterable[Source]:
     if path.is_dir():
-        return [source for file in sorted(path.iterdir()) if file.is_file() and _is_data(file) for source in find_sources(file)]
+        return [
+            source
+            for file in sorted(path.iterdir())
+            if file.is_file() and _is_data(file)
+            for source in find_sources(file)
+        ]
     if not path.is_file():
         raise DataError(f"{path} is not a file or a folder")
     if not zipfile.is_zipfile(path):

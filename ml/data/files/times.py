@@ -13,7 +13,12 @@ from ml.errors import DataError
 _NUMBER = re.compile(r"\d+([.,]\d+)?([eE]\+?\d+)?", re.ASCII)
 _DAY_AND_MONTH = re.compile(r"(?<![\d:/.-])(\d\d?)[/.-](\d\d?)[/.-](?:\d{4}|\d\d)\b")
 _TWITTER = re.compile(r"\w{3} (\w{3}) (\d\d) ([\d:]{8}) ([+-]\d{4}) (\d{4})")
-_MONTHS = {name: number for number, name in enumerate("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(), 1)}
+_MONTHS = {
+    name: number
+    for number, name in enumerate(
+        ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"], 1
+    )
+}
 _EXCEL_EPOCH = datetime(1899, 12, 30)
 _NO_DATE = datetime(4, 1, 1), datetime(8, 3, 3)
 
@@ -46,7 +51,9 @@ class TimeColumn:
         # dateutil reads GMT+2 in the POSIX way, as two hours behind.
         text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)", "", text)
         try:
-            moment, again = (parser.parse(text, default=default, dayfirst=day_first, tzinfos=_zone_of) for default in _NO_DATE)
+            moment, again = (
+                parser.parse(text, default=default, dayfirst=day_first, tzinfos=_zone_of) for default in _NO_DATE
+            )
         except (parser.ParserError, OverflowError):
             raise ValueError("is not a date and time: write it as 2026-01-10T08:30:00+09:00") from None
         if moment != again:
@@ -67,7 +74,10 @@ class TimeColumn:
                 if (first > 12) != (second > 12):
                     orders.add(first > 12)
         if example and len(orders) != 1:
-            raise DataError(f"the date {example} is ambiguous, and the other rows do not settle it: pass --day-first or --month-first")
+            raise DataError(
+                f"the date {example} is ambiguous, and the other rows do not settle it: "
+                "pass --day-first or --month-first"
+            )
         return True in orders
 
 

@@ -54,7 +54,11 @@ def frozen_tables(past: Dataset, crowd: Crowd) -> dict[str, Array]:
     """What a model version stores: the scores' inputs, and what reasons and itineraries need beside them."""
     bounds, target, _ = crowd.transitions
     source = np.repeat(np.arange(len(bounds)), np.diff(bounds, append=len(target))).clip(max=len(past.venues))
-    links = {f"{kind}.{name}": column for kind in ("transitions", "covisits") for name, column in getattr(crowd, kind)._asdict().items()}
+    links = {
+        f"{kind}.{name}": column
+        for kind in ("transitions", "covisits")
+        for name, column in getattr(crowd, kind)._asdict().items()
+    }
     return {
         **links,
         "transitions.people": _movers(past, 1)[source, target].astype(np.int32),
@@ -74,7 +78,9 @@ def _statistics(past: Dataset) -> Array:
     newest, oldest = np.full(len(visitors), np.inf), np.zeros(len(visitors))
     np.minimum.at(newest, past.venue, age)
     np.maximum.at(oldest, past.venue, age)
-    _, area = np.unique(past.venues.lat // AREA_DEGREES[0] * 1e6 + past.venues.lon // AREA_DEGREES[1], return_inverse=True)
+    _, area = np.unique(
+        past.venues.lat // AREA_DEGREES[0] * 1e6 + past.venues.lon // AREA_DEGREES[1], return_inverse=True
+    )
     columns = {
         "visitors": visitors,
         "crowd_visits": np.bincount(past.venue, minlength=len(visitors)),
@@ -83,8 +89,7 @@ def _statistics(past: Dataset) -> Array:
         "quiet_for": np.where(visitors > 0, newest, 0) / DAY,
         "age": oldest / DAY,
     }
-    statistics: Array = np.log1p(np.stack([columns[name] for name in features.STATISTICS], 1)) * 0.5 - 1
-    return statistics
+    return np.log1p(np.stack([columns[name] for name in features.STATISTICS], 1)) * 0.5 - 1
 
 
 def _hours(past: Dataset) -> Array:
@@ -92,9 +97,11 @@ def _hours(past: Dataset) -> Array:
     # One regular must not set a venue's hours alone.
     _, pair, repeats = np.unique(past.user * size + past.venue, return_inverse=True, return_counts=True)
     weight = repeats[pair] ** -0.5
-    sums = [np.bincount(past.venue, weight * term, size) for term in features.clock_basis(np, hour_of(local), weekday_of(local))]
-    hours: Array = np.stack(sums, 1) * HOURS_KERNEL / (np.bincount(past.venue, weight, size) + HOURS_PRIOR)[:, None]
-    return hours
+    sums = [
+        np.bincount(past.venue, weight * term, size)
+        for term in features.clock_basis(np, hour_of(local), weekday_of(local))
+    ]
+    return np.stack(sums, 1) * HOURS_KERNEL / (np.bincount(past.venue, weight, size) + HOURS_PRIOR)[:, None]
 
 
 def _movers(past: Dataset, steps: int) -> sparse.csr_array:
@@ -124,7 +131,9 @@ def _covisits(past: Dataset) -> sparse.csr_array:
 def _strongest(links: sparse.csr_array) -> Links:
     source, entry = strongest_per_row(links.indptr, links.data, LINKS)
     venue, weight = (np.pad(column[entry], (0, LINKS)) for column in (links.indices, links.data))
-    return Links(np.searchsorted(source, np.arange(links.shape[0] + 1)), venue.astype(np.int32), weight.astype(np.float32))
+    return Links(
+        np.searchsorted(source, np.arange(links.shape[0] + 1)), venue.astype(np.int32), weight.astype(np.float32)
+    )
 
 
 def _stays(past: Dataset) -> Array:
@@ -135,7 +144,9 @@ def _stays(past: Dataset) -> Array:
     category = np.append(past.venues.category, past.venues.categories.unknown)
 
     def shrunk(group: Array, size: int, towards: Array | float) -> Array:
-        mean: Array = (np.bincount(group, log_stay, size) + STAY_PRIOR * towards) / (np.bincount(group, minlength=size) + STAY_PRIOR)
+        mean: Array = (np.bincount(group, log_stay, size) + STAY_PRIOR * towards) / (
+            np.bincount(group, minlength=size) + STAY_PRIOR
+        )
         return mean
 
     overall = shrunk(np.zeros_like(venue), 1, np.log(HOUR))

@@ -46,14 +46,21 @@ def read_links(links: Links, rows: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def summed_onto(candidates: Tensor, owner: Tensor, linked: Tensor, weight: Tensor) -> Tensor:
-    """For each candidate [n, c], the total weight of the links [m, l] that point to it from its own row, `owner` [m]."""
+    """For each candidate [n, c], the total weight of the links [m, l] to it. `owner` [m] gives their rows."""
     rows = torch.arange(len(candidates), device=candidates.device)[:, None]
     # A Bloom filter a row spares the search for the many links that point to no candidate.
     present = torch.zeros(len(candidates), FILTER_BITS, dtype=torch.bool, device=rows.device)
     present.scatter_(1, candidates & (FILTER_BITS - 1), True)
-    maybe = at(present.flatten(), (linked & (FILTER_BITS - 1)) + (owner * FILTER_BITS).int()[:, None]).flatten().nonzero()[:, 0]
+    maybe = (
+        at(present.flatten(), (linked & (FILTER_BITS - 1)) + (owner * FILTER_BITS).int()[:, None])
+        .flatten()
+        .nonzero()[:, 0]
+    )
     wanted = (at(owner, maybe // linked.shape[1]) << 32) + at(linked.flatten(), maybe)
 
     keys, key_of = ((rows << 32) + candidates).unique(return_inverse=True)
     place = torch.searchsorted(keys, wanted).clamp(max=len(keys) - 1)
-    return at(weight.new_zeros(len(keys)).scatter_add_(0, place, at(weight.flatten(), maybe) * (at(keys, place) == wanted)), key_of)
+    return at(
+        weight.new_zeros(len(keys)).scatter_add_(0, place, at(weight.flatten(), maybe) * (at(keys, place) == wanted)),
+        key_of,
+    )

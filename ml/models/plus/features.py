@@ -20,7 +20,15 @@ HOME_SOFTENING_KM2 = 0.15**2
 # Sums over the user's past check-ins at a venue.
 COUNTS = ("visits", "day", "week", "month")
 ROUTINE = ("hour", "minutes", "minute", "hour_kind_of_day", "hour_lately", "minutes_lately", "weekly", "gap")
-SEQUENCE = ("followed", "followed_lately", "followed_hour", "followed_gap", "followed_kind", "from_here", "from_here_now")
+SEQUENCE = (
+    "followed",
+    "followed_lately",
+    "followed_hour",
+    "followed_gap",
+    "followed_kind",
+    "from_here",
+    "from_here_now",
+)
 HABITS = (*COUNTS, *ROUTINE, *SEQUENCE)
 RECENCY = ("since_last", "steps_since", "is_last", "same_day", "rank")
 # What the crowd says of a venue, whoever asks.

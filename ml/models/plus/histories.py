@@ -34,7 +34,10 @@ class Histories:
         self.venue, self.time = on(device, data.venue.astype(np.int32)), on(device, data.time)
         self.category = on(device, data.venues.category[data.venue].astype(np.int32))
         self.point = on(device, to_points(data.visits["lat"], data.visits["lon"]))
-        self.clock = on(device, np.stack([hour_of(local), weekday_of(local), features.gap_level(np, data.moves()[0])]).astype(np.float32))
+        self.clock = on(
+            device,
+            np.stack([hour_of(local), weekday_of(local), features.gap_level(np, data.moves()[0])]).astype(np.float32),
+        )
 
         # Venues are numbered by each user's first visit, and each check-in points to the next at the same venue.
         order = np.argsort(data.user * len(data.venues) + data.venue, kind="stable")
@@ -43,7 +46,11 @@ class Histories:
         next_visit[order[:-1][repeated[1:]]] = order[1:][repeated[1:]]
         discovered = np.concatenate([[0], np.cumsum(data.first_visit)])
         number[order] = discovered[order[~repeated]][np.cumsum(~repeated) - 1]
-        self.next_visit, self.discovered, self.number = on(device, next_visit), on(device, discovered), on(device, number)
+        self.next_visit, self.discovered, self.number = (
+            on(device, next_visit),
+            on(device, discovered),
+            on(device, number),
+        )
 
     def familiar(self, asked: Asked) -> Familiar:
         length = (asked.stop - asked.start).clamp(max=RECENT_VISITS)
@@ -69,7 +76,9 @@ class Histories:
         for total, weight in zip(habits, features.habits(torch, past), strict=True):
             total.scatter_add_(0, entry, weight)
         asked_hour = at(hour_of(asked.local).float(), owner)
-        recency = features.recency(torch, at(past.age_days, latest), at(steps, latest).float(), rank.float(), asked_hour)
+        recency = features.recency(
+            torch, at(past.age_days, latest), at(steps, latest).float(), rank.float(), asked_hour
+        )
         row = at(row, latest)
         return Familiar(owner, rank, at(self.venue, row).long(), row, habits[:, :-1], torch.stack(recency))
 

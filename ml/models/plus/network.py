@@ -41,7 +41,9 @@ class Head(nn.Module):
     def initial_context(self, names: tuple[str, ...], prior: dict[str, float]) -> Tensor:
         """Starting from a sensible linear rule, a hardly trained model already ranks well."""
         width = self.sizes[1]
-        return torch.cat([torch.tensor([prior.get(name, 0.0) for name in names]), torch.zeros(width), torch.randn(width) * 0.1])
+        return torch.cat(
+            [torch.tensor([prior.get(name, 0.0) for name in names]), torch.zeros(width), torch.randn(width) * 0.1]
+        )
 
     def forward(self, values: Tensor, context: Tensor) -> Tensor:
         """Features [f, n, c] and contexts [n, f + 2 * width] to scores [n, c]."""
@@ -55,16 +57,25 @@ class PlusNetwork(nn.Module):
         super().__init__()
         d, without = settings.dimensions, settings.without
         self.dropout = settings.dropout
-        self.category_in, self.category_out = nn.Embedding(categories + 1, d), nn.Embedding(categories + 1, CATEGORY_RANK)
+        self.category_in, self.category_out = (
+            nn.Embedding(categories + 1, d),
+            nn.Embedding(categories + 1, CATEGORY_RANK),
+        )
         self.calendar = Calendar(d)
         for table in (self.category_in, self.category_out, self.calendar):
             nn.init.normal_(table.weight, std=0.05)
         self.describe = nn.Linear(features.DESCRIPTION_SIZE, d)
         self.cell = CaraCell(d, without)
-        self.returning, self.exploring = Head(features.RETURN, RETURN_WIDTH, without), Head(features.EXPLORE, EXPLORE_WIDTH, without)
+        self.returning, self.exploring = (
+            Head(features.RETURN, RETURN_WIDTH, without),
+            Head(features.EXPLORE, EXPLORE_WIDTH, without),
+        )
 
         kept = [torch.full((d,), float(part not in without)) for part in ("state", "last visit", "profile")]
-        situation = [torch.ones(features.SITUATION_SIZE - len(features.HABITS)), torch.from_numpy(features.kept(features.HABITS, without))]
+        situation = [
+            torch.ones(features.SITUATION_SIZE - len(features.HABITS)),
+            torch.from_numpy(features.kept(features.HABITS, without)),
+        ]
         self.kept: Tensor
         self.register_buffer("kept", torch.cat([*kept, *situation]))
         self.context = nn.Linear(3 * d + features.SITUATION_SIZE, CONTEXT_WIDTH)
@@ -83,17 +94,17 @@ class PlusNetwork(nn.Module):
             self.to_intent.bias.copy_(torch.cat(initial))
 
     def embed_venue(self, category: Tensor, description: Tensor) -> Tensor:
-        embedded: Tensor = self.category_in(category) + self.describe(description)
-        return embedded
+        return self.category_in(category) + self.describe(description)
 
     def embed_time(self, calendar: Tensor) -> Tensor:
         # Hour and weekday alone: a model is mostly asked about a month that it has not seen.
-        embedded: Tensor = self.calendar(calendar[..., :2])
-        return embedded
+        return self.calendar(calendar[..., :2])
 
     def intent(self, state: Tensor, last_venue: Tensor, profile: Tensor, situation: Tensor) -> Intent:
         person = self._dropped(torch.cat([state, last_venue, profile], 1), self.dropout)
-        hidden = functional.linear(torch.cat([person, situation], 1), self.context.weight * self.kept, self.context.bias).relu()
+        hidden = functional.linear(
+            torch.cat([person, situation], 1), self.context.weight * self.kept, self.context.bias
+        ).relu()
         return Intent(*self.to_intent(self._dropped(hidden, self.dropout / 3)).float().split(self.intent_sizes, 1))
 
     def _dropped(self, values: Tensor, share: float) -> Tensor:

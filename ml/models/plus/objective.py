@@ -28,15 +28,19 @@ class PlusObjective(Objective):
 
     def __init__(self, network: PlusNetwork, split: Split, settings: TrainingSettings, device: torch.device) -> None:
         self.network, self.settings, self.device = network, settings, device
-        self.scoring, self.proposal = Scoring(network, split, device), NearAndPopular(split.learnt, device)
+        self.scoring, self.proposal = (
+            Scoring(network, split, device, settings.recurrence),
+            NearAndPopular(split.learnt, device),
+        )
         self.windows = Windows(split, settings.window, settings.dimensions, device)
         self.examples, self.targets = len(self.windows), len(split.learnt)
         self.asked = self.scoring.timeline.asked_before(np.arange(len(split.data)))
         self.checks = on(device, split.sample_checks(CHECKS))
 
     def loss(self, examples: Tensor) -> Tensor:
-        rows, state = self.windows.states(examples, self.scoring.unroll)
-        return self._total_loss(rows, state, torch.rand(len(rows), device=self.device) < STRANGERS) / len(rows)
+        with torch.autocast(self.device.type, torch.bfloat16, self.settings.mixed_precision):
+            rows, state = self.windows.states(examples, self.scoring.unroll)
+            return self._total_loss(rows, state, torch.rand(len(rows), device=self.device) < STRANGERS) / len(rows)
 
     def check(self) -> float | None:
         """The mean log-probability of the held-out venues, against the same negatives each time."""
@@ -47,12 +51,16 @@ class PlusObjective(Objective):
         batches = zip(self.checks.split(CHECK_BATCH), states.split(CHECK_BATCH), strict=True)
         return -sum(float(self._total_loss(rows, state, rows < 0, draws)) for rows, state in batches) / len(self.checks)
 
-    def _total_loss(self, rows: Tensor, state: Tensor, forgotten: Tensor, draws: torch.Generator | None = None) -> Tensor:
+    def _total_loss(
+        self, rows: Tensor, state: Tensor, forgotten: Tensor, draws: torch.Generator | None = None
+    ) -> Tensor:
         scoring, target = self.scoring, self.scoring.timeline.venue[rows]
         batch = scoring.read(self.asked[rows], state, scoring.crowds.offset[rows], forgotten)
         familiar = batch.familiar
         returned = (familiar.venue == at(target, familiar.query)).nonzero()[:, 0]
-        chosen = torch.full_like(rows, features.FAMILIAR).index_put((familiar.query[returned],), familiar.rank[returned])
+        chosen = torch.full_like(rows, features.FAMILIAR).index_put(
+            (familiar.query[returned],), familiar.rank[returned]
+        )
         choosing = -scoring.choices(batch).gather(1, chosen[:, None]).sum()
 
         # Sampled softmax: each negative stands for all the venues that it was drawn in place of.

@@ -1,4 +1,4 @@
-"""The scores of `cara-plus` for a batch of queries. `ml.serving.plus` does the same for one, and a test ties the two."""
+"""The scores of `cara-plus` for a batch of queries. `ml.serving.plus` does the same for one."""
 
 import math
 from dataclasses import dataclass, replace
@@ -15,8 +15,8 @@ from ml.models.plus import features
 from ml.models.plus.crowds import Crowds, read_links, summed_onto
 from ml.models.plus.histories import Familiar, Histories, at, offsets
 from ml.models.plus.network import Intent, PlusNetwork, curve
+from ml.training.recurrence import choose_recurrence
 from ml.training.timeline import Asked, Timeline, on
-from ml.training.windows import unroll
 
 # Familiar venues are scored in padded blocks, so that a query's context is copied once a block, not once a venue.
 BLOCK = 16
@@ -40,10 +40,14 @@ class Batch:
 
 
 class Scoring:
-    def __init__(self, network: PlusNetwork, split: Split, device: torch.device) -> None:
+    def __init__(self, network: PlusNetwork, split: Split, device: torch.device, recurrence: str = "eager") -> None:
         venues = split.data.venues
-        self.network, self.device = network, device
-        self.timeline, self.histories, self.crowds = Timeline(split.data, device), Histories(split.data, device), Crowds(split, device)
+        self.network, self.device, self.recurrence = network, device, choose_recurrence(recurrence, network.cell)
+        self.timeline, self.histories, self.crowds = (
+            Timeline(split.data, device),
+            Histories(split.data, device),
+            Crowds(split, device),
+        )
         self.unknown_venue, self.unknown_category = venues.ids.unknown, venues.categories.unknown
         self.category = on(device, np.append(venues.category, self.unknown_category))
         self.point = on(device, to_points(np.append(venues.lat, 0), np.append(venues.lon, 0)).T)
@@ -52,7 +56,7 @@ class Scoring:
         network, timeline = self.network, self.timeline
         crowd = self.crowds.offset[rows] if network.training else self.crowds.final_offset
         venue, time = self._embed(timeline.venue[rows], crowd), network.embed_time(timeline.calendar[rows])
-        return unroll(network.cell, state, network.cell.prepare(venue, time, timeline.gap[rows], timeline.distance[rows]))
+        return self.recurrence(state, network.cell.prepare(venue, time, timeline.gap[rows], timeline.distance[rows]))
 
     def read(self, asked: Asked, state: Tensor, crowd: Tensor, forgotten: Tensor) -> Batch:
         """A `forgotten` query keeps its position and gap, but is asked as a stranger."""
@@ -69,13 +73,21 @@ class Scoring:
             state.new_zeros(count * (self.unknown_category + 1)).scatter_add_(0, cell, weight).view(count, -1)
             for weight in (named, named * familiar.habits[features.HOUR].sqrt())
         )
-        described = functional.embedding_bag(at(crowd, query) + familiar.venue, self.crowds.description, offsets(venues[:, 0]), mode="sum")
+        described = functional.embedding_bag(
+            at(crowd, query) + familiar.venue, self.crowds.description, offsets(venues[:, 0]), mode="sum"
+        )
         profile = (share @ network.category_in.weight + described @ network.describe.weight.T) * (2 / (venues + 2))
 
         weekday = weekday_of(asked.local)
         clock = torch.stack(features.clock_basis(torch, hour_of(asked.local).float(), weekday), 1)
-        gap = features.gap_bins(features.gap_level(torch, asked.gap).float()[:, None], torch.arange(features.GAP_BINS, device=self.device))
-        totals = state.new_zeros(len(features.HABITS), count).scatter_add_(1, query.expand_as(familiar.habits), familiar.habits).T
+        gap = features.gap_bins(
+            features.gap_level(torch, asked.gap).float()[:, None], torch.arange(features.GAP_BINS, device=self.device)
+        )
+        totals = (
+            state.new_zeros(len(features.HABITS), count)
+            .scatter_add_(1, query.expand_as(familiar.habits), familiar.habits)
+            .T
+        )
         extent = 0.5 * features.squash(torch, torch.cat([venues, totals], 1))
         situation = torch.cat([clock, functional.one_hot(weekday.long(), 7), gap, extent], 1)
         intent = network.intent(state * known[:, None], self._embed(last_venue, crowd), profile, situation)
@@ -88,23 +100,36 @@ class Scoring:
         blocks = (familiar.query.bincount(minlength=count) + BLOCK - 1) // BLOCK
         query = torch.repeat_interleave(blocks)
         slot = at(offsets(blocks) * BLOCK, familiar.query) + familiar.rank
-        entry = slot.new_zeros(len(query) * BLOCK).scatter_(0, slot, torch.arange(len(slot), device=self.device)).view(-1, BLOCK)
+        entry = (
+            slot.new_zeros(len(query) * BLOCK)
+            .scatter_(0, slot, torch.arange(len(slot), device=self.device))
+            .view(-1, BLOCK)
+        )
 
         shared, direct = self._shared(batch, query, at(familiar.venue, entry))
         own = [at(row, entry) for row in (*features.squash(torch, familiar.habits), *familiar.recency)]
         scores = self.network.returning(torch.stack([*shared, *own]), at(batch.intent.return_context, query)) + direct
         table = scores.new_full((count * features.FAMILIAR,), -math.inf)
-        table = table.scatter(0, familiar.query * features.FAMILIAR + familiar.rank, at(scores.flatten(), slot)).view(count, -1)
+        table = table.scatter(0, familiar.query * features.FAMILIAR + familiar.rank, at(scores.flatten(), slot)).view(
+            count, -1
+        )
         return torch.cat([table, batch.intent.explore_logit], 1).log_softmax(1)
 
     def explore_scores(self, batch: Batch, queries: Tensor, candidates: Tensor) -> Tensor:
         """Unnormalised scores [m, c] for some of the batch's queries; minus infinity at a familiar venue."""
         familiar, crowds = batch.familiar, self.crowds
-        row = at(queries.new_full((len(batch.crowd),), -1).scatter_(0, queries, torch.arange(len(queries), device=self.device)), familiar.query)
+        row = at(
+            queries.new_full((len(batch.crowd),), -1).scatter_(
+                0, queries, torch.arange(len(queries), device=self.device)
+            ),
+            familiar.query,
+        )
         theirs, anchors = (row >= 0).nonzero()[:, 0], ((row >= 0) & (familiar.rank < features.ANCHORS)).nonzero()[:, 0]
         owner, rank = at(row, anchors), at(familiar.rank, anchors)
 
-        linked, strength = read_links(crowds.covisits, at(batch.crowd, at(familiar.query, anchors)) + at(familiar.venue, anchors))
+        linked, strength = read_links(
+            crowds.covisits, at(batch.crowd, at(familiar.query, anchors)) + at(familiar.venue, anchors)
+        )
         covisits = summed_onto(candidates, owner, linked, strength * features.covisit_decay(rank)[:, None])
 
         # Measured from the user's position, or float32 would lose the metres in the Earth's radius.
@@ -115,23 +140,31 @@ class Scoring:
         weights[owner, rank] = familiar.habits[[features.VISITS, features.HOUR, features.WEEK]][:, anchors].T.sqrt()
         places = (at(self.point, candidates) - origin).mT
         with torch.autocast(self.device.type, enabled=False):
-            squared_km = torch.baddbmm(points.square().sum(2, True) + places.square().sum(1, True), points, places, alpha=-2)
+            squared_km = torch.baddbmm(
+                points.square().sum(2, True) + places.square().sum(1, True), points, places, alpha=-2
+            )
             nearness = weights.mT @ squared_km.clamp_(min=0).add_(features.HOME_SOFTENING_KM2).reciprocal_()
 
         shared, direct = self._shared(batch, queries, candidates)
         values = torch.stack([*shared, features.squash(torch, covisits), *features.home(torch, nearness).unbind(1)])
         scores: Tensor = self.network.exploring(values, at(batch.intent.explore_context, queries)) + direct
-        is_familiar = summed_onto(candidates, at(row, theirs), at(familiar.venue, theirs)[:, None], strength.new_ones(len(theirs), 1))
+        is_familiar = summed_onto(
+            candidates, at(row, theirs), at(familiar.venue, theirs)[:, None], strength.new_ones(len(theirs), 1)
+        )
         return scores.masked_fill(is_familiar > 0, -math.inf)
 
     def _shared(self, batch: Batch, query: Tensor, venue: Tensor) -> tuple[list[Tensor], Tensor]:
         """For queries [n] and venues [n, c]: the `SHARED` features, and the terms that join the score directly."""
         crowds, crowd, intent = self.crowds, at(batch.crowd, query), batch.intent
-        statistics, hours = at(crowds.description, crowd[:, None] + venue).mT.split([len(features.STATISTICS), features.CLOCK_SIZE], 1)
+        statistics, hours = at(crowds.description, crowd[:, None] + venue).mT.split(
+            [len(features.STATISTICS), features.CLOCK_SIZE], 1
+        )
         lift, hours_taste = (torch.stack([at(batch.clock, query), at(intent.hours_taste, query)], 1) @ hours).unbind(1)
 
         located = at(batch.located, query)[:, None]
-        knot = features.knot_position(torch, (at(self.point, venue) - at(batch.position, query)[:, None]).square().sum(2).sqrt())
+        knot = features.knot_position(
+            torch, (at(self.point, venue) - at(batch.position, query)[:, None]).square().sum(2).sqrt()
+        )
         nearness = curve(at(intent.slopes, query), knot) * located
         onward = read_links(crowds.transitions, crowd + at(batch.last_venue, query))
         transitions = summed_onto(venue, torch.arange(len(query), device=self.device), *onward)

@@ -1,0 +1,144 @@
+"""The CARA recurrence as two Triton kernels: a program keeps the weights on chip and walks a few users through time."""
+
+from typing import Any
+
+import torch
+import triton
+import triton.language as tl
+from torch import Tensor
+
+from ml.serving.cell import STATE_LIMIT
+
+USERS_A_PROGRAM = 16
+
+
+@triton.jit
+def _square(weights: Any, at: Any, d: tl.constexpr, transposed: tl.constexpr) -> Any:
+    """The `at`-th d-by-d block of rows of a linear layer's weight."""
+    down, across = tl.arange(0, d)[:, None], tl.arange(0, d)[None, :]
+    return tl.load(weights + at * d * d + (across * d + down if transposed else down * d + across))
+
+
+@triton.jit
+def _forward(
+    inputs: Any, states: Any, gates: Any, from_state: Any, from_context: Any, from_kept: Any, steps: Any, users: Any,
+    d: tl.constexpr, block: tl.constexpr, limit: tl.constexpr, precision: tl.constexpr,
+) -> None:  # fmt: skip
+    user, unit = (tl.program_id(0) * block + tl.arange(0, block))[:, None], tl.arange(0, d)[None, :]
+    real = user < users
+    state_a, state_z, state_r = (
+        _square(from_state, 0, d, True),
+        _square(from_state, 1, d, True),
+        _square(from_state, 2, d, True),
+    )
+    context_z, context_r = _square(from_context, 0, d, True), _square(from_context, 1, d, True)
+    context_c, kept_c = _square(from_context, 2, d, True), _square(from_kept, 0, d, True)
+    h = tl.load(states + user * d + unit, real, 0.0)
+    for step in range(steps):
+        row = step * users + user.to(tl.int64)
+        x, saved = inputs + row * 6 * d + unit, gates + row * 4 * d + unit
+        carry, time = tl.load(x + 4 * d, real, 0.0), tl.load(x + 5 * d, real, 0.0)
+        a = tl.sigmoid(tl.load(x, real, 0.0) + tl.dot(h, state_a, input_precision=precision))
+        attended = a * time
+        z = tl.load(x + d, real, 0.0) + tl.dot(h, state_z, input_precision=precision)
+        z = tl.sigmoid(z + tl.dot(attended, context_z, input_precision=precision))
+        r = tl.load(x + 2 * d, real, 0.0) + tl.dot(h, state_r, input_precision=precision)
+        r = tl.sigmoid(r + tl.dot(attended, context_r, input_precision=precision))
+        c = tl.load(x + 3 * d, real, 0.0) + tl.dot(r * carry * h, kept_c, input_precision=precision)
+        c = 2 * tl.sigmoid(2 * (c + tl.dot(attended, context_c, input_precision=precision))) - 1
+        h = tl.minimum(tl.maximum((1 + time - attended) * (h + z * (c - h)), -limit), limit)
+        tl.store(states + (row + users) * d + unit, h, real)
+        tl.store(saved, a, real)
+        tl.store(saved + d, z, real)
+        tl.store(saved + 2 * d, r, real)
+        tl.store(saved + 3 * d, c, real)
+
+
+@triton.jit
+def _backward(
+    inputs: Any, states: Any, gates: Any, from_state: Any, from_context: Any, from_kept: Any,
+    states_grad: Any, inputs_grad: Any, initial_grad: Any, steps: Any, users: Any,
+    d: tl.constexpr, block: tl.constexpr, limit: tl.constexpr, precision: tl.constexpr,
+) -> None:  # fmt: skip
+    user, unit = (tl.program_id(0) * block + tl.arange(0, block))[:, None], tl.arange(0, d)[None, :]
+    real = user < users
+    state_a, state_z, state_r = (
+        _square(from_state, 0, d, False),
+        _square(from_state, 1, d, False),
+        _square(from_state, 2, d, False),
+    )
+    context_z, context_r = _square(from_context, 0, d, False), _square(from_context, 1, d, False)
+    context_c, kept_c = _square(from_context, 2, d, False), _square(from_kept, 0, d, False)
+    dh = tl.zeros((block, d), tl.float32)
+    for back in range(steps):
+        row = (steps - 1 - back) * users + user.to(tl.int64)
+        x, saved, dx = inputs + row * 6 * d + unit, gates + row * 4 * d + unit, inputs_grad + row * 6 * d + unit
+        h, carry, time = (
+            tl.load(states + row * d + unit, real, 0.0),
+            tl.load(x + 4 * d, real, 0.0),
+            tl.load(x + 5 * d, real, 0.0),
+        )
+        a, z = tl.load(saved, real, 0.0), tl.load(saved + d, real, 0.0)
+        r, c = tl.load(saved + 2 * d, real, 0.0), tl.load(saved + 3 * d, real, 0.0)
+        scale, mixed = 1 + time - a * time, h + z * (c - h)
+        dh = tl.where(tl.abs(scale * mixed) <= limit, dh + tl.load(states_grad + row * d + unit, real, 0.0), 0.0)
+        dscale, dmixed = dh * mixed, dh * scale
+        dz, dc = dmixed * (c - h) * z * (1 - z), dmixed * z * (1 - c * c)
+        dkept = tl.dot(dc, kept_c, input_precision=precision)
+        dr = dkept * carry * h * r * (1 - r)
+        dattended = tl.dot(dz, context_z, input_precision=precision) + tl.dot(dr, context_r, input_precision=precision)
+        dattended += tl.dot(dc, context_c, input_precision=precision) - dscale
+        da = dattended * time * a * (1 - a)
+        dh = dmixed * (1 - z) + dkept * r * carry + tl.dot(da, state_a, input_precision=precision)
+        dh += tl.dot(dz, state_z, input_precision=precision) + tl.dot(dr, state_r, input_precision=precision)
+        tl.store(dx, da, real)
+        tl.store(dx + d, dz, real)
+        tl.store(dx + 2 * d, dr, real)
+        tl.store(dx + 3 * d, dc, real)
+        tl.store(dx + 4 * d, dkept * r * h, real)
+        tl.store(dx + 5 * d, dattended * a + dscale, real)
+    tl.store(initial_grad + user * d + unit, dh, real)
+
+
+def _launch(kernel: Any, *tensors: Tensor) -> None:
+    steps, users, width = tensors[0].shape
+    precision = "ieee" if torch.get_float32_matmul_precision() == "highest" else "tf32"
+    grid = (triton.cdiv(users, USERS_A_PROGRAM),)
+    kernel[grid](*tensors, steps, users, width // 6, USERS_A_PROGRAM, STATE_LIMIT, precision, num_stages=1)
+
+
+class _Recurrence(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, state: Tensor, inputs: Tensor, *weights: Tensor) -> Tensor:
+        states, gates = (
+            inputs.new_empty(len(inputs) + 1, *state.shape),
+            inputs.new_empty(*inputs.shape[:2], 4 * state.shape[1]),
+        )
+        states[0] = state
+        _launch(_forward, inputs, states, gates, *weights)
+        context.save_for_backward(inputs, states, gates, *weights)
+        return states[1:]
+
+    @staticmethod
+    def backward(context: Any, states_grad: Tensor) -> tuple[Tensor, ...]:
+        inputs, states, gates, *_ = context.saved_tensors
+        inputs_grad, initial_grad, d = torch.empty_like(inputs), torch.empty_like(states[0]), states.shape[2]
+        _launch(_backward, *context.saved_tensors, states_grad.contiguous(), inputs_grad, initial_grad)
+        # The weights' gradients are sums over all steps, which one large product each does best.
+        grad, before, (carry, time) = (
+            inputs_grad.flatten(0, 1).T,
+            states[:-1].flatten(0, 1),
+            inputs.flatten(0, 1)[:, 4 * d :].chunk(2, 1),
+        )
+        attention, _, reset, _ = gates.flatten(0, 1).chunk(4, 1)
+        return (
+            initial_grad,
+            inputs_grad,
+            grad[: 3 * d] @ before,
+            grad[d : 4 * d] @ (attention * time),
+            grad[3 * d : 4 * d] @ (reset * carry * before),
+        )
+
+
+def fused_unroll(state: Tensor, inputs: Tensor, from_state: Tensor, from_context: Tensor, from_kept: Tensor) -> Tensor:
+    return _Recurrence.apply(state.float(), inputs.float().contiguous(), from_state, from_context, from_kept)
