@@ -38,7 +38,9 @@ def readyz(service: Serving) -> Ready:
     return Ready(model=view.version, refused=service.live.refusal, cache="up" if service.cache.is_up() else "down")
 
 
-@router.get("/metrics", response_class=PlainTextResponse)
+@router.get(
+    "/metrics", response_model=None, responses={200: {"content": {"text/plain": {"schema": {"type": "string"}}}}}
+)
 def prometheus_metrics(service: Serving) -> PlainTextResponse:
     """In Prometheus' text format."""
     gauges = []

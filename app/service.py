@@ -9,6 +9,7 @@ import structlog
 from fastapi import Depends, Request
 
 from app.answers.log import AnswerLog
+from app.checkins.intake import Intake
 from app.db.database import Database
 from app.errors import UnavailableError
 from app.models.live import Live
@@ -28,6 +29,7 @@ class Service:
         self.cache = open_cache(settings)
         self.live = Live(self.database)
         self.states = States(self.database, self.cache, self.live)
+        self.checkins = Intake(self.database, self.states)
         self.popularity = LivePopularity(self.database)
         self.answers = AnswerLog(self.database, settings.answer_retention_days)
         self.live.refresh()

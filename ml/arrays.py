@@ -27,7 +27,10 @@ def top(scores: Array, k: int) -> Array:
     """Indices of the `k` best scores, best first. Ties go to the lower index, so a list is a prefix of a longer one."""
     if k >= len(scores):
         return np.argsort(-scores, kind="stable")
-    contenders = np.flatnonzero(scores >= np.partition(scores, -k)[-k])
+    # The k-th best among the maxima of any disjoint groups is a floor for the k-th best, and far quicker to find.
+    groups = min(len(scores), 8 * k)
+    maxima = scores[: len(scores) // groups * groups].reshape(-1, groups).max(0)
+    contenders = (scores >= np.partition(maxima, -k)[-k]).nonzero()[0]
     return contenders[np.argsort(-scores[contenders], kind="stable")[:k]]
 
 

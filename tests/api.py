@@ -96,6 +96,9 @@ class Api(TestClient):
     def scores(self, user, **query):
         return [(item["venue"], item["score"]) for item in self.ask(user, **query)["items"]]
 
+    def standing(self, user):
+        return self.portal.call(self.service.states.read, user, None)
+
     def flush_cache(self):
         cache = self.service.cache
         cache.client.flushall() if self.settings.redis_url else cache.entries.clear()

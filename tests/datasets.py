@@ -26,7 +26,7 @@ def scattered_venues(count, random, spread=0.05):
 def planted(pattern, venues=120, users=100, visits=40, seed=0):
     """Check-ins that follow one rule, and are otherwise uniform."""
     random = np.random.default_rng(seed)
-    catalogue = scattered_venues(venues, random)
+    catalogue = scattered_venues(venues, random, spread=0 if pattern in ("order", "hour", "gap") else 0.05)
     places = np.array([(venue["lat"], venue["lon"]) for venue in catalogue])
     nearest = np.linalg.norm(places[:, None] - places, axis=2).argsort(1)
     successor, checkins = np.roll(np.arange(venues), 1), []
@@ -35,11 +35,7 @@ def planted(pattern, venues=120, users=100, visits=40, seed=0):
         own = random.choice(venues, 5, replace=False)
         for _ in range(visits):
             long_gap = random.random() < 0.5
-            time += (
-                random.uniform(100, 124) * HOUR
-                if long_gap
-                else random.uniform(0.2, 0.9 if pattern == "gap" else 24) * HOUR
-            )
+            time += ((100 if long_gap else 0.25) if pattern == "gap" else random.integers(1, 7) * 3.9) * HOUR
             choices = {
                 "uniform": range(venues),
                 "popularity": range(6),
@@ -47,7 +43,7 @@ def planted(pattern, venues=120, users=100, visits=40, seed=0):
                 "taste": range(user % 20, venues, 20),
                 "home": nearest[home, :6],
                 "order": [successor[venue]],
-                "hour": range(int(time % DAY // (4 * HOUR)), 36, 6),
+                "hour": range(int(time % DAY // (8 * HOUR)), 30, 3),
                 "distance": nearest[venue, 1:7],
                 "gap": range(10) if long_gap else range(10, 20),
             }[pattern]

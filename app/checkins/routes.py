@@ -3,13 +3,12 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from starlette.concurrency import run_in_threadpool
 
 from app.checkins import store
 from app.checkins.schemas import Checkin, CheckinBatch, NewCheckin, StoredCheckins
 from app.errors import ConflictError, NotFoundError, documented
 from app.fields import Id, Page, PageSize, PathId, Rejected, check_each, microseconds
-from app.service import Service, Serving
+from app.service import Serving
 
 router = APIRouter(tags=["check-ins"])
 Cursor = Annotated[str | None, Query(pattern=r"^[0-9]{1,18}-[0-9]{1,18}$")]
@@ -25,23 +24,16 @@ Cursor = Annotated[str | None, Query(pattern=r"^[0-9]{1,18}-[0-9]{1,18}$")]
 )
 async def post_checkin(checkin: NewCheckin, response: Response, service: Serving) -> Checkin:
     """Store a check-in. It is committed before the answer, and moves the user's next recommendation."""
-    stored, is_new = await run_in_threadpool(_store_one, service, checkin)
+    stored, is_new = await service.checkins.add(_arriving(checkin))
     response.status_code = 201 if is_new else 200
     return Checkin.model_validate(stored)
-
-
-def _store_one(service: Service, checkin: NewCheckin) -> tuple[store.Arriving, bool]:
-    stored, added = service.database.write(store.add_one, _arriving(checkin))
-    service.states.follow(added.changes)
-    return stored, bool(added.stored)
 
 
 @router.post("/checkins/batch")
 def post_checkins(batch: CheckinBatch, service: Serving) -> StoredCheckins:
     """Store up to 10,000 check-ins, in any order of time. A bad row is rejected alone."""
     accepted, rejected = check_each(NewCheckin, batch.checkins)
-    added = service.database.write(store.add, [_arriving(checkin) for checkin in accepted.values()])
-    service.states.follow(added.changes)
+    added = service.checkins.add_batch([_arriving(checkin) for checkin in accepted.values()])
     indices = list(accepted)
     rejected += [Rejected(index=indices[at], reason=str(error)) for at, error in added.refused.items()]
     return StoredCheckins(

@@ -48,7 +48,7 @@ class Added:
     changes: list[Change] = field(default_factory=list)
 
 
-def add(connection: Connection, batch: Sequence[Arriving]) -> Added:
+def add(connection: Connection, batch: Sequence[Arriving], microseconds_apart: int = 0) -> Added:
     added, received = Added(), now()
     places = {
         id_: (row.key, row.lat, row.lon, row.timezone)
@@ -63,7 +63,12 @@ def add(connection: Connection, batch: Sequence[Arriving]) -> Added:
         if venue not in places:
             added.refused[index] = venue_store.unknown_venue(venue, "venue")
         elif known is None:
-            fresh[index] = user, venue, received if time is None else time, id_ or f"{id_prefix}{index:04x}"
+            fresh[index] = (
+                user,
+                venue,
+                received + index * microseconds_apart if time is None else time,
+                id_ or f"{id_prefix}{index:04x}",
+            )
             if id_:
                 by_id[id_] = Arriving(*fresh[index])
         elif (known.user, known.venue) == (user, venue) and time in (None, known.time):
@@ -93,17 +98,15 @@ def add(connection: Connection, batch: Sequence[Arriving]) -> Added:
     return added
 
 
-def add_one(connection: Connection, checkin: Arriving) -> tuple[Arriving, Added]:
-    """Returns the check-in as it is stored, now or from before."""
-    added = add(connection, [checkin])
-    if added.refused:
-        raise added.refused[0]
-    stored = added.stored.get(0) or added.duplicates[0]
-    if stored.id is None:
-        stored = stored._replace(
-            id=connection.scalar(_SAME_VISIT, {"user": stored.user, "venue": stored.venue, "time": stored.time})
+def add_each(connection: Connection, batch: Sequence[Arriving]) -> Added:
+    """For separate requests that share a transaction: each has its own "now", and learns a duplicate's stored id."""
+    added = add(connection, batch, microseconds_apart=1)
+    for index, duplicate in added.duplicates.items():
+        stored_id = connection.scalar(
+            _SAME_VISIT, {"user": duplicate.user, "venue": duplicate.venue, "time": duplicate.time}
         )
-    return stored, added
+        added.duplicates[index] = duplicate._replace(id=stored_id or duplicate.id)
+    return added
 
 
 def skip_duplicates(statement: Any) -> Any:

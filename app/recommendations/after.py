@@ -56,12 +56,7 @@ def _moves_from(connection: Connection, venue: int, until: float) -> Array:
     return np.array([tuple(row) for row in rows], np.int64).reshape(-1, 5)
 
 
-def ask_after(service: Service, query: AfterQuery) -> Asking:
-    standing = (
-        service.states.read(query.user, query.time)
-        if query.user
-        else Standing(service.live.refresh(), None, UserState.empty(0))
-    )
+def ask_after(service: Service, query: AfterQuery, standing: Standing) -> Asking:
     catalogue = standing.view.catalogue
     if not (keys := catalogue.keys([query.venue])):
         raise unknown_venue(query.venue, "venue")

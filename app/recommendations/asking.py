@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from starlette.concurrency import run_in_threadpool
+
 from app.recommendations.schemas import Filters
 from app.service import Service
 from app.state.states import Standing
@@ -27,9 +29,9 @@ class Asking:
         return self.standing.view.catalogue
 
 
-def ask(service: Service, user: str, filters: Filters) -> Asking:
+async def ask(service: Service, user: str, filters: Filters) -> Asking:
     position = filters.position()
-    standing = service.states.read(user, filters.time)
+    standing = await service.states.read(user, filters.time)
     view, state = standing.view, standing.state
     when = max(time.time(), state.last_time) if filters.time is None else filters.time
     question = Question(
@@ -42,7 +44,8 @@ def ask(service: Service, user: str, filters: Filters) -> Asking:
     )
     if view.scorer and view.scorer.can_answer(question):
         return Asking(standing, question, view.scorer.score, "model")
-    return Asking(standing, question, partial(score_fallback, view.catalogue, service.popularity.current()), "fallback")
+    popularity = await run_in_threadpool(service.popularity.current)
+    return Asking(standing, question, partial(score_fallback, view.catalogue, popularity), "fallback")
 
 
 def wanted_categories(catalogue: Catalogue, filters: Filters) -> tuple[int, ...]:

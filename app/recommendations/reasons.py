@@ -19,7 +19,11 @@ OFTEN = 3
 WALK_KM, NEARBY_KM, HOME_KM = 1.5, 5.0, 0.4
 DAWN = 5
 PARTS_OF_DAY = ("mornings", "afternoons", "evenings", "nights")
-_PART_BY_HOUR_SINCE_DAWN = np.repeat([0, 1, 2, 3], [7, 5, 5, 7])
+# For each hour of a Unix week: its part of the day, counted on at weekends. A night belongs to the day before.
+_SINCE_DAWN = (np.arange(7 * 24) - DAWN) * HOUR
+_SLOT_BY_HOUR = np.digitize(hour_of(_SINCE_DAWN), [7, 12, 17]) + len(PARTS_OF_DAY) * (
+    weekday_of(_SINCE_DAWN) >= SATURDAY
+)
 
 
 def give_reasons(
@@ -30,20 +34,19 @@ def give_reasons(
     visited: Array,
     causes: Mapping[str, Cause],
 ) -> list[list[dict[str, str]]]:
-    wording = _Wording(catalogue, question, venues)
-    codes = list(causes)
-    lifts, supports = (
-        (zip(*(column.tolist() for column in part), strict=True) for part in zip(*causes.values(), strict=True))
-        if causes
-        else ((), ())
-    )
-    reasons: list[list[dict[str, str]]] = [[] for _ in venues]
-    for at, (lift, support, been) in enumerate(zip(lifts, supports, visited.tolist(), strict=False)):
-        for _, code, amount in sorted(
-            (cause for cause in zip(lift, codes, support, strict=True) if cause[0] >= LEAST_LIFT), reverse=True
+    reasons: list[list[dict[str, str]]] = [[] for _ in range(len(venues))]
+    if not causes:
+        return reasons
+    wording, codes, been = _Wording(catalogue, question, venues), list(causes), visited.tolist()
+    lift, support = np.array(list(causes.values()), float).transpose(1, 2, 0)
+    venue, cause = (lift >= LEAST_LIFT).nonzero()
+    strongest_first = (-lift[venue, cause]).argsort()
+    venue, cause = venue[strongest_first], cause[strongest_first]
+    for at, code, amount in zip(venue.tolist(), cause.tolist(), support[venue, cause].tolist(), strict=True):
+        if len(reasons[at]) < MOST_REASONS and (
+            text := wording.sentence(codes[code], at, amount, distances[at], been[at])
         ):
-            if len(reasons[at]) < MOST_REASONS and (text := wording.sentence(code, at, amount, distances[at], been)):
-                reasons[at].append({"code": code, "text": text})
+            reasons[at].append({"code": codes[code], "text": text})
     return reasons
 
 
@@ -92,18 +95,14 @@ class _Wording:
 
     @cached_property
     def _slot_now(self) -> int:
-        return int(_slot(np.float64(self.question.time + self.question.offset)))
+        return int(_slot(np.int64(self.question.time + self.question.offset)))
 
     @cached_property
     def _visits_at_such_times(self) -> list[int]:
         recent = self.question.state.recent
-        then = recent["venue"][_slot(recent["time"] + recent["offset"]) == self._slot_now].tolist()
+        then = recent["venue"][_slot(recent["time"].astype(np.int64) + recent["offset"]) == self._slot_now].tolist()
         return [then.count(venue) for venue in self.venues.tolist()]
 
 
 def _slot(local: Numbers) -> Numbers:
-    """The part of the day, and whether it is the weekend. A night belongs to the day before."""
-    since_dawn = local - DAWN * HOUR
-    return _PART_BY_HOUR_SINCE_DAWN[hour_of(since_dawn).astype(int)] + len(PARTS_OF_DAY) * (
-        weekday_of(since_dawn) >= SATURDAY
-    )
+    return _SLOT_BY_HOUR[local // HOUR % len(_SLOT_BY_HOUR)]

@@ -16,14 +16,16 @@ from app.recommendations.ranking import describe, rank
 from app.recommendations.schemas import AfterQuery, Itinerary, ItineraryQuery, RecommendationQuery, Recommendations
 from app.service import Serving
 
-router = APIRouter(tags=["recommendations"])
+# The HTTP server itself refuses such a request, so it alone is not in the usual shape.
+_URL_TOO_LONG = {"description": "The URL is over 64 KiB.", "content": {"text/plain": {"schema": {"type": "string"}}}}
+router = APIRouter(tags=["recommendations"], responses={400: _URL_TOO_LONG})
 
 
 @router.get("/recommendations", response_model=Recommendations)
 async def recommend(query: Annotated[RecommendationQuery, Query()], service: Serving) -> Response:
     """The top venues for a user, a time and a place."""
-    # Waiting is done in a thread and arithmetic here: threads that all compute only fight over the interpreter.
-    asking = await run_in_threadpool(ask, service, query.user, query)
+    asking = await ask(service, query.user, query)
+    # On the event loop: it takes a millisecond, and threads that all compute only fight over the interpreter.
     items, answer_id = _top_items(asking, query), new_answer_id()
     metrics.ANSWERS[asking.source].inc()
     if query.log:
@@ -35,17 +37,17 @@ async def recommend(query: Annotated[RecommendationQuery, Query()], service: Ser
 
 
 @router.get("/recommendations/after", response_model=Recommendations, responses=documented(NotFoundError))
-def recommend_after(query: Annotated[AfterQuery, Query()], service: Serving) -> Response:
+async def recommend_after(query: Annotated[AfterQuery, Query()], service: Serving) -> Response:
     """Where people go next from a venue. It needs no user and no model."""
-    asking = ask_after(service, query)
+    asking = await run_in_threadpool(ask_after, service, query, await service.states.read(query.user or "", query.time))
     return _answer(new_answer_id(), asking, items=_top_items(asking, query))
 
 
 @router.get("/itineraries", response_model=Itinerary)
-def plan_itinerary(query: Annotated[ItineraryQuery, Query()], service: Serving) -> Response:
+async def plan_itinerary(query: Annotated[ItineraryQuery, Query()], service: Serving) -> Response:
     """An ordered plan for a user who sets off at `time`. No stop repeats, and with `open` each is open on arrival."""
-    asking = ask(service, query.user, query)
-    return _answer(new_answer_id(), asking, stops=plan_stops(asking, query))
+    asking = await ask(service, query.user, query)
+    return _answer(new_answer_id(), asking, stops=await run_in_threadpool(plan_stops, asking, query))
 
 
 def _top_items(asking: Asking, query: RecommendationQuery | AfterQuery) -> list[dict[str, Any]]:

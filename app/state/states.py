@@ -6,8 +6,10 @@ from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
+from starlette.concurrency import run_in_threadpool
 
 from app import metrics
+from app.batcher import Batcher
 from app.checkins.store import Change
 from app.db.database import Database
 from app.models.live import Live, View
@@ -36,17 +38,12 @@ class Standing(NamedTuple):
 class States:
     def __init__(self, database: Database, cache: Cache, live: Live) -> None:
         self.database, self.cache, self.live = database, cache, live
-        self._rebuilding: WeakValueDictionary[int | None, threading.Lock] = WeakValueDictionary()
+        self._rebuilding: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._warm_reads = Batcher(self._read_warm)
         self._erased_until = 0
 
-    def read(self, user: str, time: float | None) -> Standing:
-        head = self.database.read(store.read_head, user)
-        view = self.live.view(head)
-        if cached := self._cached(head, view, time):
-            return cached
-        # Of many requests for one cold user, the first replays and the others find its result.
-        with self._rebuilding.setdefault(head.user_key, threading.Lock()):
-            return self._cached(head, view, time) or self._rebuild(user, time)
+    async def read(self, user: str, time: float | None) -> Standing:
+        return await self._warm_reads.submit((user, time)) or await run_in_threadpool(self._read_cold, user, time)
 
     def follow(self, changes: Sequence[Change]) -> None:
         """Advance the cached states that these committed check-ins extend. Any other is now stale by its revision."""
@@ -72,14 +69,29 @@ class States:
         if self.cache.drop(erased):
             self._erased_until = asked
 
-    def _cached(self, head: store.Head, view: View, time: float | None) -> Standing | None:
-        if head.user_key is None or head.revision is None:
-            return Standing(view, None, view.empty_state)
-        state = decode(Stamp(head.revision, view.version), self.cache.get([head.user_key])[0])
-        if state is None or (time is not None and time < state.last_time):
-            return None
-        metrics.CACHE_HITS.inc()
-        return Standing(view, head.user_key, state)
+    def _read_warm(self, asked: Sequence[tuple[str, float | None]]) -> list[Standing | None]:
+        """One query and one trip to the cache for them all. None where a history must be replayed."""
+        heads = self.database.read(store.read_heads, [user for user, _ in asked])
+        view, keys = self.live.view(heads[0]), [head.user_key for head in heads if head.user_key is not None]
+        entries = dict(zip(keys, self.cache.get(keys) if keys else (), strict=True))
+
+        def standing(head: store.Head, time: float | None) -> Standing | None:
+            if head.user_key is None or head.revision is None:
+                return Standing(view, None, view.empty_state)
+            state = decode(Stamp(head.revision, view.version), entries[head.user_key])
+            if state is None or (time is not None and time < state.last_time):
+                return None
+            metrics.CACHE_HITS.inc()
+            return Standing(view, head.user_key, state)
+
+        return [standing(head, time) for head, (_, time) in zip(heads, asked, strict=True)]
+
+    def _read_cold(self, user: str, time: float | None) -> Standing:
+        """Of many requests for one cold user, the first replays and the others find its result."""
+        lock = self._rebuilding.setdefault(user, threading.Lock())
+        waited = lock.locked()
+        with lock:
+            return (self._read_warm([(user, time)])[0] if waited else None) or self._rebuild(user, time)
 
     def _rebuild(self, user: str, time: float | None) -> Standing:
         metrics.CACHE_MISSES.inc()

@@ -13,9 +13,9 @@ from ml.arrays import Array
 from ml.data.dataset import VISIT
 
 VISIT_COLUMNS = checkins.c["time", "lat", "lon", "venue_key", "utc_offset"]
-_HEAD = select(*service.c["edition", "edition_token", "active_model"], users.c.key, users.c.revision).outerjoin_from(
-    service, users, users.c.id == bindparam("user")
-)
+_HEADS = select(
+    users.c.id, *service.c["edition", "edition_token", "active_model"], users.c.key, users.c.revision
+).outerjoin_from(service, users, users.c.id.in_(bindparam("users", expanding=True)))
 _HISTORY = (
     select(*VISIT_COLUMNS).where(checkins.c.user_key == bindparam("key")).order_by(checkins.c.time, checkins.c.arrival)
 )
@@ -32,8 +32,15 @@ class Head(NamedTuple):
     revision: int | None
 
 
+def read_heads(connection: Connection, ids: Sequence[str]) -> list[Head]:
+    found = {row[0]: Head._make(row[1:]) for row in connection.execute(_HEADS, {"users": ids}).all()}
+    stranger = next(iter(found.values()))._replace(user_key=None, revision=None)
+    return [found.get(id_, stranger) for id_ in ids]
+
+
 def read_head(connection: Connection, user: str | None) -> Head:
-    return Head._make(connection.execute(_HEAD, {"user": user}).one())
+    # No user has the empty id.
+    return read_heads(connection, [user or ""])[0]
 
 
 def read_history(connection: Connection, user: str) -> tuple[Head, Array]:

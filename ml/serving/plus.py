@@ -13,7 +13,7 @@ from ml.models.plus.crowd import LINKS
 from ml.serving.artifact import Artifact
 from ml.serving.familiar import familiar_venues
 from ml.serving.places import Places
-from ml.serving.plus_weights import Head, PlusWeights
+from ml.serving.plus_weights import Head, PlusWeights, chunks
 from ml.serving.scorer import Cause, Question, Scored, Scorer
 from ml.serving.shortlist import Shortlist
 
@@ -47,6 +47,8 @@ _RETURN_CAUSES, _EXPLORE_CAUSES = (
     for names in (features.RETURN, features.EXPLORE)
 )
 _ORDINARY_SAMPLE = 64
+# For anchors farther off than this, rounding can take a squared distance below zero.
+_EXACT_KM2 = 60**2
 
 
 class Candidates(NamedTuple):
@@ -203,10 +205,14 @@ class _Scoring:
             1,
             np.einsum("ij,ij->j", point, point) + features.HOME_SOFTENING_KM2,
         )
-        softened = anchor.T @ place
-        nearness = np.divide(1, np.maximum(softened, features.HOME_SOFTENING_KM2, out=softened), out=softened)
         pull = np.sqrt(self.familiar.habits[[features.VISITS, features.HOUR, features.WEEK], : features.ANCHORS])
-        values[_HOME:-1] = features.home(np, pull @ nearness)
+        inexact = anchor[4].max(initial=0) > _EXACT_KM2
+        for part in chunks(values.shape[1]):
+            softened = anchor.T @ place[:, part]
+            if inexact:
+                softened.clip(features.HOME_SOFTENING_KM2, np.inf, out=softened)
+            values[_HOME:-1, part] = pull @ np.divide(1, softened, out=softened)
+        values[_HOME:-1] = features.home(np, values[_HOME:-1])
 
         self.curve: Array = np.zeros(values.shape[1], np.float32)
         values[_CURVE] = values[_DISTANCE] = 0

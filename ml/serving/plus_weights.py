@@ -1,6 +1,6 @@
 """The weights of `cara-plus`, laid out for scoring one query against many venues."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,8 @@ import numpy as np
 from ml.arrays import Array
 from ml.models.plus import features
 from ml.models.plus.crowd import Links
+
+CHUNK = 1_792
 
 
 class Head:
@@ -26,9 +28,17 @@ class Head:
         """Features and a row of ones [f + 1, n] to scores [n]."""
         size, width, matrix = len(self.kept), len(self.matrix) - 1, self.matrix.copy()
         matrix[-1, :-1], matrix[:-1, -1] = context[:size] * self.kept, context[size : size + width]
-        layer = matrix @ values
-        np.maximum(layer[:-1], 0, out=layer[:-1])
-        return context[size + width :] @ layer[:-1] + layer[-1]
+        output, scores = context[size + width :], np.empty(values.shape[1], np.float32)
+        for part in chunks(len(scores)):
+            layer = matrix @ values[:, part]
+            # Three times as fast as np.maximum with a scalar.
+            scores[part] = output @ layer[:-1].clip(0, np.inf, out=layer[:-1]) + layer[-1]
+        return scores
+
+
+def chunks(venues: int) -> Iterator[slice]:
+    """So that what is computed for them stays in the processor's cache."""
+    return (slice(start, start + CHUNK) for start in range(0, venues, CHUNK))
 
 
 class Intent(NamedTuple):

@@ -78,7 +78,8 @@ class Scorer(ABC):
         """The state after these further visits. It depends on nothing in the catalogue that an edit can change."""
         if not len(visits):
             return state
-        before = np.concatenate([state.recent[-1:] if len(state.recent) else visits[:1], visits[:-1]])
+        before = np.empty_like(visits)
+        before[0], before[1:] = state.recent[-1] if len(state.recent) else visits[0], visits[:-1]
         gap, distance = transition_inputs(*moves_between(before, visits))
         venue, local, hidden = self.index[visits["venue"]], visits["time"] + visits["offset"], state.hidden
         for start in range(0, len(visits), REPLAY_CHUNK):

@@ -26,8 +26,10 @@ class UserState:
         return float(self.recent["time"][-1]) if len(self.recent) else -np.inf
 
     def after(self, visits: Array, hidden: Array) -> Self:
-        recent = np.concatenate([self.recent, visits[-RECENT_VISITS:]], dtype=VISIT)[-RECENT_VISITS:]
-        return type(self)(hidden, recent, np.union1d(self.visited, visits["venue"]))
+        # As bytes: joining record arrays costs NumPy far more than copying them.
+        recent = np.frombuffer(self.recent.tobytes() + visits[-RECENT_VISITS:].tobytes(), VISIT)[-RECENT_VISITS:]
+        new = visits["venue"][~self.has_visited(visits["venue"])]
+        return type(self)(hidden, recent, np.union1d(self.visited, new) if len(new) else self.visited)
 
     def has_visited(self, venues: Array) -> Array:
         if not len(self.visited):

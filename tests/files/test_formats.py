@@ -103,6 +103,7 @@ FORMS = {
         .replace("id,lat,lon", " Place ID ,LATITUDE,Lng")
         .replace("user,venue,time", "userId,poi_id,Visited At")
     ),
+    "typographic minus signs": lambda records: csv_of(records).replace(",-", ",\N{MINUS SIGN}"),
     "utf-8 with a mark": lambda records: csv_of(records).encode("utf-8-sig"),
     "utf-16": lambda records: csv_of(records, "\t").encode("utf-16"),
     "windows-1252": lambda records: csv_of(records).encode("cp1252"),

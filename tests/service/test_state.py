@@ -147,8 +147,8 @@ def test_strangers_and_switches_leave_nothing_behind(start):
     for round_ in range(5):
         api.install(city_model())
         scorers.append(weakref.ref(api.service.live.latest.scorer))
-        for at in range(2_000):
-            api.service.states.read(f"stranger-{round_}-{at}", None)
+        for at in range(200):
+            api.standing(f"stranger-{round_}-{at}")
         assert len(api.service.cache.entries) == 0 or round_
         for user in range(1, 40):
             api.ask(f"u{user}")

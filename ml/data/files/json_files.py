@@ -19,7 +19,7 @@ Records = Callable[[], Iterator[tuple[int, Any]]]
 def read_json(source: Source, head: bytes, options: Options) -> list[Table]:
     encoding = options.encoding or guess_encoding(head)
     first, second = [
-        *[line.strip() for line in head.decode(encoding, "replace").lstrip("\ufeff").split("\n") if line.strip()],
+        *[line.strip() for line in head.decode(encoding, "replace").lstrip("\ufeff").splitlines() if line.strip()],
         "",
         "",
     ][:2]

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, time
 from typing import Any, NamedTuple, TypeVar
@@ -130,7 +131,9 @@ def _degrees(cell: Any, limit: int, hemispheres: str) -> float:
     try:
         degrees = float(str(cell))
     except ValueError:
-        parts = _DEGREES.fullmatch(str(cell).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        parts = _DEGREES.fullmatch(
+            unicodedata.normalize("NFKC", str(cell)).replace(",", ".").replace("\N{MINUS SIGN}", "-")
+        )
         sign = {"": 1, hemispheres[0]: 1, hemispheres[1]: -1}.get(parts[2].upper(), math.nan) if parts else math.nan
         degrees = sign * float(parts[1]) if parts else math.nan
     if not -limit <= degrees <= limit:

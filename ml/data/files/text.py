@@ -12,8 +12,10 @@ LINE_LIMIT = 2**20
 
 
 def guess_encoding(head: bytes) -> str:
-    # Of all code pages, short Western text fits many; these are the three that spreadsheets save in.
-    match = charset_normalizer.from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=0.4).best()
+    # Left to choose freely, the library reads some short UTF-8 files as a code page, and Western text fits many of
+    # those.
+    is_utf8 = head.decode(errors="ignore").encode() == head
+    match = None if is_utf8 else charset_normalizer.from_bytes(head, cp_isolation=["utf_16", "cp1252"]).best()
     return match.encoding if match else "utf_8"
 
 

@@ -1,0 +1,50 @@
+"""Letting concurrent requests share one trip to the database."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
+
+from starlette.concurrency import run_in_threadpool
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+# A batch that takes longer, as behind a lock or a model that is loading, no longer holds up the next.
+PATIENCE_S = 0.05
+
+
+class Batcher(Generic[Item, Result]):
+    """A lone request goes at once. Those that arrive meanwhile go together in the next batch, never a running one."""
+
+    def __init__(self, work: Callable[[Sequence[Item]], Sequence[Result]]) -> None:
+        self._work = work
+        self._waiting: list[tuple[Item, asyncio.Future[Result]]] = []
+        self._dispatcher: asyncio.Task[None] | None = None
+        # The event loop holds tasks only weakly.
+        self._running: set[asyncio.Task[None]] = set()
+
+    async def submit(self, item: Item) -> Result:
+        result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        self._waiting.append((item, result))
+        if self._dispatcher is None or self._dispatcher.done():
+            self._dispatcher = asyncio.create_task(self._dispatch())
+        return await result
+
+    async def _dispatch(self) -> None:
+        while batch := self._waiting:
+            self._waiting = []
+            running = asyncio.create_task(self._run(batch))
+            self._running.add(running)
+            running.add_done_callback(self._running.discard)
+            await asyncio.wait([running], timeout=PATIENCE_S)
+
+    async def _run(self, batch: list[tuple[Item, asyncio.Future[Result]]]) -> None:
+        try:
+            results = await run_in_threadpool(self._work, [item for item, _ in batch])
+        except Exception as error:
+            for _, future in batch:
+                if not future.cancelled():
+                    future.set_exception(error)
+        else:
+            for (_, future), result in zip(batch, results, strict=True):
+                if not future.cancelled():
+                    future.set_result(result)

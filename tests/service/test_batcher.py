@@ -1,0 +1,47 @@
+import asyncio
+import threading
+
+import pytest
+
+from app.batcher import Batcher
+from app.checkins.store import Arriving
+from app.errors import ConflictError, NotFoundError
+
+
+def test_latecomers_go_together_and_a_stuck_batch_holds_no_one_up():
+    batches, release = [], threading.Event()
+
+    def work(items):
+        batches.append(items)
+        if items == ["stuck"]:
+            release.wait(30)
+            raise ValueError("failed")
+        return [item.upper() for item in items]
+
+    async def scenario():
+        batcher = Batcher(work)
+        stuck = asyncio.ensure_future(batcher.submit("stuck"))
+        while not batches:
+            await asyncio.sleep(0)
+        assert await asyncio.gather(*map(batcher.submit, "ab")) == ["A", "B"]
+        release.set()
+        with pytest.raises(ValueError, match="failed"):
+            await stuck
+
+    asyncio.run(scenario())
+    assert batches == [["stuck"], ["a", "b"]]
+
+
+def test_checkins_that_share_a_commit_each_get_their_own_outcome(api):
+    first = api.put_venues().check_in("u", "A", 5)
+    now, known = Arriving("u", "A", None, None), Arriving("u", "A", 5_000_000, "unused")
+    arriving = [now, now, known, known, Arriving("u", "nowhere", None, None), Arriving("v", "A", None, first["id"])]
+
+    async def together():
+        return await asyncio.gather(*map(api.service.checkins.add, arriving), return_exceptions=True)
+
+    *accepted, unknown, conflict = api.portal.call(together)
+    assert [(is_new, stored.id == first["id"]) for stored, is_new in accepted] == [(True, False)] * 2 + [
+        (False, True)
+    ] * 2
+    assert (type(unknown), type(conflict), len(api.history("u"))) == (NotFoundError, ConflictError, 3)
