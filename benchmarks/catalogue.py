@@ -17,10 +17,10 @@ from ml.data.dataset import Dataset, Queries, Split
 from ml.data.files.load import load_dataset
 from ml.models.plus.model import CaraPlus
 from ml.models.served import questions
-from ml.serving import plus
 from ml.serving.artifact import Artifact
 from ml.serving.loading import load_scorer
 from ml.serving.places import Places
+from ml.serving.plus import scorer as plus
 from ml.serving.scorer import Question, Scorer
 from ml.settings import SERVABLE, Run
 

@@ -96,10 +96,11 @@ def begin(connection: Connection, writing: bool) -> None:
     if is_sqlite(connection):
         # A deferred transaction that turns to writing fails at once when another writer is active.
         statement = "BEGIN IMMEDIATE" if writing else "BEGIN"
+    elif writing:
+        statement = "BEGIN ISOLATION LEVEL READ COMMITTED"
     else:
-        statement = (
-            "BEGIN ISOLATION LEVEL READ COMMITTED" if writing else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-        )
+        # A snapshot blocks no writer, and an export or a training run may think for long between its queries.
+        statement = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL idle_in_transaction_session_timeout = 0"
     connection.exec_driver_sql(statement)
 
 

@@ -13,7 +13,7 @@ USERS_A_PROGRAM = 16
 
 
 @triton.jit
-def _square(weights: Any, at: Any, d: tl.constexpr, transposed: tl.constexpr) -> Any:
+def _square(weights: tl.tensor, at: tl.tensor, d: tl.constexpr, transposed: tl.constexpr) -> tl.tensor:
     """The `at`-th d-by-d block of rows of a linear layer's weight."""
     down, across = tl.arange(0, d)[:, None], tl.arange(0, d)[None, :]
     return tl.load(weights + at * d * d + (across * d + down if transposed else down * d + across))
@@ -21,9 +21,19 @@ def _square(weights: Any, at: Any, d: tl.constexpr, transposed: tl.constexpr) ->
 
 @triton.jit
 def _forward(
-    inputs: Any, states: Any, gates: Any, from_state: Any, from_context: Any, from_kept: Any, steps: Any, users: Any,
-    d: tl.constexpr, block: tl.constexpr, limit: tl.constexpr, precision: tl.constexpr,
-) -> None:  # fmt: skip
+    inputs: tl.tensor,
+    states: tl.tensor,
+    gates: tl.tensor,
+    from_state: tl.tensor,
+    from_context: tl.tensor,
+    from_kept: tl.tensor,
+    steps: tl.constexpr,
+    users: tl.tensor,
+    d: tl.constexpr,
+    block: tl.constexpr,
+    limit: tl.constexpr,
+    precision: tl.constexpr,
+) -> None:
     user, unit = (tl.program_id(0) * block + tl.arange(0, block))[:, None], tl.arange(0, d)[None, :]
     real = user < users
     state_a, state_z, state_r = (
@@ -56,10 +66,22 @@ def _forward(
 
 @triton.jit
 def _backward(
-    inputs: Any, states: Any, gates: Any, from_state: Any, from_context: Any, from_kept: Any,
-    states_grad: Any, inputs_grad: Any, initial_grad: Any, steps: Any, users: Any,
-    d: tl.constexpr, block: tl.constexpr, limit: tl.constexpr, precision: tl.constexpr,
-) -> None:  # fmt: skip
+    inputs: tl.tensor,
+    states: tl.tensor,
+    gates: tl.tensor,
+    from_state: tl.tensor,
+    from_context: tl.tensor,
+    from_kept: tl.tensor,
+    states_grad: tl.tensor,
+    inputs_grad: tl.tensor,
+    initial_grad: tl.tensor,
+    steps: tl.constexpr,
+    users: tl.tensor,
+    d: tl.constexpr,
+    block: tl.constexpr,
+    limit: tl.constexpr,
+    precision: tl.constexpr,
+) -> None:
     user, unit = (tl.program_id(0) * block + tl.arange(0, block))[:, None], tl.arange(0, d)[None, :]
     real = user < users
     state_a, state_z, state_r = (
@@ -141,4 +163,4 @@ class _Recurrence(torch.autograd.Function):
 
 
 def fused_unroll(state: Tensor, inputs: Tensor, from_state: Tensor, from_context: Tensor, from_kept: Tensor) -> Tensor:
-    return _Recurrence.apply(state.float(), inputs.float().contiguous(), from_state, from_context, from_kept)
+    return _Recurrence.apply(state.float(), inputs.float().contiguous(), from_state, from_context, from_kept)  # type: ignore[no-untyped-call]

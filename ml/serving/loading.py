@@ -4,7 +4,7 @@ from ml.errors import ModelFormatError
 from ml.serving.artifact import Artifact
 from ml.serving.cara import CaraScorer
 from ml.serving.places import Places
-from ml.serving.plus import PlusScorer
+from ml.serving.plus.scorer import PlusScorer
 from ml.serving.scorer import Scorer
 
 

@@ -7,9 +7,9 @@ from ml.arrays import top
 from ml.data.dataset import Queries
 from ml.data.geo import to_points
 from ml.models.served import questions
-from ml.serving import plus
 from ml.serving.loading import load_scorer
 from ml.serving.places import Places
+from ml.serving.plus import scorer as plus
 from ml.serving.shortlist import Nearest
 from tests.api import city_model, small_city
 from tests.datasets import dataset_of, scattered_venues

@@ -11,12 +11,13 @@ from ml.errors import TrainingError
 from ml.models import network
 from ml.models.plus.crowds import Crowds, read_links
 from ml.models.registry import Spec
-from ml.settings import Run, TrainingSettings
+from ml.settings import SERVABLE, Run, TrainingSettings
 from ml.training.device import choose_device
 from ml.training.loop import Objective, fit
 from ml.training.negatives import NearAndPopular
+from ml.training.release import train_release
 from tests.api import city_model
-from tests.datasets import planted
+from tests.datasets import START, dataset_of, planted, scattered_venues
 from tests.learning.test_contract import hit_rate
 
 CPU = torch.device("cpu")
@@ -50,6 +51,15 @@ def test_non_finite_weights_are_never_saved():
     artifact = city_model()
     with pytest.raises(TrainingError, match=r"describe\.bias"):
         replace(artifact, weights=artifact.weights | {"describe.bias": np.array([np.inf])}).to_bytes()
+
+
+@pytest.mark.parametrize("name", ["cara-plus", "cara"])
+@pytest.mark.parametrize("owner", [str, lambda at: "the only user"], ids=["only first visits", "only revisits"])
+def test_a_batch_of_one_kind_of_target_trains(name, owner):
+    venues = scattered_venues(2, np.random.default_rng(0))
+    data = dataset_of(venues, [(owner(at), str(at % 2), START + at) for at in range(80)])
+    release = train_release(data, name, replace(SERVABLE[name], epochs=1), Run())
+    assert release.artifact.metrics["acc@10"] == 1
 
 
 def test_a_missing_gpu_is_named():

@@ -1,0 +1,70 @@
+"""What `cara-plus` makes of a question before any candidate is named."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ml.arrays import Array
+from ml.data.clock import hour_of, weekday_of
+from ml.data.geo import haversine_km, to_points
+from ml.models.plus import features
+from ml.serving.plus.familiar import Familiar, familiar_venues
+from ml.serving.plus.weights import Intent, PlusWeights
+from ml.serving.scorer import Question
+
+# A user who gives a position is taken to be about to set off from it, however long ago they last checked in.
+TRAVEL_GAP_S = 1_800.0
+# Given a position farther than this from their last venue, what follows that venue says nothing.
+STILL_THERE_KM = 0.3
+_GAP_BINS, _WEEKDAYS = np.arange(features.GAP_BINS, dtype=np.float32), np.eye(7, dtype=np.float32)
+
+
+class Context(NamedTuple):
+    familiar: Familiar
+    # These two by the model's venue index.
+    anchors: Array
+    last_venue: int
+    origin: Array
+    located: bool
+    clock: Array
+    # [2, categories]: the user's familiar venues, and their visits near this hour.
+    by_category: Array
+    intent: Intent
+
+
+def read_context(weights: PlusWeights, index: Array, question: Question) -> Context:
+    """`index` takes a catalogue's venue to the model's."""
+    recent, position = question.state.recent, question.position
+    history, at_last_venue = index[recent["venue"]], _is_at_last_venue(question)
+    last_venue = history[-1] if at_last_venue else len(weights.category) - 1
+    origin = to_points(*(position or (0.0, 0.0)))
+    familiar = familiar_venues(question, origin, weights.category[history], at_last_venue)
+    known, venues = index[familiar.venue], len(familiar.venue)
+
+    category, by_category = weights.category[known], np.zeros((2, len(weights.category_in)), np.float32)
+    by_category[0] = np.bincount(category, minlength=by_category.shape[1])
+    by_category[1] = np.bincount(category, np.sqrt(familiar.habits[features.HOUR]), by_category.shape[1])
+    by_category[:, -1] = 0
+    profile = by_category[0] @ weights.category_in + weights.description[known].sum(0) @ weights.describe
+
+    local = np.float64(question.time + question.offset)
+    clock = np.array(features.clock_basis(np, hour_of(local), weekday_of(local)), np.float32)
+    gap = TRAVEL_GAP_S if question.given_position else question.time - question.state.last_time if venues else 0.0
+    inputs = (
+        question.state.hidden,
+        weights.embed_venues(np.array([last_venue]))[0],
+        profile * (2 / (venues + 2)),
+        clock,
+        _WEEKDAYS[int(weekday_of(local))],
+        features.gap_bins(features.gap_level(np, gap), _GAP_BINS),
+        0.5 * features.squash(np, np.concatenate([[venues], familiar.habits.sum(1)])),
+    )
+    intent = weights.intent(np.concatenate(inputs, dtype=np.float32))
+    return Context(familiar, known[: features.ANCHORS], last_venue, origin, bool(position), clock, by_category, intent)
+
+
+def _is_at_last_venue(question: Question) -> bool:
+    recent, given = question.state.recent, question.given_position
+    if not len(recent):
+        return False
+    return given is None or haversine_km(*given, recent["lat"][-1], recent["lon"][-1]) <= STILL_THERE_KM
