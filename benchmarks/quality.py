@@ -61,14 +61,18 @@ def calibration(artifact: Artifact, data: Dataset, rows: Array) -> None:
     reliability("a first visit", np.array(exploring).clip(0), data.first_visit[rows])
 
 
-def itineraries(artifact: Artifact, data: Dataset, rows: Array) -> None:
-    """An outing is three or more distinct venues within twelve hours, after a break of four."""
+def find_outings(data: Dataset, rows: Array) -> dict[int, list[int]]:
+    """By first row: three or more distinct venues within twelve hours, after a break of four."""
     outings = {}
     for row in rows[data.moves()[0][rows] > 4 * HOUR]:
         own = slice(row, data.bounds[data.user[row] + 1])
         went = list(dict.fromkeys(data.venue[own][data.time[own] <= data.time[row] + OUTING_S].tolist()))
         if len(went) >= 3:
             outings[row] = went
+    return outings
+
+
+def itineraries(artifact: Artifact, data: Dataset, outings: dict[int, list[int]]) -> None:
     starts = np.sort(np.random.default_rng(0).permutation(list(outings))[:OUTINGS])
     scorer, venues = load_scorer(artifact, Places.of(data.venues)), data.venues
     figures: dict[str, list[dict[str, float]]] = {"itinerary": [], "top-k": [], "nearest-first": []}
@@ -138,7 +142,10 @@ def main(
             model.write_bytes(trained.artifact.to_bytes())
         artifact = Artifact.from_bytes(model.read_bytes())
         calibration(artifact, protocol.data, protocol.targets)
-        itineraries(artifact, protocol.data, protocol.targets)
+        if outings := find_outings(protocol.data, protocol.targets):
+            itineraries(artifact, protocol.data, outings)
+        else:
+            print("No target starts an outing, so itineraries are not scored.")
         if als:
             implicit_als(protocol)
 

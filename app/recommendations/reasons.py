@@ -59,7 +59,7 @@ class _Wording:
         enough_others = support - visited >= OTHER_USERS
         match code:
             case "visits" if support >= 1:
-                return "You have been here before" if support < 2 else f"You have been here {support:.0f} times"
+                return "You have been here " + {1: "before", 2: "twice"}.get(round(support), f"{support:.0f} times")
             case "routine" if support >= 1 and self._visits_at_such_times[at] >= OFTEN:
                 weekend, part = divmod(self._slot_now, len(PARTS_OF_DAY))
                 return f"You often come here on {'weekend' if weekend else 'weekday'} {PARTS_OF_DAY[part]}"
@@ -67,13 +67,7 @@ class _Wording:
                 return f"You often come here after {self._previous}"
             case "near" if km is not None and km <= WALK_KM:
                 minutes = round(walk_seconds(km) / 60)
-                return (
-                    "Right where you are"
-                    if minutes < 1
-                    else "1 minute's walk"
-                    if minutes == 1
-                    else f"{minutes} minutes' walk"
-                )
+                return {0: "Right where you are", 1: "1 minute's walk"}.get(minutes, f"{minutes} minutes' walk")
             case "near" if km is not None and km <= NEARBY_KM:
                 return f"{km:.1f} km away"
             case "taste" if support - visited >= OFTEN and (category := self.catalogue.category_name[self.venues[at]]):

@@ -35,8 +35,8 @@ class Sampled(Protocol):
         held_out = np.isin(rest, self.targets[self.normal] - 1)
         self.split = Split(data.select(rest), held_out, np.flatnonzero(held_out))
         self.facts = {
-            "venues": f"{len(data.venues):,} with {least_checkins} or more check-ins",
-            "check-ins": len(data),
+            "venues kept": f"{len(data.venues):,} with {least_checkins} or more check-ins",
+            "check-ins kept": len(data),
             "normal users": int(self.normal.sum()),
             "cold-start users": int((~self.normal).sum()),
             "users left out for having one check-in": int((lengths == 1).sum()),

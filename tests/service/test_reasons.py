@@ -1,4 +1,3 @@
-import re
 from collections import Counter, defaultdict
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -33,7 +32,8 @@ def test_every_reason_is_borne_out_by_the_checkins(embedded, model):
                 for code, text in (reason.values() for reason in item["reasons"]):
                     given[code] += 1
                     if code == "visits":
-                        assert went.count(venue) == int((re.findall(r"\d+", text) or [1])[0])
+                        count = went.count(venue)
+                        assert text.endswith({1: "here before", 2: "here twice"}.get(count, f"here {count} times"))
                     elif code == "routine":
                         part = {"mornings": range(5, 12), "afternoons": range(12, 17), "evenings": range(17, 22)}[
                             text.split()[-1]

@@ -20,19 +20,9 @@ export function itemRow(item, rank, best, onCheckIn) {
     "li",
     {},
     element("span", { className: `rank ${kind}` }, `${rank}`),
-    element(
-      "div",
-      { className: "details" },
-      element("h3", {}, name),
-      element("p", { className: "muted" }, facts.filter(Boolean).join(" · ")),
-      element("ul", { className: "reasons" }, item.reasons.map(({ text }) => element("li", {}, text))),
-    ),
-    element(
-      "div",
-      { className: "chance" },
-      element("span", { title: "Chance of being the next visit" }, percent(item.score)),
-      bar(item.score / best, kind),
-      element("button", { ariaLabel: `Check in at ${name}`, onclick: onCheckIn }, "Check in"),
-    ),
+    element("div", {}, element("h3", {}, name), element("p", { className: "muted" }, facts.filter(Boolean).join(" · "))),
+    element("div", { className: "chance", title: "Chance of being the next visit" }, percent(item.score), bar(item.score / best, kind)),
+    element("button", { ariaLabel: `Check in at ${name}`, onclick: onCheckIn }, "Check in"),
+    element("ul", { className: "reasons" }, item.reasons.map(({ text }) => element("li", {}, text))),
   );
 }

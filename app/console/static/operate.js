@@ -52,9 +52,14 @@ function showJob() {
   byId("start-job").disabled = live;
   byId("cancel-job").hidden = byId("progress").hidden = !live;
   byId("progress").value = job?.progress ?? 0;
-  const outcome = job && (job.reason ?? `version ${job.model} went live`);
-  const text = !job ? "Nothing has been trained yet." : job.status === "queued" ? "Waiting for a worker." : live ? `Running: ${job.stage}` : `Last job ${job.status}, ${when(job.finished)}: ${outcome}.`;
-  showText(byId("job"), text);
+  showText(byId("job"), describeJob());
+}
+
+function describeJob() {
+  if (!job) return "No training job has run yet.";
+  if (job.status === "queued") return "Waiting for a worker.";
+  if (job.status === "running") return `Running: ${job.stage}`;
+  return `Last job ${job.status}, ${when(job.finished)}: ${job.reason ?? `version ${job.model} went live`}.`;
 }
 
 function showVersions(versions) {
