@@ -18,7 +18,7 @@ demo: install
 	$(BIN)/cara demo $(if $(PORT),--port $(PORT))
 
 test: .venv/.installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -101,14 +101,14 @@ def test_the_skylines_behave_as_in_the_paper():
 
 
 def test_temporal_tunes_on_validation_and_tells_tourists_from_locals():
-    data = planted("taste")
+    # About six weeks, of which ten users see only the end.
+    data = planted("taste", visits=75)
     data = data.select((data.user >= 10) | (data.time > np.quantile(data.time, 0.8)))
     outcome = trial(Temporal(data, Dates(), cutoff=5, area=Area(10, 20, 50)), "ub", tune=True)
     assert outcome.settings["known"]["neighbours"] == 10
-    assert set(outcome.samples["known-tourists"].user) <= set(range(10))
-    assert len(outcome.samples["known-tourists"].user) + len(outcome.samples["known-locals"].user) == len(
-        outcome.samples["known"].user
-    )
+    everyone, tourists, locals_ = (set(outcome.samples[f"known{kind}"].user) for kind in ("", "-tourists", "-locals"))
+    assert tourists == everyone & set(range(10)) != set()
+    assert locals_ == everyone - tourists
     assert 0 < outcome.samples["known"].totals["coverage@5"] <= 1
 
 
