@@ -7,9 +7,10 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import psutil
 from sqlalchemy import update
 
 from app.db.database import Database
@@ -140,19 +141,20 @@ class Cluster(ExitStack):
 
     def kill_worker(self) -> None:
         """As the kernel does to one that runs out of memory."""
-        if worker := self._busy_worker():
+        self._start_job()
+        if self.embedded:
+            wait_for(self._embedded_worker, "the training worker to be restarted").kill()
+        else:
+            worker = self._busy_worker()
             worker.kill()
             worker.start()
-        else:
-            for child in self.replicas[0].family()[1:] if self.embedded else ():
-                if "spawn_main" in " ".join(child.cmdline()):
-                    child.kill()
 
     def freeze_worker(self) -> None:
-        if worker := self._busy_worker():
-            worker.freeze()
-            time.sleep(LEASE_S + 1)
-            worker.thaw()
+        self._start_job()
+        worker = self._busy_worker()
+        worker.freeze()
+        time.sleep(LEASE_S + 1)
+        worker.thaw()
 
     def corrupt_model(self) -> None:
         database, name = self.database, f"corrupt-{secrets.token_hex(4)}"
@@ -170,12 +172,21 @@ class Cluster(ExitStack):
         database.write(model_store.activate, good)
         database.write(model_store.remove, name)
 
-    def _busy_worker(self) -> Worker | None:
+    def _start_job(self) -> None:
         replica = self.replicas[0]
         job = replica.call("POST", "/admin/retrain", QUICK_RETRAIN)["id"]
         replica.wait_for_job(job, "running", "succeeded", "failed")
+
+    def _busy_worker(self) -> Worker:
         holders = [worker for worker in self.workers if "job started" in "".join(worker.log().splitlines()[-1:])]
-        return next(iter(holders or self.workers), None)
+        return (holders or self.workers)[0]
+
+    def _embedded_worker(self) -> psutil.Process | None:
+        for child in self.replicas[0].family()[1:]:
+            with suppress(psutil.NoSuchProcess):
+                if "spawn_main" in " ".join(child.cmdline()):
+                    return child
+        return None
 
     def _expect(self, fault: str, status: int) -> None:
         for replica in self.replicas:
