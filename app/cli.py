@@ -1,5 +1,6 @@
 """The `cara` command. Each subcommand imports what it needs, so that the quick ones start quickly."""
 
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -81,6 +82,8 @@ def import_files(
     """Load venues and check-ins. Running it again stores nothing twice."""
     from app.transfer.commands import import_paths
 
+    # A batch is many small tuples with no cycles. At the default threshold, collecting takes half of the time.
+    gc.set_threshold(1_000_000)
     import_paths(_database(), files, terminal.file_options(encoding, timezone, day_first, mapping), dry_run, rejected)
 
 

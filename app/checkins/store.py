@@ -49,11 +49,13 @@ class Added:
 
 
 def add(connection: Connection, batch: Sequence[Arriving], microseconds_apart: int = 0) -> Added:
+    return add_at(connection, batch, venue_store.locate(connection, (row.venue for row in batch)), microseconds_apart)
+
+
+def add_at(
+    connection: Connection, batch: Sequence[Arriving], places: venue_store.Locations, microseconds_apart: int = 0
+) -> Added:
     added, received = Added(), now()
-    places = {
-        id_: (row.key, row.lat, row.lon, row.timezone)
-        for id_, row in venue_store.find(connection, list({row.venue for row in batch})).items()
-    }
     by_id = _with_ids(connection, [row.id for row in batch if row.id])
     # Made-up ids rise with time, which keeps their index compact.
     id_prefix = f"{received:x}{secrets.token_hex(6)}"

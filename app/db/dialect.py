@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 import psycopg
+from psycopg.types.array import ListBinaryDumper
 from sqlalchemy import (
     ARRAY,
     URL,
@@ -86,6 +87,9 @@ def open_engine(url: URL, connections: int) -> Engine:
 
     @event.listens_for(engine, "connect")
     def set_up(connection: Any, _: object) -> None:
+        if isinstance(connection, psycopg.Connection):
+            # As text, each element of an array is searched for characters to quote.
+            connection.adapters.register_dumper(list, ListBinaryDumper)
         for statement in setup:
             connection.execute(statement).close()
 

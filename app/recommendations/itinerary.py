@@ -3,14 +3,13 @@
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from app.recommendations.asking import Asking
 from app.recommendations.ranking import describe, passing, repeat_penalty
 from app.recommendations.schemas import ItineraryQuery
-from ml.data.clock import utc_offset
+from ml.data.clock import utc_offset, zone_rules
 from ml.serving.itinerary import Planner
 
 
@@ -36,7 +35,7 @@ def plan_stops(asking: Asking, query: ItineraryQuery) -> list[dict[str, Any]]:
         [item] = describe(
             catalogue, on_arrival, query, stop.scored, np.array([stop.chosen]), np.array([stop.probability])
         )
-        zone = ZoneInfo(catalogue.zone[stop.venue])
+        zone = zone_rules(catalogue.zone[stop.venue])
         stops.append(
             {
                 **item,

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from datetime import datetime
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -14,7 +13,7 @@ from app.checkins import store as checkin_store
 from app.db import dialect
 from app.db.database import Database
 from app.errors import invalid
-from app.fields import BATCH_LIMIT, microseconds
+from app.fields import microseconds
 from app.venues import store as venue_store
 from app.venues.schemas import NewVenue
 from ml.data.clock import zone_at
@@ -23,6 +22,8 @@ from ml.data.files.records import Checkin
 from ml.data.files.table import Row, Table
 from ml.settings import Progress
 
+# More would be faster, but a batch keeps its users locked against live check-ins, for about a second.
+BATCH_ROWS = 25_000
 Item = TypeVar("Item")
 Origin = tuple[Table, Row]
 
@@ -45,16 +46,17 @@ class Importer:
             writing: tuple[list[Origin], Future[checkin_store.Added]] | None = None
             for checkins in _batches(self.reading.checkins()):
                 self._report(checkins[-1][0], "check-ins")
-                origins, rows = self._resolve(checkins)
+                places = self.database.read(venue_store.locate, [checkin.venue for _, _, checkin in checkins])
+                origins, rows = self._resolve(checkins, places)
                 if writing:
                     self._tally(writing[0], writing[1].result())
                 if self.dry_run:
                     self.counts["usable"] += len(rows)
                 else:
-                    writing = origins, writer.submit(self.database.write, checkin_store.add, rows)
+                    writing = origins, writer.submit(self.database.write, checkin_store.add_at, rows, places)
             if writing:
                 self._tally(writing[0], writing[1].result())
-        if self.counts["stored"] > BATCH_LIMIT:
+        if self.counts["stored"] > BATCH_ROWS:
             self.database.read(dialect.refresh_statistics)
 
     def _report(self, table: Table, what: str) -> None:
@@ -79,15 +81,14 @@ class Importer:
             self.counts["new venues"] += self.database.write(_overlay_venues, checked)
 
     def _resolve(
-        self, batch: Sequence[tuple[Table, Row, Checkin]]
+        self, batch: Sequence[tuple[Table, Row, Checkin]], places: venue_store.Locations
     ) -> tuple[list[Origin], list[checkin_store.Arriving]]:
-        needed = {checkin.venue for _, _, checkin in batch if self.dry_run or isinstance(checkin.time, datetime)}
-        zones = {id_: row.timezone for id_, row in self.database.read(venue_store.find, list(needed)).items()}
+        zones = {id_: zone for id_, (_, _, _, zone) in places.items()}
         origins, rows = [], []
         for table, row, checkin in batch:
-            zone = self._unwritten.get(checkin.venue) or zones.get(checkin.venue, "")
+            zone = self._unwritten.get(checkin.venue) or zones.get(checkin.venue)
             try:
-                if checkin.venue in needed and not zone:
+                if not zone:
                     raise ValueError(venue_store.unknown_venue(checkin.venue, "venue"))
                 rows.append(
                     checkin_store.Arriving(checkin.user, checkin.venue, microseconds(checkin.seconds(zone)), checkin.id)
@@ -119,5 +120,5 @@ def _overlay_venues(connection: Connection, batch: Sequence[tuple[NewVenue, Tabl
 
 def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
     remaining = iter(items)
-    while batch := list(islice(remaining, BATCH_LIMIT)):
+    while batch := list(islice(remaining, BATCH_ROWS)):
         yield batch

@@ -4,9 +4,10 @@ import re
 from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 import opening_hours
+
+from ml.data.clock import zone_rules
 
 _NEEDS_A_PLACE = re.compile("sun(rise|set)|dawn|dusk|[PS]H", re.IGNORECASE)
 
@@ -35,11 +36,11 @@ def check_hours(hours: str) -> str | None:
 @lru_cache(maxsize=50_000)
 def _parsed(schedule: Schedule) -> opening_hours.OpeningHours:
     return opening_hours.OpeningHours(
-        schedule.hours, ZoneInfo(schedule.zone), coords=schedule.place, auto_timezone=False
+        schedule.hours, zone_rules(schedule.zone), coords=schedule.place, auto_timezone=False
     )
 
 
 @lru_cache(maxsize=50_000)
 def _is_open(schedule: Schedule, minute: int) -> bool | None:
-    state, _ = _parsed(schedule).state(datetime.fromtimestamp(minute * 60, ZoneInfo(schedule.zone)))
+    state, _ = _parsed(schedule).state(datetime.fromtimestamp(minute * 60, zone_rules(schedule.zone)))
     return None if state == opening_hours.State.UNKNOWN else state == opening_hours.State.OPEN

@@ -1,7 +1,7 @@
 """Venues in the database. They are never deleted, only made inactive."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
@@ -14,6 +14,9 @@ from ml.data.clock import zone_at
 KEPT_EDITIONS = 10_000
 FIELDS = tuple(Venue.model_fields)
 _STORED = select(*venues.c[FIELDS], venues.c.key)
+_LOCATED = select(*venues.c["id", "key", "lat", "lon", "timezone"])
+# By id: key, latitude, longitude and zone.
+Locations: TypeAlias = Mapping[str, tuple[int, float, float, str]]
 
 
 def lock_catalogue(connection: Connection) -> int:
@@ -55,6 +58,11 @@ def _replace(statement: Any) -> Any:
 
 def find(connection: Connection, ids: Sequence[str]) -> dict[str, AnyRow]:
     return {row.id: row for row in look_up(connection, _STORED, venues.c.id, ids)}
+
+
+def locate(connection: Connection, ids: Iterable[str]) -> Locations:
+    found = look_up(connection, _LOCATED, venues.c.id, list(set(ids)))
+    return {id_: (key, lat, lon, zone) for id_, key, lat, lon, zone in found}
 
 
 def unknown_venue(id_: str, field: str) -> NotFoundError:

@@ -16,6 +16,12 @@ DAY = 86_400
 SATURDAY = 5
 
 
+@cache
+def zone_rules(name: str) -> ZoneInfo:
+    """ZoneInfo's own cache keeps eight zones, and reads any other from disk again."""
+    return ZoneInfo(name)
+
+
 def zone_at(lat: float, lon: float) -> str:
     # The map has hairline gaps, at the poles among them.
     return tzfpy.get_tz(lon, lat) or "UTC"
@@ -28,7 +34,7 @@ def zone_names() -> dict[str, str]:
 
 
 def utc_offset(zone: str, time: float) -> int:
-    offset = datetime.fromtimestamp(time, ZoneInfo(zone)).utcoffset()
+    offset = datetime.fromtimestamp(time, zone_rules(zone)).utcoffset()
     assert offset is not None
     return int(offset.total_seconds())
 

@@ -24,7 +24,7 @@ from tests.api import ABC, MONDAY
 
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
-    return write_files(simulate_world(45_000, 300, 200), tmp_path_factory.mktemp("world"))
+    return write_files(simulate_world(80_000, 300, 200), tmp_path_factory.mktemp("world"))
 
 
 def test_one_fault_of_each_kind_loses_nothing(storage):
@@ -93,7 +93,7 @@ def stored_checkins(env):
 
 def completes(env, files):
     before = stored_checkins(env)
-    assert 0 < before < 44_000
+    assert 0 < before < 79_000
     printed = run_cara(env, "import", files).stdout
     return (
         f"{stored_checkins(env) - before:,} stored" in printed
@@ -120,10 +120,10 @@ def test_a_full_disk_gives_a_clear_error_and_the_import_completes_later(stored_e
             )
             connection.execute(
                 "CREATE TRIGGER no_room BEFORE INSERT ON checkins FOR EACH ROW "
-                "WHEN (NEW.arrival > 15000) EXECUTE FUNCTION no_room()"
+                "WHEN (NEW.arrival > 30000) EXECUTE FUNCTION no_room()"
             )
     else:
-        limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4 * 2**20,) * 2)  # noqa: E731
+        limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (8 * 2**20,) * 2)  # noqa: E731
     failed = run_cara(stored_env, "import", files, check=False, preexec_fn=limit)
     assert (failed.returncode, "free some disk space" in failed.stderr, "Traceback" in failed.stderr) == (
         1,

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
-from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
+from ml.data.clock import zone_rules
 from ml.errors import DataError
 
 _NUMBER = re.compile(r"\d+([.,]\d+)?([eE]\+?\d+)?", re.ASCII)
@@ -98,7 +98,7 @@ def _from_number(number: float) -> datetime:
 
 def in_zone(clock: datetime, zone: str) -> float:
     """Unix seconds of a wall-clock time."""
-    earlier, later = (clock.replace(tzinfo=ZoneInfo(zone), fold=fold).timestamp() for fold in (0, 1))
+    earlier, later = (clock.replace(tzinfo=zone_rules(zone), fold=fold).timestamp() for fold in (0, 1))
     if earlier != later:
         happened = "came twice" if earlier < later else "was skipped"
         raise ValueError(f"{happened} in {zone} when the clocks changed: give it an offset")
