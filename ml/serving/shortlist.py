@@ -10,8 +10,11 @@ from ml.serving.scorer import Question
 
 # The more popular a venue, the farther people go for it. Each tier is the most visited share of the catalogue, with
 # how many of those nearest to the position are taken, and how many nearest to each of the user's recent venues.
-TIERS = ((1.0, 600, 24), (0.1, 500, 16), (0.01, 300, 0), (0.001, 100, 0))
-ANCHORS = 16
+TIERS = ((1.0, 600, 64), (0.1, 300, 0), (0.01, 150, 0))
+ANCHORS = 32
+# The venues left out still take a share of the probability, which is estimated from every n-th venue: for each n, how
+# many of those nearest to the position are taken. Each n divides the next.
+SAMPLES = ((32, 256), (4_096, 256))
 # Enough of a wanted category, or of unvisited venues, for the longest list.
 ENOUGH = 600
 # Up to this many venues may be added, moved or closed before the trees are built anew.
@@ -75,11 +78,18 @@ class Shortlist:
         ]
         candidates = self.tiers[-1].members.nonzero()[0]
         self.most_popular = candidates[np.argsort(-visitors[candidates], kind="stable")[: 2 * ENOUGH]]
+        self.samples: list[Nearest] = [
+            Nearest(places, places.active & (np.arange(len(places)) % stride == 0), old)
+            for (stride, _), old in zip(SAMPLES, earlier.samples if earlier else [None] * len(SAMPLES), strict=True)
+        ]
         self._of_category: dict[int, Nearest] = {}
         self._eligible = np.append(places.active, False)
 
-    def choose(self, question: Question, familiar: Array, linked: Array) -> Array:
-        """Visited, linked, near and popular venues, in ascending order. `linked` may hold one past the last venue."""
+    def choose(self, question: Question, familiar: Array, linked: Array) -> tuple[Array, Array]:
+        """Visited, linked, near and popular venues and a sample of the rest, ascending, and how many each stands for.
+
+        `linked` may hold one past the last venue.
+        """
         visited, places, position = question.state.visited, self.places, question.position
         chosen = [visited, linked, self.most_popular[: 50 if position else None]]
         if position is None and len(self.most_popular):
@@ -88,8 +98,14 @@ class Shortlist:
         for tier, (_, near_here, near_anchor) in zip(self.tiers, TIERS, strict=True):
             chosen += [tier.to(here, near_here + len(visited) * (tier is self.tiers[0])), tier.to(anchors, near_anchor)]
         chosen += [self._category(category).to(here, ENOUGH + len(visited)) for category in question.categories]
-        venues = np.sort(np.concatenate(chosen))
-        return venues[run_starts(venues) & self._eligible[venues]]
+        # One sort of keys that end in the stride, so that a venue's first entry is from the finest sample holding it.
+        keys = [np.concatenate(chosen, dtype=np.int64) << 16 | 1]
+        keys += [
+            each.to(here, count) << 16 | stride for each, (stride, count) in zip(self.samples, SAMPLES, strict=True)
+        ]
+        ordered = np.sort(np.concatenate(keys))
+        ordered = ordered[run_starts(ordered >> 16) & self._eligible[ordered >> 16]]
+        return ordered >> 16, ordered & 0xFFFF
 
     def _category(self, category: int) -> Nearest:
         if category not in self._of_category:

@@ -34,9 +34,10 @@ class PlusScorer(Scorer):
         covisited = self._covisited(context.anchors)
         if self.shortlist:
             linked = np.concatenate([onward.venue, covisited.venue])
-            candidates = self._gather(self.shortlist.choose(question, context.familiar.venue, linked))
+            venues, stands_for = self.shortlist.choose(question, context.familiar.venue, linked)
+            candidates, log_count = self._gather(venues), np.log(stands_for, dtype=np.float32)
         else:
-            candidates = self.whole
+            candidates, log_count = self.whole, np.float32(0)
         if not len(candidates.venue):
             return Scored(candidates.venue, np.empty(0))
 
@@ -45,7 +46,7 @@ class PlusScorer(Scorer):
         logits = weights.exploring.score(table.values, intent.explore_context) + direct
         logits[returns.column] = -np.inf
         if len(returns.column) < len(logits):
-            logits += intent.explore_logit[0] - log_sum_exp(logits)
+            logits += intent.explore_logit[0] - log_sum_exp(logits + log_count)
         logits[returns.column] = weights.returning.score(returns.values, intent.return_context) + direct[returns.column]
         workings = Workings(weights, context, candidates, table, returns, onward.venue, weights.movers[moves])
         return Scored(candidates.venue, logits, workings.explain)
