@@ -33,6 +33,8 @@ def run_demo(port: int) -> None:
         os.environ.pop(name, None)
     os.environ["CARA_HOME"] = str(load_settings().home / "demo")
     os.environ.setdefault("CARA_LOG_LEVEL", "warning")
+    # The city is too small to gain from more, and on a busy machine torch's threads mostly wait for each other.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     settings = load_settings()
     logs.configure(settings.log_level)
     database, city = Database.migrated(settings), simulate_city(until=time.time())
