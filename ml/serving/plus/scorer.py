@@ -37,7 +37,7 @@ class PlusScorer(Scorer):
             venues, stands_for = self.shortlist.choose(question, context.familiar.venue, linked)
             candidates, log_count = self._gather(venues), np.log(stands_for, dtype=np.float32)
         else:
-            candidates, log_count = self.whole, np.float32(0)
+            candidates, log_count = self.whole, np.zeros(1, np.float32)
         if not len(candidates.venue):
             return Scored(candidates.venue, np.empty(0))
 
