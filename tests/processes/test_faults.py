@@ -75,10 +75,16 @@ def test_floods_are_refused_under_a_memory_cap(env):
         with ThreadPoolExecutor(6) as clients:
             assert {413} <= set(clients.map(send, bodies * 4)) <= {413, 422, 503}
 
-        held = [socket.create_connection(("127.0.0.1", replica.port)) for _ in range(4)]
-        for connection in held:
-            connection.sendall(request("/checkins", {"never": "ends"})[:-1])
-        assert wait_for(lambda: replica.http.get("/venues").headers.get("Retry-After"), "the server to be full")
+        held = []
+
+        # One at a time, because the probe itself may take the place that a held request was meant for.
+        def hold_another_and_probe():
+            held.append(socket.create_connection(("127.0.0.1", replica.port)))
+            held[-1].sendall(request("/checkins", {"never": "ends"})[:-1])
+            return replica.http.get("/venues").headers.get("Retry-After")
+
+        wait_for(hold_another_and_probe, "the server to be full")
+        assert len(held) >= 4
         assert replica.is_ready()
         for connection in held:
             connection.close()
