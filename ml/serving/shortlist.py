@@ -10,11 +10,11 @@ from ml.serving.scorer import Question
 
 # The more popular a venue, the farther people go for it. Each tier is the most visited share of the catalogue, with
 # how many of those nearest to the position are taken, and how many nearest to each of the user's recent venues.
-TIERS = ((1.0, 600, 64), (0.1, 300, 0), (0.01, 150, 0))
+TIERS = ((1.0, 600, 48), (0.1, 400, 24), (0.01, 200, 0))
 ANCHORS = 32
 # The venues left out still take a share of the probability, which is estimated from every n-th venue: for each n, how
-# many of those nearest to the position are taken. Each n divides the next.
-SAMPLES = ((32, 256), (4_096, 256))
+# many are taken nearest to the position, and to each recent venue. Each n divides the next.
+SAMPLES = ((32, 256, 16), (4_096, 256, 0))
 # Enough of a wanted category, or of unvisited venues, for the longest list.
 ENOUGH = 600
 # Up to this many venues may be added, moved or closed before the trees are built anew.
@@ -61,26 +61,24 @@ class Nearest:
         return found.ravel()
 
 
+def tier_thresholds(visitors: Array) -> list[float]:
+    """The fewest visitors in each tier. From the model's venues, so that a new venue moves no other between tiers."""
+    return [max(float(np.quantile(visitors, 1 - share)), 1) if share < 1 else 0 for share, *_ in TIERS]
+
+
 class Shortlist:
-    def __init__(self, places: Places, visitors: Array, earlier: "Shortlist | None") -> None:
-        """`visitors` is frozen in the model, and so are the tiers' thresholds."""
+    def __init__(self, places: Places, visitors: Array, thresholds: list[float], earlier: "Shortlist | None") -> None:
         self.places = places
-        visited = visitors[visitors > 0]
-        self.least_visitors: list[float] = (
-            earlier.least_visitors
-            if earlier
-            else [np.quantile(visited, 1 - share) if share < 1 and len(visited) else 0 for share, *_ in TIERS]
-        )
         before = earlier.tiers if earlier else [None] * len(TIERS)
         self.tiers: list[Nearest] = [
             Nearest(places, places.active & (visitors >= least), old)
-            for least, old in zip(self.least_visitors, before, strict=True)
+            for least, old in zip(thresholds, before, strict=True)
         ]
         candidates = self.tiers[-1].members.nonzero()[0]
         self.most_popular = candidates[np.argsort(-visitors[candidates], kind="stable")[: 2 * ENOUGH]]
         self.samples: list[Nearest] = [
             Nearest(places, places.active & (np.arange(len(places)) % stride == 0), old)
-            for (stride, _), old in zip(SAMPLES, earlier.samples if earlier else [None] * len(SAMPLES), strict=True)
+            for (stride, *_), old in zip(SAMPLES, earlier.samples if earlier else [None] * len(SAMPLES), strict=True)
         ]
         self._of_category: dict[int, Nearest] = {}
         self._eligible = np.append(places.active, False)
@@ -100,9 +98,8 @@ class Shortlist:
         chosen += [self._category(category).to(here, ENOUGH + len(visited)) for category in question.categories]
         # One sort of keys that end in the stride, so that a venue's first entry is from the finest sample holding it.
         keys = [np.concatenate(chosen, dtype=np.int64) << 16 | 1]
-        keys += [
-            each.to(here, count) << 16 | stride for each, (stride, count) in zip(self.samples, SAMPLES, strict=True)
-        ]
+        for sample, (stride, near_here, near_anchor) in zip(self.samples, SAMPLES, strict=True):
+            keys += [sample.to(here, near_here) << 16 | stride, sample.to(anchors, near_anchor) << 16 | stride]
         ordered = np.sort(np.concatenate(keys))
         ordered = ordered[run_starts(ordered >> 16) & self._eligible[ordered >> 16]]
         return ordered >> 16, ordered & 0xFFFF

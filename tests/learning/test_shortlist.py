@@ -10,7 +10,7 @@ from ml.models.served import questions
 from ml.serving.loading import load_scorer
 from ml.serving.places import Places
 from ml.serving.plus import scorer as plus
-from ml.serving.shortlist import Nearest, Shortlist
+from ml.serving.shortlist import Nearest, Shortlist, tier_thresholds
 from tests.api import city_model, small_city
 from tests.datasets import dataset_of, scattered_venues
 
@@ -44,11 +44,16 @@ def test_a_shortlist_keeps_the_exact_top_ten_and_every_filters_venues(world, mon
 def test_a_shortlist_and_its_sample_stand_for_the_whole_catalogue(world):
     places, nothing = Places.of(world.venues), np.empty(0, int)
     [question] = questions(load_scorer(city_model(), places), world, Queries.before(world, np.array([5])))
-    venues, stands_for = Shortlist(places, np.zeros(len(places)), None).choose(question, nothing, nothing)
+    visitors = np.zeros(len(places))
+    venues, stands_for = Shortlist(places, visitors, tier_thresholds(visitors), None).choose(question, nothing, nothing)
     assert (np.diff(venues) > 0).all()
     assert (stands_for[np.isin(venues, question.state.visited)] == 1).all()
     # The coarsest sample counts in steps of 4,096.
     assert len(venues) < 3_000 < len(places) - 5_000 < stands_for.sum() < len(places) + 5_000
+
+
+def test_one_visitor_makes_a_venue_popular_where_most_have_none():
+    assert tier_thresholds(np.repeat([0, 1, 5], [950, 30, 20])) == [0, 1, 5]
 
 
 def test_after_edits_an_old_tree_answers_as_a_new_one(world):

@@ -13,7 +13,7 @@ from ml.serving.plus.causes import Returns, Workings
 from ml.serving.plus.context import Context, read_context
 from ml.serving.plus.weights import PlusWeights
 from ml.serving.scorer import Question, Scored, Scorer
-from ml.serving.shortlist import Shortlist
+from ml.serving.shortlist import Shortlist, tier_thresholds
 
 # Up to this many active venues, all are scored.
 WHOLE_CATALOGUE = 25_000
@@ -24,6 +24,7 @@ _COVISIT_DECAY = features.covisit_decay(np.arange(features.ANCHORS, dtype=np.flo
 class PlusScorer(Scorer):
     def __init__(self, artifact: Artifact, places: Places) -> None:
         self.weights = PlusWeights(artifact.weights)
+        self.thresholds = tier_thresholds(self.weights.visitors)
         self.shortlist: Shortlist | None = None
         super().__init__(artifact, places)
 
@@ -81,7 +82,7 @@ class PlusScorer(Scorer):
         if len(places.open_for_business) <= WHOLE_CATALOGUE:
             self.whole, self.shortlist = self._gather(places.open_for_business), None
         else:
-            self.shortlist = Shortlist(places, self.weights.visitors[self.index], self.shortlist)
+            self.shortlist = Shortlist(places, self.weights.visitors[self.index], self.thresholds, self.shortlist)
 
 
 def _returns(context: Context, candidates: Candidates, table: Table) -> Returns:
