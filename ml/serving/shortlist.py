@@ -10,7 +10,7 @@ from ml.serving.scorer import Question
 
 # The more popular a venue, the farther people go for it. Each tier is the most visited share of the catalogue, with
 # how many of those nearest to the position are taken, and how many nearest to each of the user's recent venues.
-TIERS = ((1.0, 600, 48), (0.1, 400, 24), (0.01, 200, 0))
+TIERS = ((1.0, 600, 48), (0.1, 800, 24), (0.01, 300, 0))
 ANCHORS = 32
 # The venues left out still take a share of the probability, which is estimated from every n-th venue: for each n, how
 # many are taken nearest to the position, and to each recent venue. Each n divides the next.
