@@ -14,7 +14,7 @@ TIERS = ((1.0, 600, 48), (0.1, 800, 24), (0.01, 300, 0))
 ANCHORS = 32
 # The venues left out still take a share of the probability, which is estimated from every n-th venue: for each n, how
 # many are taken nearest to the position, and to each recent venue. Each n divides the next.
-SAMPLES = ((32, 256, 16), (4_096, 256, 0))
+SAMPLES = ((32, 256, 16), (256, 128, 0), (4_096, 256, 0))
 # Enough of a wanted category, or of unvisited venues, for the longest list.
 ENOUGH = 600
 # Up to this many venues may be added, moved or closed before the trees are built anew.
