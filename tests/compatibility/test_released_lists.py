@@ -1,0 +1,26 @@
+"""Format 1 models give the lists that commit 0042e62 gave with them, on a simulated city. Never change the fixture."""
+
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+
+FIXTURE = Path(__file__).with_name("released-lists")
+
+
+@pytest.mark.parametrize("model", ["cara-plus", "cara"])
+def test_a_format_1_model_gives_the_releases_own_lists(start, tmp_path, model):
+    (tmp_path / "cara.db").write_bytes(gzip.decompress((FIXTURE / "cara.db.gz").read_bytes()))
+    api = start(home=tmp_path)
+    [version] = [row["version"] for row in api.ok("GET", "/admin/models")["items"] if row["model"] == model]
+    api.ok("POST", f"/admin/models/{version}/activate")
+    recorded = [json.loads(line) for line in (FIXTURE / "lists.jsonl").read_text().splitlines()]
+    recorded = [row for row in recorded if row["model"] == version]
+    assert len(recorded) > 50
+    for row in recorded:
+        answer = api.ok("GET", row["path"], **row["query"])
+        items = answer.get("items", answer.get("stops"))
+        assert answer["source"] == "model"
+        assert [item["venue"] for item in items] == [venue for venue, _ in row["list"]], row["query"]
+        assert [item["score"] for item in items] == pytest.approx([score for _, score in row["list"]], abs=0.001)
