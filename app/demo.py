@@ -37,7 +37,8 @@ def run_demo(port: int) -> None:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     settings = load_settings()
     logs.configure(settings.log_level)
-    database, city = Database.migrated(settings), simulate_city(until=time.time())
+    database = Database.migrated(settings)
+    city = simulate_city(until=time.time())
     if database.read(read_head, None).model is None:
         typer.echo(
             f"Loading a simulated city into {settings.home}: "

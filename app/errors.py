@@ -30,44 +30,51 @@ class ApiError(CaraError):
 class UnauthorizedError(ApiError):
     """The key is missing or wrong."""
 
-    status, code = 401, "unauthorized"
+    status = 401
+    code = "unauthorized"
     headers: ClassVar[dict[str, str]] = {"WWW-Authenticate": "Bearer"}
 
 
 class ForbiddenError(ApiError):
     """This route needs the admin key."""
 
-    status, code = 403, "forbidden"
+    status = 403
+    code = "forbidden"
 
 
 class NotFoundError(ApiError):
     """Nothing has that id."""
 
-    status, code = 404, "not_found"
+    status = 404
+    code = "not_found"
 
 
 class ConflictError(ApiError):
     """The request contradicts what is stored."""
 
-    status, code = 409, "conflict"
+    status = 409
+    code = "conflict"
 
 
 class TooLargeError(ApiError):
     """The body is over the limit."""
 
-    status, code = 413, "too_large"
+    status = 413
+    code = "too_large"
 
 
 class InvalidError(ApiError):
     """A parameter or field cannot be used."""
 
-    status, code = 422, "invalid"
+    status = 422
+    code = "invalid"
 
 
 class UnavailableError(ApiError):
     """The database is out of reach, or the server is full. Retry after the seconds in `Retry-After`."""
 
-    status, code = 503, "unavailable"
+    status = 503
+    code = "unavailable"
     headers: ClassVar[dict[str, str]] = {"Retry-After": "2"}
 
 

@@ -78,7 +78,8 @@ class Rejected(BaseModel):
 
 def check_each(schema: type[Item], rows: Sequence[Any]) -> tuple[dict[int, Item], list[Rejected]]:
     """One bad row does not sink its batch."""
-    accepted, rejected = {}, []
+    accepted = {}
+    rejected = []
     for index, row in enumerate(rows):
         try:
             accepted[index] = schema.model_validate(row)

@@ -19,7 +19,8 @@ LATENCY = Histogram(
     registry=_OWN,
 )
 _CACHE = Counter("cara_state_cache", "States found in the cache, or replayed.", ["result"], registry=_OWN)
-CACHE_HITS, CACHE_MISSES = _CACHE.labels("hit"), _CACHE.labels("miss")
+CACHE_HITS = _CACHE.labels("hit")
+CACHE_MISSES = _CACHE.labels("miss")
 _ANSWERS = Counter("cara_recommendations", "Recommendations, by what ranked them.", ["source"], registry=_OWN)
 ANSWERS = {source: _ANSWERS.labels(source) for source in ("model", "fallback")}
 UNLOGGED = Counter("cara_answers_unlogged", "Answers left out of the log because its buffer was full.", registry=_OWN)

@@ -41,7 +41,9 @@ def run(
         model = CaraPlus(replace(SERVABLE["cara-plus"], epochs=1))
         model.fit(Split.whole(data), Run())
         artifact = model.artifact
-    scorers, random, medians = [], np.random.default_rng(0), []
+    scorers = []
+    random = np.random.default_rng(0)
+    medians = []
     for limit in (whole_up_to, len(data.venues)):
         with mock.patch.object(plus, "WHOLE_CATALOGUE", limit):
             scorers.append(load_scorer(artifact, Places.of(data.venues)))

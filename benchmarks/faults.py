@@ -15,10 +15,8 @@ SOAK_SAMPLES = 10
 def run(faults: int, embedded: bool, seed: int = 0, soak: float = 0) -> dict[str, int]:
     with Cluster(embedded, seed) as cluster:
         cluster.start()
-        users, venues = (
-            sorted({user for user, _, _ in cluster.city.checkins}),
-            [venue["id"] for venue in cluster.city.venues],
-        )
+        users = sorted({user for user, _, _ in cluster.city.checkins})
+        venues = [venue["id"] for venue in cluster.city.venues]
         # In shuffled rounds, so that even a short run has every kind.
         kinds = cluster.faults()
         plan = [fault for _ in range(faults // len(kinds) + 1) for fault in cluster.chance.sample(kinds, len(kinds))][

@@ -37,7 +37,8 @@ def main(examples: Annotated[int, typer.Option(help="For each route.")] = 550) -
         run_cara(env, "import", write_files(simulate_world(2_000, 50, 100), Path(folder) / "data"))
         run_cara(env, "train", "--epochs", "1", "--force")
         with Replica(env, "serve", "--no-worker") as replica:
-            started, done = time.monotonic(), fuzz(replica, examples)
+            started = time.monotonic()
+            done = fuzz(replica, examples)
             failed = replica.log().count('"status":500')
     print(
         f"{done.stdout[-6_000:]}{done.stderr[-2_000:]}\n{time.monotonic() - started:.0f} s; "

@@ -19,7 +19,9 @@ from ml.training.device import start_run
 from ml.training.loop import fit
 from ml.training.recurrence import RECURRENCES, choose_recurrence
 
-SIZE, STEPS, REPEATS = 64, 32, 30
+SIZE = 64
+STEPS = 32
+REPEATS = 30
 # The size of Sánchez and Bellogín's data: check-ins, users and venues.
 PLANET = 33_000_000, 267_000, 3_600_000
 
@@ -35,7 +37,8 @@ def milliseconds(work: Callable[[], object], device: torch.device) -> float:
 
 
 def recurrences(device: torch.device, users: int) -> None:
-    cell, gru = CaraCell(SIZE).to(device), torch.nn.GRU(SIZE, SIZE).to(device)
+    cell = CaraCell(SIZE).to(device)
+    gru = torch.nn.GRU(SIZE, SIZE).to(device)
     venue, clock = torch.randn(2, STEPS, users, SIZE, device=device)
     gap, distance = torch.rand(2, STEPS, users, device=device)
 

@@ -31,7 +31,9 @@ from ml.serving.places import Places
 from ml.settings import SERVABLE, Run
 
 BINS = (0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1.01)
-STOPS, OUTING_S, OUTINGS = 5, 12 * HOUR, 400
+STOPS = 5
+OUTING_S = 12 * HOUR
+OUTINGS = 400
 
 
 def reliability(name: str, predicted: Array, happened: Array) -> None:
@@ -49,7 +51,9 @@ def reliability(name: str, predicted: Array, happened: Array) -> None:
 
 
 def calibration(artifact: Artifact, data: Dataset, rows: Array) -> None:
-    listed, hits, exploring = [], [], []
+    listed = []
+    hits = []
+    exploring = []
     for row, vector in zip(rows, score_artifact(artifact, data, Queries.before(data, rows)), strict=True):
         probability = special.softmax(vector)
         best = top(probability, 10)
@@ -74,13 +78,17 @@ def find_outings(data: Dataset, rows: Array) -> dict[int, list[int]]:
 
 def itineraries(artifact: Artifact, data: Dataset, outings: dict[int, list[int]]) -> None:
     starts = np.sort(np.random.default_rng(0).permutation(list(outings))[:OUTINGS])
-    scorer, venues = load_scorer(artifact, Places.of(data.venues)), data.venues
+    scorer = load_scorer(artifact, Places.of(data.venues))
+    venues = data.venues
     figures: dict[str, list[dict[str, float]]] = {"itinerary": [], "top-k": [], "nearest-first": []}
     for row, question in zip(starts, questions(scorer, data, Queries.before(data, starts)), strict=True):
         question = replace(question, time=question.time - USUAL_TRAVEL_S)
-        scored, offset = scorer.score(question), question.offset
+        scored = scorer.score(question)
+        offset = question.offset
         plain = scored.venues[top(scored.logits, STOPS)].tolist()
-        left, here, nearest_first = list(plain), question.position or (0.0, 0.0), []
+        left = list(plain)
+        here = question.position or (0.0, 0.0)
+        nearest_first = []
         while left:
             nearest_first.append(left.pop(int(haversine_km(*here, venues.lat[left], venues.lon[left]).argmin())))
             here = venues.lat[nearest_first[-1]], venues.lon[nearest_first[-1]]

@@ -11,7 +11,8 @@ import numpy as np
 import torch
 from recbole.model.sequential_recommender import RepeatNet
 
-LENGTH, BATCH = 50, 256
+LENGTH = 50
+BATCH = 256
 FIELDS = {
     "USER_ID_FIELD": "user",
     "ITEM_ID_FIELD": "item",
@@ -49,11 +50,10 @@ def main(path: str, seconds: float) -> None:
     model = RepeatNet(
         defaultdict(lambda: None, FIELDS | DEFAULTS), SimpleNamespace(num=lambda field: int(item.max()) + 1)
     )
-    optimizer, learnt = (
-        torch.optim.Adam(model.parameters(), 0.001),
-        ((split == 0) & (start < torch.arange(len(item)))).nonzero()[:, 0],
-    )
-    started, seen = time.perf_counter(), 0
+    optimizer = torch.optim.Adam(model.parameters(), 0.001)
+    learnt = ((split == 0) & (start < torch.arange(len(item)))).nonzero()[:, 0]
+    started = time.perf_counter()
+    seen = 0
     while (spent := time.perf_counter() - started) < seconds:
         optimizer.zero_grad()
         model.calculate_loss(batch(learnt[torch.randint(len(learnt), (BATCH,))])).backward()

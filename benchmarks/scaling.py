@@ -45,7 +45,9 @@ def copy_seconds(url: str) -> float:
 
 
 def run_size(postgres: Postgres, cache: Redis, checkins: int, train: bool) -> None:
-    users, venues, url = checkins // 125, checkins // 20, postgres.new_database()
+    users = checkins // 125
+    venues = checkins // 20
+    url = postgres.new_database()
     print(f"{checkins:,} check-ins, {users:,} users, {venues:,} venues")
     env = environment(cache.folder / "home", database_url=url, redis_url=cache.url)
     seconds, megabytes = timed(

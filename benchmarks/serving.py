@@ -23,7 +23,9 @@ LONG_HISTORY = 50_000
 
 class Bench:
     def __init__(self, ours: Replica, reference: Reference, seconds: float) -> None:
-        self.ours, self.reference, self.seconds = ours, reference, seconds
+        self.ours = ours
+        self.reference = reference
+        self.seconds = seconds
         self.users = [user["id"] for user in ours.call("GET", "/users", limit=1_000)["items"]]
         self.venues = [venue["id"] for venue in ours.call("GET", "/venues", limit=1_000)["items"]]
         self.warm_up()
@@ -52,7 +54,8 @@ class Bench:
         )
 
     def alone(self) -> None:
-        full, bare = self.asking(), self.asking(query="&reasons=false&log=false")
+        full = self.asking()
+        bare = self.asking(query="&reasons=false&log=false")
         pairs = [
             [measure(self.ours.port, each, 1, self.seconds / 6) for each in (full, bare)] for _ in range(3 * ROUNDS)
         ]
@@ -67,7 +70,8 @@ class Bench:
 
     def through(self, name: str, disturbance: Callable[[], object]) -> Measured:
         with ThreadPoolExecutor(1) as thread:
-            started, running = time.monotonic(), thread.submit(disturbance)
+            started = time.monotonic()
+            running = thread.submit(disturbance)
             measured = measure(self.ours.port, self.asking(), CONNECTIONS, 600, running.done)
             running.result()
         print(

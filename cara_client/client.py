@@ -21,7 +21,10 @@ class CaraApiError(Exception):
 
     def __init__(self, status: int, code: str, message: str, field: str | None) -> None:
         super().__init__(f"{status}: {message}")
-        self.status, self.code, self.message, self.field = status, code, message, field
+        self.status = status
+        self.code = code
+        self.message = message
+        self.field = field
 
 
 class Client:

@@ -24,7 +24,8 @@ DEFAULT_MODELS = {
     "temporal": "random,pop,training,avgdis,avgdis-freq,pgn,ub,ib,hkv,irenmf,irenmf-freq,test-inv-order,test-order",
 }
 Device = Annotated[str, typer.Option(envvar="CARA_DEVICE", help="auto, cpu, cuda or cuda:N.")]
-_SPLIT, _ONE_PROTOCOL = "The time split (UTC)", "For one protocol"
+_SPLIT = "The time split (UTC)"
+_ONE_PROTOCOL = "For one protocol"
 Date = Annotated[
     datetime | None, typer.Option(rich_help_panel=_SPLIT, formats=["%Y-%m-%d", "%Y-%m-%dT%H:%M:%S"], metavar="DATE")
 ]

@@ -69,7 +69,8 @@ def progress_bar() -> Iterator[Progress]:
     with bars.Progress(
         *columns, console=console, transient=True, refresh_per_second=4, disable=not console.is_terminal
     ) as bar:
-        task, shown = bar.add_task("", total=1), ""
+        task = bar.add_task("", total=1)
+        shown = ""
 
         def report(done: float, stage: str) -> None:
             nonlocal shown

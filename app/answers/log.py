@@ -22,7 +22,8 @@ def new_answer_id() -> str:
 
 class AnswerLog:
     def __init__(self, database: Database, retention_days: float) -> None:
-        self.database, self.retention_days = database, retention_days
+        self.database = database
+        self.retention_days = retention_days
         self._waiting: deque[store.Logged] = deque()
         self._flushing = threading.Lock()
 

@@ -10,7 +10,8 @@ from app.state.states import States
 
 class Intake:
     def __init__(self, database: Database, states: States) -> None:
-        self.database, self.states = database, states
+        self.database = database
+        self.states = states
         self._singles = Batcher(self._add_singles)
 
     async def add(self, checkin: store.Arriving) -> tuple[store.Arriving, bool]:

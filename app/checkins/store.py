@@ -55,7 +55,8 @@ def add(connection: Connection, batch: Sequence[Arriving], microseconds_apart: i
 def add_at(
     connection: Connection, batch: Sequence[Arriving], places: venue_store.Locations, microseconds_apart: int = 0
 ) -> Added:
-    added, received = Added(), now()
+    added = Added()
+    received = now()
     by_id = _with_ids(connection, [row.id for row in batch if row.id])
     # Made-up ids rise with time, which keeps their index compact.
     id_prefix = f"{received:x}{secrets.token_hex(6)}"

@@ -71,7 +71,8 @@ class Database:
         self.engine.dispose()
 
     def _run(self, mode: Literal["read", "snapshot", "write"], work: Callable[[Connection], Result]) -> Result:
-        started, watchdog = time.monotonic(), self._watchdog
+        started = time.monotonic()
+        watchdog = self._watchdog
         for attempt in range(ATTEMPTS):
             if watchdog and watchdog.frozen:
                 raise UnavailableError("the database does not answer")

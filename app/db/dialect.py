@@ -185,7 +185,8 @@ def look_up(connection: Connection, query: AnySelect, column: Column[Any], value
     if len(values) == 1:
         yield from connection.execute(_filtered(query, column, "one"), {"values": values[0]}).all()
         return
-    statement, remaining = _filtered(query, column, "list" if is_sqlite(connection) else "array"), iter(values)
+    statement = _filtered(query, column, "list" if is_sqlite(connection) else "array")
+    remaining = iter(values)
     while chunk := list(islice(remaining, LOOKUP_CHUNK)):
         yield from connection.execute(statement, {"values": chunk}).all()
 

@@ -26,7 +26,8 @@ class Watchdog:
         self.frozen = False
         self._engine = engine
         self._busy: dict[psycopg.Connection, float] = {}
-        self._lock, self._stopped = threading.Lock(), threading.Event()
+        self._lock = threading.Lock()
+        self._stopped = threading.Event()
         threading.Thread(target=self._watch, name="watchdog", daemon=True).start()
 
     @contextlib.contextmanager

@@ -25,7 +25,8 @@ _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
 
 class Gate:
     def __init__(self, app: ASGIApp, keys: Keys, max_requests: int) -> None:
-        self.app, self.keys = app, keys
+        self.app = app
+        self.keys = keys
         self.room = {"requests": max_requests, "batches": min(max_requests, BATCHES_IN_FLIGHT)}
         self.in_flight: Counter[str] = Counter()
 
@@ -75,7 +76,8 @@ def _check_structure(body: bytes) -> None:
         return
     codes = np.frombuffer(marks, np.uint8)
     codes = codes[~np.logical_xor.accumulate(codes == ord('"'))]
-    opens, closes = (codes == ord("[")) | (codes == ord("{")), (codes == ord("]")) | (codes == ord("}"))
+    opens = (codes == ord("[")) | (codes == ord("{"))
+    closes = (codes == ord("]")) | (codes == ord("}"))
     if np.cumsum((opens.view(np.int8) - closes.view(np.int8))[: 4 * VALUE_LIMIT]).max(initial=0) > NESTING_LIMIT:
         raise InvalidError(f"must not nest deeper than {NESTING_LIMIT} levels", "body")
     if np.count_nonzero(opens | (codes == ord(","))) > VALUE_LIMIT:

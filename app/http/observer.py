@@ -26,7 +26,8 @@ class Observer:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        started, status = time.perf_counter(), 0
+        started = time.perf_counter()
+        status = 0
         offered = header(scope, b"x-request-id")
         request_id = offered.decode() if _PLAIN_ID.fullmatch(offered) else secrets.token_hex(8)
 
@@ -60,7 +61,8 @@ class Observer:
         finally:
             # The route's pattern, never the path or the query.
             route = getattr(scope.get("route"), "path_format", "other")
-            method, seconds = scope["method"] if scope["method"] in _METHODS else "other", time.perf_counter() - started
+            method = scope["method"] if scope["method"] in _METHODS else "other"
+            seconds = time.perf_counter() - started
             metrics.LATENCY.labels(method, route, status).observe(seconds)
             if status != 200 or route not in _PROBES:
                 log.info(

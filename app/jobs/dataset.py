@@ -19,13 +19,15 @@ def read_dataset(connection: Connection) -> Dataset:
     keys = np.fromiter(
         connection.scalars(select(users.c.key).order_by(users.c.id).execution_options(yield_per=FETCH_ROWS)), np.int64
     )
-    visits, owners = [np.empty(0, VISIT)], [np.empty((0, 2), np.int64)]
+    visits = [np.empty(0, VISIT)]
+    owners = [np.empty((0, 2), np.int64)]
     query = select(*VISIT_COLUMNS, checkins.c.user_key, checkins.c.arrival).execution_options(yield_per=FETCH_ROWS)
     for rows in connection.execute(query).partitions():
         visits.append(as_visits(rows))
         owners.append(np.array([row[-2:] for row in rows], np.int64))
 
-    all_visits, (user_key, arrival) = np.concatenate(visits), np.concatenate(owners).T
+    all_visits = np.concatenate(visits)
+    (user_key, arrival) = np.concatenate(owners).T
     by_key = np.argsort(keys)
     user = by_key[np.searchsorted(keys, user_key, sorter=by_key)]
     venues = Venues.of(

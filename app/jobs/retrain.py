@@ -34,9 +34,13 @@ class Attempt:
     def __init__(
         self, database: Database, settings: Settings, lease: store.Lease, watch: Progress = lambda done, stage: None
     ) -> None:
-        self.database, self.settings, self.lease, self.watch = database, settings, lease, watch
+        self.database = database
+        self.settings = settings
+        self.lease = lease
+        self.watch = watch
         self._progress = 0.0, "reading the check-ins"
-        self._lost, self._ended = threading.Event(), threading.Event()
+        self._lost = threading.Event()
+        self._ended = threading.Event()
 
     def run(self) -> None:
         """Leaves the outcome in the job. An outage or an interrupt is raised, leaving it to be taken over."""
@@ -60,7 +64,8 @@ class Attempt:
         # Imported here, so that an idle worker does not hold torch in memory.
         from ml.training.release import train_release
 
-        request, data = self.lease.request, self.database.snapshot(read_dataset)
+        request = self.lease.request
+        data = self.database.snapshot(read_dataset)
         run = Run(request.seed, self.settings.device, self._report)
         return train_release(data, request.model, request.settings(), run, self.database.snapshot(_live_model))
 
@@ -87,7 +92,8 @@ class Attempt:
         return self.database.write(self._publish, release, content)
 
     def _publish(self, connection: Connection, release: "Release", content: bytes) -> None:
-        version, activated = model_store.new_version(), self.lease.request.force or release.objection is None
+        version = model_store.new_version()
+        activated = self.lease.request.force or release.objection is None
         reason = (
             None if activated else f"not activated: {release.objection}. Activate it by hand, or retrain with force"
         )

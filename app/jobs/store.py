@@ -80,7 +80,8 @@ def claim(connection: Connection, seconds: float) -> Lease | None:
         )
         connection.execute(this_job.values(status="failed", reason=reason, finished=now()))
         return None
-    token, until = new_token(), clock(connection) + microseconds(seconds)
+    token = new_token()
+    until = clock(connection) + microseconds(seconds)
     connection.execute(
         this_job.values(
             status="running", attempts=job.attempts + 1, lease=token, lease_until=until, progress=0.0, stage="starting"

@@ -50,7 +50,8 @@ class Live:
         # Why the active version is not being served, if it is not.
         self.refusal: str | None = None
         self._refused: tuple[str | None, float] = None, 0.0
-        self._editing, self._loading = threading.Lock(), threading.Lock()
+        self._editing = threading.Lock()
+        self._loading = threading.Lock()
 
     def view(self, head: Head) -> View:
         """A view with every venue edit that `head` saw."""
@@ -93,7 +94,8 @@ class Live:
             try:
                 self._install(self._load(version) if version else View(self.latest.catalogue))
             except ModelFormatError as error:
-                self.refusal, self._refused = str(error), (version, time.monotonic() + RETRY_REFUSED_S)
+                self.refusal = str(error)
+                self._refused = (version, time.monotonic() + RETRY_REFUSED_S)
                 log.error("model refused", reason=self.refusal)
 
     def _load(self, version: str) -> View:
@@ -103,5 +105,6 @@ class Live:
 
     def _install(self, view: View) -> None:
         with self._editing:
-            self.latest, self.refusal = view.on(self.latest.catalogue), None
+            self.latest = view.on(self.latest.catalogue)
+            self.refusal = None
         log.info("model switched", model=view.version)

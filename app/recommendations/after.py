@@ -60,7 +60,8 @@ def ask_after(service: Service, query: AfterQuery, standing: Standing) -> Asking
     catalogue = standing.view.catalogue
     if not (keys := catalogue.keys([query.venue])):
         raise unknown_venue(query.venue, "venue")
-    [origin], when = keys, time.time() if query.time is None else query.time
+    [origin] = keys
+    when = time.time() if query.time is None else query.time
     question = Question(
         user=None,
         state=standing.state,

@@ -32,7 +32,8 @@ class Asking:
 async def ask(service: Service, user: str, filters: Filters) -> Asking:
     position = filters.position()
     standing = await service.states.read(user, filters.time)
-    view, state = standing.view, standing.state
+    view = standing.view
+    state = standing.state
     when = max(time.time(), state.last_time) if filters.time is None else filters.time
     question = Question(
         user=None if standing.user_key is None else str(standing.user_key),

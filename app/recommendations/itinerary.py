@@ -14,7 +14,8 @@ from ml.serving.itinerary import Planner
 
 
 def plan_stops(asking: Asking, query: ItineraryQuery) -> list[dict[str, Any]]:
-    catalogue, start = asking.catalogue, asking.question
+    catalogue = asking.catalogue
+    start = asking.question
 
     def is_open(venue: int, time: float) -> bool:
         return not query.open or catalogue.is_open([catalogue.schedule[venue]], time) != [False]

@@ -18,7 +18,8 @@ class LivePopularity:
     def __init__(self, database: Database) -> None:
         self.database = database
         self._counted: Popularity | None = None
-        self._stale_at, self._counting = 0.0, threading.Lock()
+        self._stale_at = 0.0
+        self._counting = threading.Lock()
 
     def current(self) -> Popularity:
         """One request recounts while the others use the last count."""

@@ -57,8 +57,11 @@ def describe(
     """`Item`s, as plain data: validating what was just built would cost a tenth of the request."""
     if not len(chosen):
         return []
-    venues, position = scored.venues[chosen], question.position
-    lat, lon, visited = catalogue.lat[venues], catalogue.lon[venues], question.state.has_visited(venues)
+    venues = scored.venues[chosen]
+    position = question.position
+    lat = catalogue.lat[venues]
+    lon = catalogue.lon[venues]
+    visited = question.state.has_visited(venues)
     distances = haversine_km(*position, lat, lon).round(3).tolist() if position else [None] * len(venues)
     columns = {
         "venue": catalogue.ids[venues].tolist(),

@@ -16,7 +16,9 @@ MOST_REASONS = 3
 LEAST_LIFT = 0.2
 OTHER_USERS = 5
 OFTEN = 3
-WALK_KM, NEARBY_KM, HOME_KM = 1.5, 5.0, 0.4
+WALK_KM = 1.5
+NEARBY_KM = 5.0
+HOME_KM = 0.4
 DAWN = 5
 PARTS_OF_DAY = ("mornings", "afternoons", "evenings", "nights")
 # For each hour of a Unix week: its part of the day, counted on at weekends. A night belongs to the day before.
@@ -37,11 +39,14 @@ def give_reasons(
     reasons: list[list[dict[str, str]]] = [[] for _ in range(len(venues))]
     if not causes:
         return reasons
-    wording, codes, been = _Wording(catalogue, question, venues), list(causes), visited.tolist()
+    wording = _Wording(catalogue, question, venues)
+    codes = list(causes)
+    been = visited.tolist()
     lift, support = np.array(list(causes.values()), float).transpose(1, 2, 0)
     venue, cause = (lift >= LEAST_LIFT).nonzero()
     strongest_first = (-lift[venue, cause]).argsort()
-    venue, cause = venue[strongest_first], cause[strongest_first]
+    venue = venue[strongest_first]
+    cause = cause[strongest_first]
     for at, code, amount in zip(venue.tolist(), cause.tolist(), support[venue, cause].tolist(), strict=True):
         if len(reasons[at]) < MOST_REASONS and (
             text := wording.sentence(codes[code], at, amount, distances[at], been[at])
@@ -52,7 +57,9 @@ def give_reasons(
 
 class _Wording:
     def __init__(self, catalogue: Catalogue, question: Question, venues: Array) -> None:
-        self.catalogue, self.question, self.venues = catalogue, question, venues
+        self.catalogue = catalogue
+        self.question = question
+        self.venues = venues
 
     def sentence(self, code: str, at: int, support: float, km: float | None, visited: bool) -> str | None:
         # A count of people may include this user.

@@ -26,7 +26,8 @@ async def recommend(query: Annotated[RecommendationQuery, Query()], service: Ser
     """The top venues for a user, a time and a place."""
     asking = await ask(service, query.user, query)
     # On the event loop: it takes a millisecond, and threads that all compute only fight over the interpreter.
-    items, answer_id = _top_items(asking, query), new_answer_id()
+    items = _top_items(asking, query)
+    answer_id = new_answer_id()
     metrics.ANSWERS[asking.source].inc()
     if query.log:
         model = asking.standing.view.version if asking.source == "model" else None

@@ -37,7 +37,9 @@ class Standing(NamedTuple):
 
 class States:
     def __init__(self, database: Database, cache: Cache, live: Live) -> None:
-        self.database, self.cache, self.live = database, cache, live
+        self.database = database
+        self.cache = cache
+        self.live = live
         self._rebuilding: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._warm_reads = Batcher(self._read_warm)
         self._erased_until = 0
@@ -49,7 +51,8 @@ class States:
         """Advance the cached states that these committed check-ins extend. Any other is now stale by its revision."""
         if not changes or sum(len(change.visits) for change in changes) > FOLLOWED_VISITS:
             return
-        view, advanced = self.live.latest, {}
+        view = self.live.latest
+        advanced = {}
         for (user, rows), entry in zip(changes, self.cache.get([change.user.key for change in changes]), strict=True):
             state = (
                 view.empty_state
@@ -72,7 +75,8 @@ class States:
     def _read_warm(self, asked: Sequence[tuple[str, float | None]]) -> list[Standing | None]:
         """One query and one trip to the cache for them all. None where a history must be replayed."""
         heads = self.database.read(store.read_heads, [user for user, _ in asked])
-        view, keys = self.live.view(heads[0]), [head.user_key for head in heads if head.user_key is not None]
+        view = self.live.view(heads[0])
+        keys = [head.user_key for head in heads if head.user_key is not None]
         entries = dict(zip(keys, self.cache.get(keys) if keys else (), strict=True))
 
         def standing(head: store.Head, time: float | None) -> Standing | None:

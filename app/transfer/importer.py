@@ -32,7 +32,10 @@ class Importer:
     """With `dry_run`, rows are checked and nothing is written."""
 
     def __init__(self, database: Database, reading: Reading, dry_run: bool, progress: Progress) -> None:
-        self.database, self.reading, self.dry_run, self.progress = database, reading, dry_run, progress
+        self.database = database
+        self.reading = reading
+        self.dry_run = dry_run
+        self.progress = progress
         self.counts: Counter[str] = Counter()
         # The zones of venues that a dry run would have stored.
         self._unwritten: dict[str, str] = {}
@@ -84,7 +87,8 @@ class Importer:
         self, batch: Sequence[tuple[Table, Row, Checkin]], places: venue_store.Locations
     ) -> tuple[list[Origin], list[checkin_store.Arriving]]:
         zones = {id_: zone for id_, (_, _, _, zone) in places.items()}
-        origins, rows = [], []
+        origins = []
+        rows = []
         for table, row, checkin in batch:
             zone = self._unwritten.get(checkin.venue) or zones.get(checkin.venue)
             try:
@@ -107,7 +111,8 @@ class Importer:
 def _overlay_venues(connection: Connection, batch: Sequence[tuple[NewVenue, Table]]) -> int:
     """A venue file changes only the fields that it has columns for. A check-in row never changes a stored venue."""
     venue_store.lock_catalogue(connection)
-    stored, venues = venue_store.find(connection, [venue.id for venue, _ in batch]), []
+    stored = venue_store.find(connection, [venue.id for venue, _ in batch])
+    venues = []
     for venue, table in batch:
         if (before := stored.get(venue.id)) is None:
             venues.append(venue)

@@ -43,7 +43,8 @@ def _as_text(cell: str) -> str:
 
 def summary(reading: Reading, counts: Counter[str], rejected: RejectedRows, dry_run: bool) -> Iterator[str]:
     for table in reading.tables:
-        kind, unused = "check-ins" if table.columns.holds_checkins else "venues", table.columns.unused
+        kind = "check-ins" if table.columns.holds_checkins else "venues"
+        unused = table.columns.unused
         yield f"{table.name}: {reading.rows[table.name]:,} rows of {kind} ({table.format})"
         if unused:
             yield f"  Columns not used: {', '.join(map(repr, unused))}"

@@ -63,7 +63,8 @@ def remove(connection: Connection, id_: str) -> int | None:
 def merge(connection: Connection, guest_id: str, account_id: str) -> tuple[list[int], AnyRow]:
     """Move a guest's history to an account. Returns both keys, and the account's summary."""
     locked = lock_or_create(connection, [guest_id, account_id])
-    guest, account = locked[guest_id], locked[account_id]
+    guest = locked[guest_id]
+    account = locked[account_id]
     if guest.previous_revision is None:
         raise unknown_user(guest_id)
     own = checkins.alias()

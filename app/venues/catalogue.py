@@ -39,7 +39,9 @@ class Catalogue(Places):
 
     @staticmethod
     def empty() -> "Catalogue":
-        text, number, index = np.empty(0, object), np.empty(0), np.empty(0, np.int32)
+        text = np.empty(0, object)
+        number = np.empty(0)
+        index = np.empty(0, np.int32)
         return Catalogue(
             edition=0,
             token=0,

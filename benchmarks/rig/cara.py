@@ -13,7 +13,8 @@ import httpx
 from benchmarks.rig.servers import Server, wait_for
 
 CARA = Path(sys.executable).with_name("cara")
-API_KEY, ADMIN_KEY = "the-api-key", "the-admin-key"
+API_KEY = "the-api-key"
+ADMIN_KEY = "the-admin-key"
 
 
 def environment(home: Path, **settings: object) -> dict[str, str]:
@@ -35,7 +36,9 @@ def run_cara(
 class Replica(Server):
     def __init__(self, env: Mapping[str, str], *arguments: str) -> None:
         super().__init__()
-        self.env, self.arguments, self.url = env, arguments or ("serve",), f"http://127.0.0.1:{self.port}"
+        self.env = env
+        self.arguments = arguments or ("serve",)
+        self.url = f"http://127.0.0.1:{self.port}"
         self.http = httpx.Client(
             base_url=self.url, headers={"Authorization": f"Bearer {ADMIN_KEY}"}, timeout=60, trust_env=False
         )

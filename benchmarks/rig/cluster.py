@@ -33,15 +33,18 @@ class Cluster(ExitStack):
 
     def __init__(self, embedded: bool, seed: int) -> None:
         super().__init__()
-        self.embedded, self.chance = embedded, random.Random(seed)
+        self.embedded = embedded
+        self.chance = random.Random(seed)
         self.city = simulate_city(START, users=30, days=10)
         # The longest that a request took, by what was wrong at the time.
         self.waits: dict[str, float] = defaultdict(float)
 
     def start(self) -> None:
-        home, urls = Path(self.enter_context(tempfile.TemporaryDirectory())), {}
+        home = Path(self.enter_context(tempfile.TemporaryDirectory()))
+        urls = {}
         if not self.embedded:
-            self.postgres, self.redis = self.enter_context(Postgres()), self.enter_context(Redis())
+            self.postgres = self.enter_context(Postgres())
+            self.redis = self.enter_context(Redis())
             urls = {"database_url": self.postgres.new_database(), "redis_url": self.redis.url}
         self.database = Database.migrated(
             Settings.model_validate({"home": home, "database_url": urls.get("database_url")})
@@ -70,10 +73,8 @@ class Cluster(ExitStack):
         replica = self.replicas[0]
         for job in replica.call("GET", "/admin/jobs", limit=1)["items"]:
             replica.wait_for_job(job["id"])
-        jobs, versions = (
-            replica.call("GET", "/admin/jobs", limit=1_000)["items"],
-            replica.call("GET", "/admin/models")["items"],
-        )
+        jobs = replica.call("GET", "/admin/jobs", limit=1_000)["items"]
+        versions = replica.call("GET", "/admin/models")["items"]
         return {
             "versions without their job": len(
                 {version["version"] for version in versions} - {job["model"] for job in jobs}
@@ -157,7 +158,8 @@ class Cluster(ExitStack):
         worker.thaw()
 
     def corrupt_model(self) -> None:
-        database, name = self.database, f"corrupt-{secrets.token_hex(4)}"
+        database = self.database
+        name = f"corrupt-{secrets.token_hex(4)}"
         good = database.read(read_head, None).model
         assert good is not None
         artifact = database.snapshot(model_store.load, good)

@@ -30,7 +30,8 @@ def create_reference() -> FastAPI:
         Column("venue", Text),
     )
     events.create(engine, checkfirst=True)
-    query, addition = select(users.c.revision).where(users.c.id == bindparam("user")), insert(events)
+    query = select(users.c.revision).where(users.c.id == bindparam("user"))
+    addition = insert(events)
 
     @app.get("/recommendations")
     def read(user: str) -> dict[str, int | None]:

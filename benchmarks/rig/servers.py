@@ -44,7 +44,8 @@ class Server:
     process: subprocess.Popen[bytes]
 
     def __init__(self) -> None:
-        self.port, self.folder = free_port(), Path(tempfile.mkdtemp(prefix="cara-"))
+        self.port = free_port()
+        self.folder = Path(tempfile.mkdtemp(prefix="cara-"))
 
     def __enter__(self) -> Self:
         self.start()
@@ -115,7 +116,8 @@ class Postgres(Server):
         if not found:
             raise NotInstalledError("Postgres is not installed (no initdb)")
         super().__init__()
-        self.programs, self.durable = Path(found).resolve().parent, durable
+        self.programs = Path(found).resolve().parent
+        self.durable = durable
         # Postgres refuses to run as root.
         self.owner = "nobody" if os.geteuid() == 0 else None
         if self.owner:
@@ -162,7 +164,8 @@ class Redis(Server):
         if not (program := shutil.which("redis-server") or shutil.which("valkey-server")):
             raise NotInstalledError("neither redis-server nor valkey-server is installed")
         super().__init__()
-        self.program, self.url = program, f"redis://127.0.0.1:{self.port}"
+        self.program = program
+        self.url = f"redis://127.0.0.1:{self.port}"
         self.client = redis.Redis.from_url(self.url)
 
     def start(self) -> None:

@@ -27,7 +27,9 @@ class Traffic:
     def __init__(
         self, replicas: Sequence[Replica], users: Sequence[str], venues: Sequence[str], writers: int, seed: int
     ) -> None:
-        self.replicas, self.users, self.venues = replicas, users, venues
+        self.replicas = replicas
+        self.users = users
+        self.venues = venues
         self.acknowledged: dict[str, tuple[str, str]] = {}
         self.deleted: set[str] = set()
         self.outcomes: Counter[object] = Counter()
@@ -109,7 +111,8 @@ class Traffic:
         }
 
     def _equals_replay(self, database: Database, data: Dataset, user: str) -> bool:
-        head, when = database.read(read_head, user), time.time() // 1
+        head = database.read(read_head, user)
+        when = time.time() // 1
         assert head.model is not None
         index = np.array([data.users.index(str(head.user_key))])
         [logits] = score_artifact(

@@ -12,7 +12,8 @@ from ml.data.geo import curve_order
 from ml.data.vocabulary import Vocabulary
 
 VENUES_A_CITY = 5_000
-START, SPAN_DAYS = 1_700_000_000, 300
+START = 1_700_000_000
+SPAN_DAYS = 300
 REVISITS = 0.6
 
 
@@ -24,7 +25,8 @@ def simulate_world(checkins: int, users: int, venues: int, seed: int = 0) -> Dat
     centres = random.uniform((-40, -120), (55, 140), (cities, 2))
     lat, lon = (centres[random.choice(cities, venues, p=size / size.sum())] + random.laplace(0, 0.03, (venues, 2))).T
     order = curve_order(lat, lon)
-    ids, categories = [f"v{at}" for at in range(venues)], [f"kind {kind}" for kind in random.integers(40, size=venues)]
+    ids = [f"v{at}" for at in range(venues)]
+    categories = [f"kind {kind}" for kind in random.integers(40, size=venues)]
     catalogue = Venues.of(ids, lat[order], lon[order], categories, ["UTC"] * venues)
 
     room = np.cumsum(random.lognormal(0, 1.3, venues))
@@ -43,7 +45,8 @@ def simulate_world(checkins: int, users: int, venues: int, seed: int = 0) -> Dat
 def write_files(data: Dataset, folder: Path) -> Path:
     """`venues.csv` and `checkins.csv`, in order of time."""
     folder.mkdir(parents=True, exist_ok=True)
-    venues, order = data.venues, np.argsort(data.time, kind="stable")
+    venues = data.venues
+    order = np.argsort(data.time, kind="stable")
     with (folder / "venues.csv").open("w", newline="") as file:
         categories = np.array([*venues.categories.ids, ""])[venues.category]
         csv.writer(file).writerows(

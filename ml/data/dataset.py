@@ -45,10 +45,8 @@ class Venues:
         zone: Sequence[str],
     ) -> Self:
         keys = [category_key(name) for name in category]
-        categories, zones = (
-            Vocabulary(sorted(key for key, _ in Counter(filter(None, keys)).most_common(CATEGORIES))),
-            Vocabulary(zone),
-        )
+        categories = Vocabulary(sorted(key for key, _ in Counter(filter(None, keys)).most_common(CATEGORIES)))
+        zones = Vocabulary(zone)
         return cls(
             Vocabulary(ids), np.array(lat, float), np.array(lon, float),
             categories, categories.indices(keys), zones, zones.indices(zone),
@@ -89,8 +87,10 @@ class Dataset:
     ) -> Self:
         """Order check-ins given by arrival, and place each at its venue."""
         visits = np.empty(len(user), VISIT)
-        visits["venue"], visits["time"] = venue, time
-        visits["lat"], visits["lon"] = venues.lat[venue], venues.lon[venue]
+        visits["venue"] = venue
+        visits["time"] = time
+        visits["lat"] = venues.lat[venue]
+        visits["lon"] = venues.lon[venue]
         visits["offset"] = utc_offsets(venues.zones.ids, venues.zone[venue], visits["time"])
         return cls(users, venues, user, visits, split, scored).select(np.lexsort((time, user)))
 

@@ -8,7 +8,8 @@ from ml.arrays import Array, Numbers
 
 EARTH_RADIUS_KM = 6371.0088
 RADIANS = np.pi / 180
-WALK_KMH, RIDE_KMH = 4.8, 30.0
+WALK_KMH = 4.8
+RIDE_KMH = 30.0
 # Streets are longer than the straight line.
 DETOUR = 1.3
 

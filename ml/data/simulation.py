@@ -14,7 +14,8 @@ from ml.data.clock import HOUR, SATURDAY
 from ml.data.geo import haversine_km
 
 # Inland, so that on a real map no venue stands in the sea.
-CENTRE, ZONE = (52.4800, -1.9000), "Europe/London"
+CENTRE = (52.4800, -1.9000)
+ZONE = "Europe/London"
 DISTRICTS = 9
 _NAMES = """
 Corner, Canal Street, Old Mill, Copper Kettle, Juniper, Lantern, Foundry, Blue Door, Northgate, Willow, Market Lane,
@@ -91,7 +92,8 @@ def _venues(random: np.random.Generator, districts: Array) -> Iterator[dict[str,
 
 class _World:
     def __init__(self, random: np.random.Generator, venues: list[dict[str, Any]]) -> None:
-        self.random, self.places = random, np.array([(venue["lat"], venue["lon"]) for venue in venues])
+        self.random = random
+        self.places = np.array([(venue["lat"], venue["lon"]) for venue in venues])
         self.of_kind = {kind: np.flatnonzero([venue["category"] == kind for venue in venues]) for kind in KINDS}
         self.appeal = random.lognormal(0, 0.8, len(venues))
 
@@ -103,9 +105,11 @@ class _World:
             for kind in KINDS
         }
         favourites["Office"] = [office] * 3
-        keenness, lateness = {kind: random.uniform(0.3, 1.4) for kind in KINDS}, random.normal(0, 0.35)
+        keenness = {kind: random.uniform(0.3, 1.4) for kind in KINDS}
+        lateness = random.normal(0, 0.35)
         for day in calendar:
-            midnight, here = datetime.combine(day, time(), ZoneInfo(ZONE)).timestamp(), home
+            midnight = datetime.combine(day, time(), ZoneInfo(ZONE)).timestamp()
+            here = home
             for kind, hour, chance, curiosity in WEEKEND if day.weekday() >= SATURDAY else WEEKDAY:
                 if random.random() < chance * keenness[kind]:
                     venue = (

@@ -37,7 +37,8 @@ class Comparison:
         for at, spec in enumerate(self.specs):
             done[spec.label] = []
             for seed in range(self.seeds):
-                start, share = (at + seed / self.seeds) / len(self.specs), 1 / len(self.specs) / self.seeds
+                start = (at + seed / self.seeds) / len(self.specs)
+                share = 1 / len(self.specs) / self.seeds
                 path = self.path(fingerprint, spec, seed)
                 if not path.exists():
                     part = Run(seed, run.device, run.part(start, start + share, spec.label).progress)

@@ -28,7 +28,8 @@ class NextVenue(Protocol):
         before_test = part <= VALIDATION
         held_out = part[before_test] == VALIDATION
         self.split = Split(data.select(before_test), held_out, np.flatnonzero(held_out))
-        self.data, self.early_minutes = data, early_minutes
+        self.data = data
+        self.early_minutes = early_minutes
         self.targets = np.flatnonzero(is_target & (part == (VALIDATION if on_validation else TEST)))
         if not len(self.targets):
             raise DataError("the split has no targets: it needs a scored check-in that is not its user's first")
@@ -43,7 +44,8 @@ class NextVenue(Protocol):
         }
 
     def validate(self, model: Recommender, run: Run) -> dict[str, float]:
-        data, rows = self.split.data, self.split.sample_checks(VALIDATION_TARGETS)
+        data = self.split.data
+        rows = self.split.sample_checks(VALIDATION_TARGETS)
         return {
             "": float(
                 rank_targets(scores(model, data, Queries.before(data, rows), run), data, rows)[0]
@@ -53,7 +55,9 @@ class NextVenue(Protocol):
         }
 
     def test(self, model: Recommender, run: Run) -> dict[str, Sample]:
-        data, rows, passes = self.data, self.targets, 1 + len(self.early_minutes)
+        data = self.data
+        rows = self.targets
+        passes = 1 + len(self.early_minutes)
         queries = Queries.before(data, rows)
         everything, new = rank_targets(scores(model, data, queries, run.part(0, 1 / passes)), data, rows)
         groups = {
@@ -78,7 +82,8 @@ class NextVenue(Protocol):
 
 def rank_targets(vectors: Iterable[Array], data: Dataset, rows: Array) -> tuple[Sample, Sample]:
     """Every target among all venues; and the first visits among the venues that their user had not visited."""
-    among_all, among_new = [], []
+    among_all = []
+    among_new = []
     for row, vector in zip(rows, vectors, strict=True):
         target = vector[data.venue[row]]
         among_all.append(standing(vector, target))

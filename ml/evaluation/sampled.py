@@ -23,7 +23,8 @@ class Sampled(Protocol):
 
     def __init__(self, data: Dataset, negatives: int = 100, least_checkins: int = 10) -> None:
         self.data = data = data.at_venues(np.bincount(data.venue, minlength=len(data.venues)) >= least_checkins)
-        self.negatives, lengths = negatives, np.diff(data.bounds)
+        self.negatives = negatives
+        lengths = np.diff(data.bounds)
         self.targets = data.bounds[1:][lengths >= 2] - 1
         if not len(self.targets):
             raise DataError(f"no user has two check-ins at venues with {least_checkins} or more: lower --min-checkins")
@@ -48,7 +49,8 @@ class Sampled(Protocol):
         return model.epoch is None
 
     def validate(self, model: Recommender, run: Run) -> dict[str, float]:
-        data, rows = self.split.data, self.split.checks
+        data = self.split.data
+        rows = self.split.checks
         if not len(rows):
             raise DataError(f"tuning needs users with {NORMAL_USER} or more check-ins: pass --no-tune")
         return {"": float(_rank(model, data, rows, self._draw(data, rows), run).values["ndcg@10"].mean())}
@@ -66,7 +68,8 @@ class Sampled(Protocol):
 
     def _draw(self, data: Dataset, rows: Array) -> Array:
         """Each target, then its negatives. They are the same for every model and seed."""
-        random, candidates = np.random.default_rng(0), []
+        random = np.random.default_rng(0)
+        candidates = []
         for row in rows:
             visited = np.unique(data.venue[data.bounds[data.user[row]] : row + 1])
             if (unvisited := len(data.venues) - len(visited)) < self.negatives:

@@ -40,11 +40,14 @@ class Temporal(Protocol):
                 f"no check-in is left: users and venues need {CORE} each{', within --area' if area else ''}"
             )
         part = time_split(data, dates)
-        self.data, part = data.select(part <= TEST), part[part <= TEST]
-        self.tested, self.cutoff = part == TEST, cutoff
+        self.data = data.select(part <= TEST)
+        part = part[part <= TEST]
+        self.tested = part == TEST
+        self.cutoff = cutoff
         held_out = part[~self.tested] == VALIDATION
         self.split = Split(self.data.select(~self.tested), held_out, np.flatnonzero(held_out))
-        users, known = np.unique(self.data.user[self.tested]), np.unique(self.split.data.user)
+        users = np.unique(self.data.user[self.tested])
+        known = np.unique(self.split.data.user)
         if not np.isin(users, known).any():
             raise DataError("no user has check-ins both before and in the test period: move --test-from")
         self.facts = {
@@ -68,7 +71,8 @@ class Temporal(Protocol):
         }
 
     def test(self, model: Recommender, run: Run) -> dict[str, Sample]:
-        samples, past = _judge(model, self.data, self.tested, self.cutoff, run), self.split.data
+        samples = _judge(model, self.data, self.tested, self.cutoff, run)
+        past = self.split.data
         for group, sample in list(samples.items()):
             tourist = (
                 past.time[past.bounds[sample.user + 1] - 1] - past.time[past.bounds[sample.user]] <= TOURIST_SPAN_S

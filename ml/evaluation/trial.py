@@ -70,7 +70,8 @@ def _code_digest() -> str:
 
 
 def run_trial(protocol: Protocol, spec: Spec, tune: bool, run: Run) -> Trial:
-    started, candidates = time.monotonic(), spec.candidates(tune)
+    started = time.monotonic()
+    candidates = spec.candidates(tune)
     share = 1 / (len(candidates) + 1)
     best: dict[str, tuple[float, Settings, Recommender]] = {}
     for at, settings in enumerate(candidates):
@@ -83,13 +84,16 @@ def run_trial(protocol: Protocol, spec: Spec, tune: bool, run: Run) -> Trial:
             if prefix not in best or merit > best[prefix][0]:
                 best[prefix] = merit, settings, model
 
-    samples, used, tested = {}, {}, {}
+    samples = {}
+    used = {}
+    tested = {}
     for prefix, (_, settings, model) in best.items():
         if id(model) not in tested:
             tested[id(model)] = _test(protocol, spec, settings, model, run.part(1 - share, 1))
         for group, sample in tested[id(model)].items():
             if group.startswith(prefix) and len(sample.user):
-                samples[group], used[group] = sample, settings | ({"chosen_epoch": model.epoch} if model.epoch else {})
+                samples[group] = sample
+                used[group] = settings | ({"chosen_epoch": model.epoch} if model.epoch else {})
     return Trial(samples, used, time.monotonic() - started)
 
 

@@ -16,7 +16,8 @@ class CaraNetwork(Recurrent):
 
     def __init__(self, data: Dataset, settings: TrainingSettings) -> None:
         super().__init__(data, settings)
-        self.calendar, self.cell = Calendar(self.size), CaraCell(self.size, settings.without)
+        self.calendar = Calendar(self.size)
+        self.cell = CaraCell(self.size, settings.without)
 
     def prepare(self, steps: Steps) -> Tensor:
         return self.cell.prepare(steps.venue, self.calendar(steps.calendar), steps.gap, steps.distance)

@@ -16,7 +16,8 @@ class CaraCell(nn.Module):
 
     def __init__(self, size: int, without: Collection[str] = ()) -> None:
         super().__init__()
-        self.size, self.without = size, without
+        self.size = size
+        self.without = without
         self.from_venue = nn.Linear(size, 5 * size)  # W and b of z, r, the candidate state, T and G
         self.from_time = nn.Linear(size, size)  # W and b of alpha
         self.from_state = nn.Linear(size, 3 * size, bias=False)  # W of alpha, R of z and r

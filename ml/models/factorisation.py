@@ -19,7 +19,9 @@ class Bpr(Network):
 
     def __init__(self, data: Dataset, settings: TrainingSettings) -> None:
         super().__init__(data, settings)
-        self.user, self.venue, self.bias = UserTable(data, self.size), VenueTable(data, self.size), VenueTable(data, 1)
+        self.user = UserTable(data, self.size)
+        self.venue = VenueTable(data, self.size)
+        self.bias = VenueTable(data, 1)
 
     def scores(self, timeline: Timeline, asked: Asked, state: Tensor, candidates: Tensor) -> Tensor:
         return dot(self.user(asked.user), self.venue(candidates)) + self.bias(candidates)[..., 0]
@@ -37,11 +39,9 @@ class Stellar(Network):
 
     def __init__(self, data: Dataset, settings: TrainingSettings) -> None:
         super().__init__(data, settings)
-        self.user, self.venue, self.calendar = (
-            UserTable(data, self.size),
-            VenueTable(data, 3 * self.size),
-            Calendar(self.size),
-        )
+        self.user = UserTable(data, self.size)
+        self.venue = VenueTable(data, 3 * self.size)
+        self.calendar = Calendar(self.size)
 
     def scores(self, timeline: Timeline, asked: Asked, state: Tensor, candidates: Tensor) -> Tensor:
         weight = (0.5 + 2 / (asked.gap / HOUR).clamp(min=4)).float() * (asked.stop > asked.start)
@@ -56,7 +56,8 @@ class NeuMf(Network):
     def __init__(self, data: Dataset, settings: TrainingSettings) -> None:
         super().__init__(data, settings)
         d = self.size
-        self.user, self.venue = UserTable(data, 2 * d), VenueTable(data, 2 * d)
+        self.user = UserTable(data, 2 * d)
+        self.venue = VenueTable(data, 2 * d)
         self.tower = nn.Sequential(nn.Linear(2 * d, 2 * d), nn.ReLU(), nn.Linear(2 * d, d), nn.ReLU())
         self.output = nn.Linear(2 * d, 1)
 
@@ -67,7 +68,8 @@ class NeuMf(Network):
 
     def scores(self, timeline: Timeline, asked: Asked, state: Tensor, candidates: Tensor) -> Tensor:
         venue = self.venue(candidates)
-        (p, tower_p), (q, tower_q) = self.user(asked.user)[:, None].expand_as(venue).chunk(2, -1), venue.chunk(2, -1)
+        (p, tower_p) = self.user(asked.user)[:, None].expand_as(venue).chunk(2, -1)
+        (q, tower_q) = venue.chunk(2, -1)
         return self.output(torch.cat([p * q, self.tower(torch.cat([tower_p, tower_q], -1))], -1))[..., 0]
 
     def loss(self, positive: Tensor, negatives: Tensor) -> Tensor:
@@ -80,7 +82,9 @@ class Drcf(Network):
     def __init__(self, data: Dataset, settings: TrainingSettings) -> None:
         super().__init__(data, settings)
         d = self.size
-        self.user, self.venue, self.past = UserTable(data, 2 * d), VenueTable(data, 2 * d), VenueTable(data, 2 * d)
+        self.user = UserTable(data, 2 * d)
+        self.venue = VenueTable(data, 2 * d)
+        self.past = VenueTable(data, 2 * d)
         self.rnns = nn.ModuleList(nn.RNN(d, d, batch_first=True) for _ in range(2))
         self.output = nn.Parameter(torch.ones(1 + d))
 

@@ -15,7 +15,8 @@ USERS_A_PROGRAM = 16
 @triton.jit
 def _square(weights: tl.tensor, at: tl.tensor, d: tl.constexpr, transposed: tl.constexpr) -> tl.tensor:
     """The `at`-th d-by-d block of rows of a linear layer's weight."""
-    down, across = tl.arange(0, d)[:, None], tl.arange(0, d)[None, :]
+    down = tl.arange(0, d)[:, None]
+    across = tl.arange(0, d)[None, :]
     return tl.load(weights + at * d * d + (across * d + down if transposed else down * d + across))
 
 
@@ -34,20 +35,23 @@ def _forward(
     limit: tl.constexpr,
     precision: tl.constexpr,
 ) -> None:
-    user, unit = (tl.program_id(0) * block + tl.arange(0, block))[:, None], tl.arange(0, d)[None, :]
+    user = (tl.program_id(0) * block + tl.arange(0, block))[:, None]
+    unit = tl.arange(0, d)[None, :]
     real = user < users
-    state_a, state_z, state_r = (
-        _square(from_state, 0, d, True),
-        _square(from_state, 1, d, True),
-        _square(from_state, 2, d, True),
-    )
-    context_z, context_r = _square(from_context, 0, d, True), _square(from_context, 1, d, True)
-    context_c, kept_c = _square(from_context, 2, d, True), _square(from_kept, 0, d, True)
+    state_a = _square(from_state, 0, d, True)
+    state_z = _square(from_state, 1, d, True)
+    state_r = _square(from_state, 2, d, True)
+    context_z = _square(from_context, 0, d, True)
+    context_r = _square(from_context, 1, d, True)
+    context_c = _square(from_context, 2, d, True)
+    kept_c = _square(from_kept, 0, d, True)
     h = tl.load(states + user * d + unit, real, 0.0)
     for step in range(steps):
         row = step * users + user.to(tl.int64)
-        x, saved = inputs + row * 6 * d + unit, gates + row * 4 * d + unit
-        carry, time = tl.load(x + 4 * d, real, 0.0), tl.load(x + 5 * d, real, 0.0)
+        x = inputs + row * 6 * d + unit
+        saved = gates + row * 4 * d + unit
+        carry = tl.load(x + 4 * d, real, 0.0)
+        time = tl.load(x + 5 * d, real, 0.0)
         a = tl.sigmoid(tl.load(x, real, 0.0) + tl.dot(h, state_a, input_precision=precision))
         attended = a * time
         z = tl.load(x + d, real, 0.0) + tl.dot(h, state_z, input_precision=precision)
@@ -82,30 +86,36 @@ def _backward(
     limit: tl.constexpr,
     precision: tl.constexpr,
 ) -> None:
-    user, unit = (tl.program_id(0) * block + tl.arange(0, block))[:, None], tl.arange(0, d)[None, :]
+    user = (tl.program_id(0) * block + tl.arange(0, block))[:, None]
+    unit = tl.arange(0, d)[None, :]
     real = user < users
-    state_a, state_z, state_r = (
-        _square(from_state, 0, d, False),
-        _square(from_state, 1, d, False),
-        _square(from_state, 2, d, False),
-    )
-    context_z, context_r = _square(from_context, 0, d, False), _square(from_context, 1, d, False)
-    context_c, kept_c = _square(from_context, 2, d, False), _square(from_kept, 0, d, False)
+    state_a = _square(from_state, 0, d, False)
+    state_z = _square(from_state, 1, d, False)
+    state_r = _square(from_state, 2, d, False)
+    context_z = _square(from_context, 0, d, False)
+    context_r = _square(from_context, 1, d, False)
+    context_c = _square(from_context, 2, d, False)
+    kept_c = _square(from_kept, 0, d, False)
     dh = tl.zeros((block, d), tl.float32)
     for back in range(steps):
         row = (steps - 1 - back) * users + user.to(tl.int64)
-        x, saved, dx = inputs + row * 6 * d + unit, gates + row * 4 * d + unit, inputs_grad + row * 6 * d + unit
-        h, carry, time = (
-            tl.load(states + row * d + unit, real, 0.0),
-            tl.load(x + 4 * d, real, 0.0),
-            tl.load(x + 5 * d, real, 0.0),
-        )
-        a, z = tl.load(saved, real, 0.0), tl.load(saved + d, real, 0.0)
-        r, c = tl.load(saved + 2 * d, real, 0.0), tl.load(saved + 3 * d, real, 0.0)
-        scale, mixed = 1 + time - a * time, h + z * (c - h)
+        x = inputs + row * 6 * d + unit
+        saved = gates + row * 4 * d + unit
+        dx = inputs_grad + row * 6 * d + unit
+        h = tl.load(states + row * d + unit, real, 0.0)
+        carry = tl.load(x + 4 * d, real, 0.0)
+        time = tl.load(x + 5 * d, real, 0.0)
+        a = tl.load(saved, real, 0.0)
+        z = tl.load(saved + d, real, 0.0)
+        r = tl.load(saved + 2 * d, real, 0.0)
+        c = tl.load(saved + 3 * d, real, 0.0)
+        scale = 1 + time - a * time
+        mixed = h + z * (c - h)
         dh = tl.where(tl.abs(scale * mixed) <= limit, dh + tl.load(states_grad + row * d + unit, real, 0.0), 0.0)
-        dscale, dmixed = dh * mixed, dh * scale
-        dz, dc = dmixed * (c - h) * z * (1 - z), dmixed * z * (1 - c * c)
+        dscale = dh * mixed
+        dmixed = dh * scale
+        dz = dmixed * (c - h) * z * (1 - z)
+        dc = dmixed * z * (1 - c * c)
         dkept = tl.dot(dc, kept_c, input_precision=precision)
         dr = dkept * carry * h * r * (1 - r)
         dattended = tl.dot(dz, context_z, input_precision=precision) + tl.dot(dr, context_r, input_precision=precision)
@@ -132,10 +142,8 @@ def _launch(kernel: Any, *tensors: Tensor) -> None:
 class _Recurrence(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, state: Tensor, inputs: Tensor, *weights: Tensor) -> Tensor:
-        states, gates = (
-            inputs.new_empty(len(inputs) + 1, *state.shape),
-            inputs.new_empty(*inputs.shape[:2], 4 * state.shape[1]),
-        )
+        states = inputs.new_empty(len(inputs) + 1, *state.shape)
+        gates = inputs.new_empty(*inputs.shape[:2], 4 * state.shape[1])
         states[0] = state
         _launch(_forward, inputs, states, gates, *weights)
         context.save_for_backward(inputs, states, gates, *weights)
@@ -144,14 +152,14 @@ class _Recurrence(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, states_grad: Tensor) -> tuple[Tensor, ...]:
         inputs, states, gates, *_ = context.saved_tensors
-        inputs_grad, initial_grad, d = torch.empty_like(inputs), torch.empty_like(states[0]), states.shape[2]
+        inputs_grad = torch.empty_like(inputs)
+        initial_grad = torch.empty_like(states[0])
+        d = states.shape[2]
         _launch(_backward, *context.saved_tensors, states_grad.contiguous(), inputs_grad, initial_grad)
         # The weights' gradients are sums over all steps, which one large product each does best.
-        grad, before, (carry, time) = (
-            inputs_grad.flatten(0, 1).T,
-            states[:-1].flatten(0, 1),
-            inputs.flatten(0, 1)[:, 4 * d :].chunk(2, 1),
-        )
+        grad = inputs_grad.flatten(0, 1).T
+        before = states[:-1].flatten(0, 1)
+        (carry, time) = inputs.flatten(0, 1)[:, 4 * d :].chunk(2, 1)
         attention, _, reset, _ = gates.flatten(0, 1).chunk(4, 1)
         return (
             initial_grad,

@@ -31,7 +31,8 @@ class Hkv(Recommender):
     def fit(self, split: Split, run: Run) -> None:
         counts = visit_counts(split.learnt)
         by_user = self.confidence * (counts if self.by_frequency else counts.sign())
-        by_venue, random = by_user.T.tocsr(), np.random.default_rng(run.seed)
+        by_venue = by_user.T.tocsr()
+        random = np.random.default_rng(run.seed)
         users, self.venues = (random.normal(0, 0.1, (rows, self.factors)).astype(np.float32) for rows in counts.shape)
         self._prepare(split.data, random)
         for iteration in range(self.iterations):
@@ -44,7 +45,8 @@ class Hkv(Recommender):
         gram = self.venues.T @ self.venues + self.regularisation * np.eye(self.factors)
         for history in histories(data, queries):
             own, counts = np.unique(history, return_counts=True)
-            extra, visited = self.confidence * (counts if self.by_frequency else np.ones(len(own))), self.venues[own]
+            extra = self.confidence * (counts if self.by_frequency else np.ones(len(own)))
+            visited = self.venues[own]
             yield self.venues @ np.linalg.solve(gram + (visited.T * extra) @ visited, (1 + extra) @ visited).astype(
                 np.float32
             )
@@ -71,7 +73,8 @@ class IRenMf(Hkv):
     lasso: float = 1.0
 
     def _prepare(self, data: Dataset, random: np.random.Generator) -> None:
-        points, size = to_points(data.venues.lat, data.venues.lon).T.astype(float), len(data.venues)
+        points = to_points(data.venues.lat, data.venues.lon).T.astype(float)
+        size = len(data.venues)
         km, nearest = KDTree(points).query(points, range(1, min(NEAREST_VENUES + 1, size) + 1))
         closeness = (nearest != np.arange(size)[:, None]) / (0.1 + km)
         closeness /= np.maximum(closeness.sum(1, keepdims=True), 1e-12)
@@ -87,7 +90,8 @@ class IRenMf(Hkv):
     def _solve_venues(self, normal: "_Normal") -> Array:
         # The group lasso, as the ridge that touches it at the current factors (iteratively reweighted least squares).
         spread = np.sqrt(self.members @ self.own**2 / np.maximum(self.members.sum(1), 1)[:, None])
-        ridge, blend = self.regularisation + self.lasso / (2 * (self.members.T @ spread) + 1e-4), self.blend
+        ridge = self.regularisation + self.lasso / (2 * (self.members.T @ spread) + 1e-4)
+        blend = self.blend
         diagonal = blend.power(2).T @ normal.diagonal + ridge
         self.own = _conjugate_gradient(
             lambda x: blend.T @ normal.times(blend @ x) + ridge * x,
@@ -104,11 +108,11 @@ class _Normal:
     """The normal equations of one side's factors with the other's `fixed`, without forming a matrix a row."""
 
     def __init__(self, extra_weight: sparse.csr_array, fixed: Array) -> None:
-        self.weight, self.fixed, self.gram = extra_weight, fixed, fixed.T @ fixed
-        self.row, self.met = (
-            np.repeat(np.arange(extra_weight.shape[0]), np.diff(extra_weight.indptr)),
-            fixed[extra_weight.indices],
-        )
+        self.weight = extra_weight
+        self.fixed = fixed
+        self.gram = fixed.T @ fixed
+        self.row = np.repeat(np.arange(extra_weight.shape[0]), np.diff(extra_weight.indptr))
+        self.met = fixed[extra_weight.indices]
         self.target = self._spread(1 + extra_weight.data)
         self.diagonal = np.diag(self.gram) + extra_weight @ fixed**2
 
@@ -132,8 +136,10 @@ def _conjugate_gradient(
     for _ in range(steps):
         change = times(direction)
         length = size / ((direction * change).sum(axis, keepdims=True) + 1e-20)
-        x, residual = x + length * direction, residual - length * change
-        before, size = size, (residual**2 / diagonal).sum(axis, keepdims=True)
+        x = x + length * direction
+        residual = residual - length * change
+        before = size
+        size = (residual**2 / diagonal).sum(axis, keepdims=True)
         direction = residual / diagonal + size / (before + 1e-20) * direction
     # Factors that die away would become denormal numbers, which are many times slower.
     return np.where(abs(x) < 1e-8, 0, x)

@@ -35,7 +35,8 @@ class UserBased(Neighbours):
 
     def fit(self, split: Split, run: Run) -> None:
         self.by_user = visit_counts(split.learnt).sign()
-        self.by_venue, self.sizes = self.by_user.T.tocsr(), self.by_user.sum(1)
+        self.by_venue = self.by_user.T.tocsr()
+        self.sizes = self.by_user.sum(1)
 
     def score(self, data: Dataset, queries: Queries) -> Iterator[Array]:
         for user, history in zip(queries.user, histories(data, queries), strict=True):
@@ -51,7 +52,9 @@ class ItemBased(Neighbours):
 
     def fit(self, split: Split, run: Run) -> None:
         by_user = visit_counts(split.learnt).sign()
-        by_venue, sizes, blocks = by_user.T.tocsr(), by_user.sum(0), []
+        by_venue = by_user.T.tocsr()
+        sizes = by_user.sum(0)
+        blocks = []
         for start in range(0, len(sizes), BLOCK):
             block = by_venue[start : start + BLOCK] @ by_user
             venue = start + np.repeat(np.arange(block.shape[0]), np.diff(block.indptr))

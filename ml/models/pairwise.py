@@ -26,7 +26,8 @@ SCORED_AT_ONCE = 2**15
 
 class Pairwise(Recommender):
     def __init__(self, kind: type[Network], settings: TrainingSettings) -> None:
-        self.kind, self.settings = kind, settings
+        self.kind = kind
+        self.settings = settings
 
     def fit(self, split: Split, run: Run) -> None:
         self.device = start_run(run)
@@ -43,7 +44,8 @@ class Pairwise(Recommender):
     def score(self, data: Dataset, queries: Queries) -> Iterator[Array]:
         if not len(queries):
             return
-        timeline, asked = Timeline(data, self.device), Asked.of(data, queries, self.device)
+        timeline = Timeline(data, self.device)
+        asked = Asked.of(data, queries, self.device)
         states = _states(self.network, timeline, asked)
         catalogue = torch.arange(len(data.venues), device=self.device)
         for chosen in torch.arange(len(asked), device=self.device).split(max(1, SCORED_AT_ONCE // len(catalogue))):
@@ -58,14 +60,18 @@ class PairwiseObjective(Objective):
     network: Network
 
     def __init__(self, network: Network, split: Split, settings: TrainingSettings, device: torch.device) -> None:
-        self.network, self.settings, self.device = network, settings, device
-        self.timeline, self.unvisited = Timeline(split.data, device), Unvisited(split.learnt, device)
+        self.network = network
+        self.settings = settings
+        self.device = device
+        self.timeline = Timeline(split.data, device)
+        self.unvisited = Unvisited(split.learnt, device)
         self.neighbourhoods = (
             Neighbourhoods(split.learnt, self.unvisited, settings.geo_radius_km) if settings.geo_radius_km else None
         )
         self.asked = self.timeline.asked_before(np.arange(len(split.data)))
         self.windows = Windows(split, settings.window if network.recurrent else 1, network.size, device)
-        self.examples, self.targets = len(self.windows), len(split.learnt)
+        self.examples = len(self.windows)
+        self.targets = len(split.learnt)
         self.learnt_users = on(device, np.append(np.diff(split.learnt.bounds) > 0, False))
         self.checks = on(device, split.sample_checks(CHECKS))
         rivals = self.unvisited.draw(self.asked.user[self.checks], CHECK_NEGATIVES)
@@ -73,7 +79,8 @@ class PairwiseObjective(Objective):
 
     def loss(self, examples: Tensor) -> Tensor:
         rows, state = self.windows.states(examples, partial(self.network.unroll, self.timeline))
-        asked, target = self.asked[rows], self.timeline.venue[rows]
+        asked = self.asked[rows]
+        target = self.timeline.venue[rows]
         if self.neighbourhoods is None:
             candidates = torch.cat([target[:, None], self.unvisited.draw(asked.user, self.settings.negatives)], 1)
             scores = self.network.scores(self.timeline, asked, state, candidates)

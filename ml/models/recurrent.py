@@ -40,7 +40,8 @@ class Recurrent(Network):
 
     def __init__(self, data: Dataset, settings: TrainingSettings) -> None:
         super().__init__(data, settings)
-        self.user, self.venue = UserTable(data, self.size), VenueTable(data, self.size)
+        self.user = UserTable(data, self.size)
+        self.venue = VenueTable(data, self.size)
 
     @abstractmethod
     def prepare(self, steps: Steps) -> Tensor:

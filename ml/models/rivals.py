@@ -11,7 +11,8 @@ from ml.serving.cell import STATE_LIMIT
 from ml.settings import TrainingSettings
 from ml.training.timeline import Asked, Timeline
 
-HOUR_IDS, KILOMETRE_IDS = 1_024, 128
+HOUR_IDS = 1_024
+KILOMETRE_IDS = 128
 MATRIX_BINS = 8
 
 
@@ -21,7 +22,8 @@ class GruCell(nn.Module):
     def __init__(self, size: int) -> None:
         super().__init__()
         self.size = size
-        self.from_state, self.from_kept = nn.Linear(size, 2 * size, bias=False), nn.Linear(size, size, bias=False)
+        self.from_state = nn.Linear(size, 2 * size, bias=False)
+        self.from_kept = nn.Linear(size, size, bias=False)
 
     def forward(self, state: Tensor, inputs: Tensor) -> Tensor:
         gates_in, candidate_in, extra = inputs.split([2 * self.size, self.size, inputs.shape[-1] - 3 * self.size], -1)
@@ -50,7 +52,8 @@ class Rnn(Recurrent):
 
     def __init__(self, data: Dataset, settings: TrainingSettings) -> None:
         super().__init__(data, settings)
-        self.from_venue, self.cell = nn.Linear(self.size, 3 * self.size), GruCell(self.size)
+        self.from_venue = nn.Linear(self.size, 3 * self.size)
+        self.cell = GruCell(self.size)
 
     def prepare(self, steps: Steps) -> Tensor:
         return self.from_venue(steps.venue)
@@ -83,7 +86,8 @@ class StGru(Rnn):
 
     def __init__(self, data: Dataset, settings: TrainingSettings) -> None:
         super().__init__(data, settings)
-        self.by_gap, self.by_distance = Matrices(self.size), Matrices(self.size)
+        self.by_gap = Matrices(self.size)
+        self.by_distance = Matrices(self.size)
 
     def prepare(self, steps: Steps) -> Tensor:
         venue = transformed(
@@ -101,8 +105,10 @@ class CaGru(Rnn):
 
     def __init__(self, data: Dataset, settings: TrainingSettings) -> None:
         super().__init__(data, settings)
-        self.by_calendar, self.asked_by_calendar = Calendar(self.size**2), Calendar(self.size**2)
-        self.by_gap, self.asked_by_gap = Matrices(self.size), Matrices(self.size)
+        self.by_calendar = Calendar(self.size**2)
+        self.asked_by_calendar = Calendar(self.size**2)
+        self.by_gap = Matrices(self.size)
+        self.asked_by_gap = Matrices(self.size)
         self.cell = self.Cell(self.size)
 
     def prepare(self, steps: Steps) -> Tensor:
@@ -124,7 +130,8 @@ class TimeGru(Recurrent):
 
     def __init__(self, data: Dataset, settings: TrainingSettings) -> None:
         super().__init__(data, settings)
-        self.from_venue, self.cell = nn.Linear(self.size, 4 * self.size), self.Cell(self.size)
+        self.from_venue = nn.Linear(self.size, 4 * self.size)
+        self.cell = self.Cell(self.size)
         self.gap_weight = nn.Parameter(torch.zeros(self.size))
 
     def prepare(self, steps: Steps) -> Tensor:
@@ -138,7 +145,8 @@ class Quantised(Recurrent):
     def __init__(self, data: Dataset, settings: TrainingSettings) -> None:
         super().__init__(data, settings)
         self.calendar = Calendar(self.size)
-        self.hours, self.kilometres = nn.Embedding(HOUR_IDS, self.size), nn.Embedding(KILOMETRE_IDS, self.size)
+        self.hours = nn.Embedding(HOUR_IDS, self.size)
+        self.kilometres = nn.Embedding(KILOMETRE_IDS, self.size)
         self.from_all = nn.Linear(4 * self.size, 3 * self.size)
 
     def context(self, steps: Steps) -> tuple[Tensor, Tensor, Tensor]:
@@ -159,10 +167,12 @@ class CGru(Quantised):
 
     def __init__(self, data: Dataset, settings: TrainingSettings) -> None:
         super().__init__(data, settings)
-        self.from_context, self.cell = nn.Linear(3 * self.size, 3 * self.size, bias=False), self.Cell(self.size)
+        self.from_context = nn.Linear(3 * self.size, 3 * self.size, bias=False)
+        self.cell = self.Cell(self.size)
 
     def prepare(self, steps: Steps) -> Tensor:
-        context, sizes = joined(*self.context(steps)), [2 * self.size, self.size]
+        context = joined(*self.context(steps))
+        sizes = [2 * self.size, self.size]
         gates, candidate = self.from_all(joined(steps.venue, context)).split(sizes, -1)
         on_gates, on_recalled = self.from_context(context).split(sizes, -1)
         return joined(gates * on_gates, candidate, on_recalled)

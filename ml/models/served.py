@@ -53,11 +53,15 @@ def score_artifact(artifact: Artifact, data: Dataset, queries: Queries) -> Itera
 def questions(scorer: Scorer | None, data: Dataset, queries: Queries) -> Iterator[Question]:
     """A state is carried on while one user's queries move forward in time."""
     empty = state = UserState.empty(scorer.cell.size if scorer else 0)
-    walked_user, walked_to = -1, 0
+    walked_user = -1
+    walked_to = 0
     for user, start, stop, time, offset in zip(*(column.tolist() for column in vars(queries).values()), strict=True):
         if user != walked_user or stop < walked_to:
-            state, walked_user, walked_to = empty, user, start
-        visits, walked_to = data.visits[walked_to:stop], stop
+            state = empty
+            walked_user = user
+            walked_to = start
+        visits = data.visits[walked_to:stop]
+        walked_to = stop
         state = scorer.advance(state, visits) if scorer else state.after(visits, state.hidden)
         yield Question(data.users.ids[user], state, time, offset)
 

@@ -25,7 +25,8 @@ class CaraScorer(Scorer):
         return len(question.state.recent) > 0
 
     def score(self, question: Question) -> Scored:
-        venues, position = self.places.open_for_business, question.position
+        venues = self.places.open_for_business
+        position = question.position
         assert position is not None
         distance_km = haversine_km(*position, self.places.lat[venues], self.places.lon[venues])
         gap, distance = transition_inputs(np.array([question.time - question.state.last_time]), distance_km)

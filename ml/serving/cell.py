@@ -23,12 +23,17 @@ class Cell:
         def matrix(name: str) -> Array:
             return np.ascontiguousarray(weights[f"cell.{name}.weight"].T)
 
-        self.from_venue, self.venue_bias = matrix("from_venue"), weights["cell.from_venue.bias"]
-        self.from_time, self.time_bias = matrix("from_time"), weights["cell.from_time.bias"]
-        self.from_state, self.from_context = matrix("from_state"), matrix("from_context")
+        self.from_venue = matrix("from_venue")
+        self.venue_bias = weights["cell.from_venue.bias"]
+        self.from_time = matrix("from_time")
+        self.time_bias = weights["cell.from_time.bias"]
+        self.from_state = matrix("from_state")
+        self.from_context = matrix("from_context")
         self.from_kept = matrix("from_kept")
-        self.gap_weight, self.distance_weight = weights["cell.gap_weight"], weights["cell.distance_weight"]
-        self.size, self.without = len(self.gap_weight), without
+        self.gap_weight = weights["cell.gap_weight"]
+        self.distance_weight = weights["cell.distance_weight"]
+        self.size = len(self.gap_weight)
+        self.without = without
 
     def prepare(self, venue: Array, time: Array, gap: Array, distance: Array) -> tuple[Array, ...]:
         d = self.size

@@ -41,7 +41,8 @@ class Popularity:
 
 
 def score_fallback(places: Places, popularity: Popularity, question: Question) -> Scored:
-    venues, recent = places.open_for_business, question.state.recent
+    venues = places.open_for_business
+    recent = question.state.recent
     hour = hour_of(question.time + question.offset)
     at_this_hour = near_hour(hour_of(recent["time"] + recent["offset"]) - hour)
     fresh = 0.25 + 0.5 ** ((question.state.last_time - recent["time"]) / HALF_LIFE_S)

@@ -53,7 +53,9 @@ class Planner:
 
     def _next_stops(self, start: Question, plan: list[Stop]) -> list[tuple[float, Stop]]:
         question, leaves = (self._after(plan[-1]), plan[-1].departure) if plan else (start, start.time)
-        scored, position, earlier = self.score(question), question.position, [stop.venue for stop in plan]
+        scored = self.score(question)
+        position = question.position
+        earlier = [stop.venue for stop in plan]
         kept = (self.allowed(scored.venues) & np.isin(scored.venues, earlier, invert=True)).nonzero()[0]
         if not len(kept):
             return []
@@ -83,7 +85,8 @@ class Planner:
         return found
 
     def _after(self, stop: Stop) -> Question:
-        state, offset = stop.question.state, self.utc_offset(stop.venue, stop.arrival)
+        state = stop.question.state
+        offset = self.utc_offset(stop.venue, stop.arrival)
         visit = np.array(
             [(stop.arrival, self.places.lat[stop.venue], self.places.lon[stop.venue], stop.venue, offset)], VISIT
         )

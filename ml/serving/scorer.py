@@ -63,14 +63,17 @@ class Scorer(ABC):
 
     def __init__(self, artifact: Artifact, places: Places) -> None:
         self.cell = Cell(artifact.weights, artifact.settings.without)
-        self.venues, self.categories = Vocabulary(artifact.venues), Vocabulary(artifact.categories)
-        self.places, self.index = places, self.venues.indices(places.ids)
+        self.venues = Vocabulary(artifact.venues)
+        self.categories = Vocabulary(artifact.categories)
+        self.places = places
+        self.index = self.venues.indices(places.ids)
         self._bind()
 
     def rebound(self, places: Places) -> Self:
         scorer = copy.copy(self)
         carried = self.index if places.lineage is self.places.lineage else self.index[:0]
-        scorer.places, scorer.index = places, np.concatenate([carried, self.venues.indices(places.ids[len(carried) :])])
+        scorer.places = places
+        scorer.index = np.concatenate([carried, self.venues.indices(places.ids[len(carried) :])])
         scorer._bind()
         return scorer
 
@@ -79,9 +82,12 @@ class Scorer(ABC):
         if not len(visits):
             return state
         before = np.empty_like(visits)
-        before[0], before[1:] = state.recent[-1] if len(state.recent) else visits[0], visits[:-1]
+        before[0] = state.recent[-1] if len(state.recent) else visits[0]
+        before[1:] = visits[:-1]
         gap, distance = transition_inputs(*moves_between(before, visits))
-        venue, local, hidden = self.index[visits["venue"]], visits["time"] + visits["offset"], state.hidden
+        venue = self.index[visits["venue"]]
+        local = visits["time"] + visits["offset"]
+        hidden = state.hidden
         for start in range(0, len(visits), REPLAY_CHUNK):
             chunk = slice(start, start + REPLAY_CHUNK)
             hidden = self.cell.run(hidden, *self._embed(venue[chunk], local[chunk]), gap[chunk], distance[chunk])

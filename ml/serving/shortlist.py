@@ -25,7 +25,8 @@ class Nearest:
     """Nearest neighbours among some venues. After a few edits it answers as a new tree would, without being one."""
 
     def __init__(self, places: Places, members: Array, earlier: "Nearest | None" = None) -> None:
-        self.places, self.members = places, members
+        self.places = places
+        self.members = members
         if earlier and earlier.places.lineage is places.lineage:
             built_for, built_members = earlier.built
             size = len(built_for)
@@ -43,8 +44,12 @@ class Nearest:
         self._use(tree, indexed, (places, members), np.zeros(len(places), bool))
 
     def _use(self, tree: KDTree, indexed: Array, built: tuple[Places, Array], edited: Array) -> None:
-        self.tree, self.indexed, self.built, self.edited = tree, indexed, built, edited
-        self.outdated, self.unindexed = int(edited[indexed].sum()), (edited & self.members).nonzero()[0]
+        self.tree = tree
+        self.indexed = indexed
+        self.built = built
+        self.edited = edited
+        self.outdated = int(edited[indexed].sum())
+        self.unindexed = (edited & self.members).nonzero()[0]
 
     def to(self, points: Array, count: int) -> Array:
         """The `count` nearest to each of the points [n, 3], all in one list."""
@@ -52,7 +57,8 @@ class Nearest:
         if not count or not len(points):
             return self.indexed[:0]
         km, found = self.tree.query(points, asked) if asked else (np.empty(0), self.indexed)
-        km, found = np.reshape(km, (len(points), asked)), self.indexed[np.reshape(found, (len(points), asked))]
+        km = np.reshape(km, (len(points), asked))
+        found = self.indexed[np.reshape(found, (len(points), asked))]
         if self.outdated or len(self.unindexed):
             extra_km = np.linalg.norm(self.places.points[:, self.unindexed].T - points[:, None].astype(float), axis=2)
             km = np.concatenate([np.where(self.edited[found], np.inf, km), extra_km], 1)
@@ -88,11 +94,14 @@ class Shortlist:
 
         `linked` may hold one past the last venue.
         """
-        visited, places, position = question.state.visited, self.places, question.position
+        visited = question.state.visited
+        places = self.places
+        position = question.position
         chosen = [visited, linked, self.most_popular[: 50 if position else None]]
         if position is None and len(self.most_popular):
             position = float(places.lat[self.most_popular[0]]), float(places.lon[self.most_popular[0]])
-        here, anchors = to_points(*(position or (0.0, 0.0)))[None], places.points[:, familiar[:ANCHORS]].T
+        here = to_points(*(position or (0.0, 0.0)))[None]
+        anchors = places.points[:, familiar[:ANCHORS]].T
         for tier, (_, near_here, near_anchor) in zip(self.tiers, TIERS, strict=True):
             chosen += [tier.to(here, near_here + len(visited) * (tier is self.tiers[0])), tier.to(anchors, near_anchor)]
         chosen += [self._category(category).to(here, ENOUGH + len(visited)) for category in question.categories]

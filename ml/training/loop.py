@@ -42,7 +42,8 @@ class Fitted:
 def fit(objective: Objective, settings: TrainingSettings, run: Run) -> Fitted:
     """Leave the network holding the weights of its best epoch, in evaluation mode."""
     network = objective.network
-    weights, step = list(network.parameters()), _Step(objective, settings)
+    weights = list(network.parameters())
+    step = _Step(objective, settings)
     batches = max(
         1,
         min(objective.examples // step.processes, max(FEWEST_BATCHES, round(objective.targets / settings.batch_size))),
@@ -52,7 +53,8 @@ def fit(objective: Objective, settings: TrainingSettings, run: Run) -> Fitted:
     average = _Average(weights, span=settings.averaging * batches)
     order = torch.Generator().manual_seed(run.seed)
     checks: list[float] = []
-    best_epoch, best = 0, _copy(weights)
+    best_epoch = 0
+    best = _copy(weights)
 
     for epoch in range(1, settings.epochs + 1):
         network.train()
@@ -71,7 +73,8 @@ def fit(objective: Objective, settings: TrainingSettings, run: Run) -> Fitted:
         if not all(bool(values.isfinite().all()) for values in (total, *weights)) or not math.isfinite(check or 0):
             raise TrainingError(f"the loss or a weight became non-finite in epoch {epoch}: lower the learning rate")
         if check is None or check > max(checks, default=-math.inf):
-            best_epoch, best = epoch, _copy(weights)
+            best_epoch = epoch
+            best = _copy(weights)
         if check is not None:
             checks.append(check)
         if epoch - best_epoch >= settings.patience:
@@ -86,7 +89,8 @@ class _Step:
     """One update of the weights, in this process alone or, under `torchrun`, averaged over all of them."""
 
     def __init__(self, objective: Objective, settings: TrainingSettings) -> None:
-        network, rate = objective.network, settings.learning_rate
+        network = objective.network
+        rate = settings.learning_rate
         sparse = {module.weight for module in network.modules() if isinstance(module, nn.Embedding) and module.sparse}
         self.dense = [weight for weight in network.parameters() if weight not in sparse]
         self.optimizers: list[torch.optim.Optimizer] = []
@@ -123,7 +127,8 @@ class _Step:
 class _Loss(nn.Module):
     def __init__(self, objective: Objective) -> None:
         super().__init__()
-        self.network, self.objective = objective.network, objective
+        self.network = objective.network
+        self.objective = objective
 
     def forward(self, examples: Tensor) -> Tensor:
         return self.objective.loss(examples)
@@ -133,7 +138,9 @@ class _Average:
     """An exponential moving average of the weights over about `span` steps."""
 
     def __init__(self, weights: list[nn.Parameter], span: float) -> None:
-        self.live, self.span, self.steps = weights, span, 0
+        self.live = weights
+        self.span = span
+        self.steps = 0
         self.weights = _copy(weights) if span > 1 else [weight.detach() for weight in weights]
 
     @torch.no_grad()

@@ -27,7 +27,8 @@ class NearAndPopular:
         order = curve_order(data.venues.lat, data.venues.lon)
         room = (1.0 + np.bincount(data.venue[data.first_visit], minlength=venues)[order]) ** 0.75
         self.edges = on(device, np.concatenate([[0], np.cumsum(room / room.sum())]))
-        self.venue_at, self.place_of = on(device, order), on(device, np.argsort(order))
+        self.venue_at = on(device, order)
+        self.place_of = on(device, np.argsort(order))
         self.plateau = self.PLATEAU / venues
         self.reach = math.log1p(0.5 / self.plateau)
 

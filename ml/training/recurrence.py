@@ -46,7 +46,8 @@ class _Graphs:
         if not inputs.requires_grad:
             return unroll(self.cell, state, inputs)
         steps, users = inputs.shape[:2]
-        more_steps, more_users = -steps % PADDED_TO[0], -users % PADDED_TO[1]
+        more_steps = -steps % PADDED_TO[0]
+        more_users = -users % PADDED_TO[1]
         state = functional.pad(state.float(), (0, 0, 0, more_users))
         inputs = functional.pad(inputs.float(), (0, 0, 0, more_users, 0, more_steps))
         with torch.autocast("cuda", enabled=False):

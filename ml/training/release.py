@@ -71,7 +71,8 @@ def _require_enough(data: Dataset) -> None:
 
 def judge(model: Recommender, split: Split, live: Artifact | None, run: Run) -> tuple[dict[str, Any], str | None]:
     """Metrics on the held-out rows beside the baselines', and why the model should not go live, if it should not."""
-    data, rows = split.data, split.sample_checks(JUDGED)
+    data = split.data
+    rows = split.sample_checks(JUDGED)
     queries = Queries.before(data, rows)
     ours, new = rank_targets(scores(model, data, queries, run), data, rows)
     baselines: dict[str, Sample] = {}

@@ -55,7 +55,8 @@ class Timeline:
     """What the cell reads of each check-in, by row."""
 
     def __init__(self, data: Dataset, device: torch.device) -> None:
-        self.data, self.device = data, device
+        self.data = data
+        self.device = device
         self.venue = on(device, data.venue)
         self.calendar = on(device, calendar_ids(data.time + data.visits["offset"]).astype(np.int8))
         self.gap, self.distance = (on(device, column) for column in transition_inputs(*data.moves()))

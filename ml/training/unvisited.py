@@ -18,7 +18,8 @@ NEIGHBOURS = 256
 
 class Unvisited:
     def __init__(self, data: Dataset, device: torch.device) -> None:
-        self.size, self.device = len(data.venues), device
+        self.size = len(data.venues)
+        self.device = device
         self.pairs = on(device, np.unique(data.user * self.size + data.venue))
         self.venues = on(device, np.unique(data.venue))
 
@@ -39,9 +40,12 @@ class Neighbourhoods:
     """GeoBPR's negatives (Yuan et al., 2016). A venue's neighbours are its nearest few hundred within the radius."""
 
     def __init__(self, data: Dataset, unvisited: Unvisited, radius_km: float) -> None:
-        points, learnt = to_points(data.venues.lat, data.venues.lon).T, np.unique(data.venue)
+        points = to_points(data.venues.lat, data.venues.lon).T
+        learnt = np.unique(data.venue)
         _, nearest = KDTree(points[learnt]).query(points, NEIGHBOURS, distance_upper_bound=radius_km)
-        self.unvisited, self.radius_km, self.point = unvisited, radius_km, on(unvisited.device, points)
+        self.unvisited = unvisited
+        self.radius_km = radius_km
+        self.point = on(unvisited.device, points)
         self.count = on(unvisited.device, (nearest < len(learnt)).sum(1))
         self.neighbours = on(unvisited.device, learnt.astype(np.int32).take(nearest, mode="clip"))
 

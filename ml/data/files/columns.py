@@ -114,7 +114,8 @@ def match(header: Sequence[str], mapping: Mapping[str, Sequence[str]]) -> Column
     of_checkins = bool(find("user", CHECKIN_NAMES["user"]) or find("time", _VISIT_TIMES))
     found = {field: find(field, usual) for field, usual in (CHECKIN_NAMES if of_checkins else VENUE_NAMES).items()}
     if of_checkins and not found["time"]:
-        found["time"], found["date"] = found["date"], []
+        found["time"] = found["date"]
+        found["date"] = []
     if not of_checkins:
         found["id"] = found["id"] or find("venue", CHECKIN_NAMES["venue"])
         found["category"] = found["category"] or find("category", _VAGUE_CATEGORIES)

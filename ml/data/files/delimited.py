@@ -21,8 +21,11 @@ class Layout(NamedTuple):
     encoding: str = "utf-8"
 
 
-_TEXT, _DEGREES, _OFFSET = rb"[^\t\n]*", rb"-?\d+(\.\d+)?", rb"-?\d+"
-_ISO, _TWITTER = rb"\d{4}-\d\d-\d\dT[\d:]+Z", rb"\w{3} \w{3} \d\d [\d:]+ [+-]\d{4} \d{4}"
+_TEXT = rb"[^\t\n]*"
+_DEGREES = rb"-?\d+(\.\d+)?"
+_OFFSET = rb"-?\d+"
+_ISO = rb"\d{4}-\d\d-\d\dT[\d:]+Z"
+_TWITTER = rb"\w{3} \w{3} \d\d [\d:]+ [+-]\d{4} \d{4}"
 _PLACE = ("lat", _DEGREES), ("lon", _DEGREES)
 LAYOUTS = (
     Layout("SNAP", (("user", _TEXT), ("time", _ISO), *_PLACE, ("venue", _TEXT))),

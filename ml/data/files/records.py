@@ -13,7 +13,8 @@ from ml.data.files.times import TimeColumn, in_zone
 from ml.data.values import checkin_time, to_id, to_zone
 
 Value = TypeVar("Value")
-_YES, _NO = {"true", "t", "yes", "y", "1", "1.0"}, {"false", "f", "no", "n", "0", "0.0"}
+_YES = {"true", "t", "yes", "y", "1", "1.0"}
+_NO = {"false", "f", "no", "n", "0", "0.0"}
 _SPLIT_NAMES = SPLITS | {"training": SPLITS["train"], "val": SPLITS["validation"], "valid": SPLITS["validation"]}
 _CLOCK_ALONE = re.compile(r"\d\d?:\d\d")
 _DEGREES = re.compile(r"([+-]?\d+(?:\.\d*)?(?:e[+-]?\d+)?)\s*°?\s*([NSEW]?)", re.IGNORECASE)

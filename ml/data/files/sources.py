@@ -50,7 +50,8 @@ class Source:
 
 class _Limited(io.RawIOBase):
     def __init__(self, stream: io.BufferedIOBase, source: Source) -> None:
-        self.stream, self.source = stream, source
+        self.stream = stream
+        self.source = source
 
     def readable(self) -> bool:
         return True

@@ -27,7 +27,8 @@ class TimeColumn:
     """Reads one column. `cells` gives all of it, for when a date such as 03/04/2012 needs the others to settle it."""
 
     def __init__(self, cells: Callable[[], Iterable[object]], day_first: bool | None) -> None:
-        self._cells, self._told = cells, day_first
+        self._cells = cells
+        self._told = day_first
 
     def read(self, cell: object) -> datetime:
         if isinstance(cell, datetime):
@@ -66,10 +67,12 @@ class TimeColumn:
     def _day_first(self) -> bool:
         if self._told is not None:
             return self._told
-        orders, example = set(), None
+        orders = set()
+        example = None
         for cell in self._cells():
             if parts := _DAY_AND_MONTH.search(str(cell)):
-                first, second = int(parts[1]), int(parts[2])
+                first = int(parts[1])
+                second = int(parts[2])
                 example = example or (parts[0] if first != second else None)
                 if (first > 12) != (second > 12):
                     orders.add(first > 12)

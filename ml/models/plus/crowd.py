@@ -21,7 +21,9 @@ AREA_DEGREES = 0.003, 0.004
 HOURS_PRIOR = 4.0
 # Damps the harmonics into a bump about 1.7 hours wide, and weighs the weekend term.
 HOURS_KERNEL = np.append(np.tile(2 * np.exp(-0.1 * np.arange(1, features.HARMONICS + 1) ** 2), 2), 2.5)
-LONGEST_STAY_S, SHORTEST_STAY_S, STAY_PRIOR = 6 * HOUR, 10 * MINUTE, 5
+LONGEST_STAY_S = 6 * HOUR
+SHORTEST_STAY_S = 10 * MINUTE
+STAY_PRIOR = 5
 
 
 class Links(NamedTuple):
@@ -74,8 +76,11 @@ def _visitors(past: Dataset) -> Array:
 
 
 def _statistics(past: Dataset) -> Array:
-    visitors, first, age = _visitors(past), past.first_visit, past.time.max(initial=0) - past.time
-    newest, oldest = np.full(len(visitors), np.inf), np.zeros(len(visitors))
+    visitors = _visitors(past)
+    first = past.first_visit
+    age = past.time.max(initial=0) - past.time
+    newest = np.full(len(visitors), np.inf)
+    oldest = np.zeros(len(visitors))
     np.minimum.at(newest, past.venue, age)
     np.maximum.at(oldest, past.venue, age)
     _, area = np.unique(
@@ -93,7 +98,8 @@ def _statistics(past: Dataset) -> Array:
 
 
 def _hours(past: Dataset) -> Array:
-    size, local = len(past.venues) + 1, past.time + past.visits["offset"]
+    size = len(past.venues) + 1
+    local = past.time + past.visits["offset"]
     # One regular must not set a venue's hours alone.
     _, pair, repeats = np.unique(past.user * size + past.venue, return_inverse=True, return_counts=True)
     weight = repeats[pair] ** -0.5
@@ -106,7 +112,9 @@ def _hours(past: Dataset) -> Array:
 
 def _movers(past: Dataset, steps: int) -> sparse.csr_array:
     """How many people were at one venue and, this many check-ins and not many hours later, at another."""
-    size, source, target = len(past.venues) + 1, past.venue[:-steps], past.venue[steps:]
+    size = len(past.venues) + 1
+    source = past.venue[:-steps]
+    target = past.venue[steps:]
     soon = past.time[steps:] - past.time[:-steps] <= TRANSITION_GAP_S
     moved = (past.user[steps:] == past.user[:-steps]) & soon & (source != target)
     pairs, pair = np.unique(source[moved] * size + target[moved], return_inverse=True)
@@ -117,11 +125,14 @@ def _movers(past: Dataset, steps: int) -> sparse.csr_array:
 
 def _covisits(past: Dataset) -> sparse.csr_array:
     """Venues that one user discovered close together in their history, so that pairs grow only linearly."""
-    user, venue = past.user[past.first_visit], past.venue[past.first_visit].astype(np.int32)
-    scale, parts = (_visitors(past).astype(np.float32) + 1) ** -0.5, []
+    user = past.user[past.first_visit]
+    venue = past.venue[past.first_visit].astype(np.int32)
+    scale = (_visitors(past).astype(np.float32) + 1) ** -0.5
+    parts = []
     for steps in range(1, COVISIT_REACH + 1):
         same = user[steps:] == user[:-steps]
-        earlier, later = venue[:-steps][same], venue[steps:][same]
+        earlier = venue[:-steps][same]
+        later = venue[steps:][same]
         parts.append((steps**-0.5 * scale[earlier] * scale[later], earlier, later))
     weight, earlier, later = map(np.concatenate, zip(*parts, strict=True))
     onward = sparse.csr_array((weight, (earlier, later)), shape=(len(scale), len(scale)))
@@ -140,7 +151,8 @@ def _stays(past: Dataset) -> Array:
     """The geometric mean of the time until the next check-in, less travel, shrunk towards the category's."""
     gap, km = past.moves()
     left = np.flatnonzero((gap > 0) & (gap <= LONGEST_STAY_S))
-    venue, log_stay = past.venue[left - 1], np.log(np.maximum(gap[left] - travel_seconds(km[left]), SHORTEST_STAY_S))
+    venue = past.venue[left - 1]
+    log_stay = np.log(np.maximum(gap[left] - travel_seconds(km[left]), SHORTEST_STAY_S))
     category = np.append(past.venues.category, past.venues.categories.unknown)
 
     def shrunk(group: Array, size: int, towards: Array | float) -> Array:

@@ -22,10 +22,12 @@ class Crowds:
 
     def __init__(self, split: Split, device: torch.device) -> None:
         learnt = split.learnt
-        cuts, size = np.quantile(learnt.time, np.arange(PERIODS) / PERIODS), len(learnt.venues) + 1
+        cuts = np.quantile(learnt.time, np.arange(PERIODS) / PERIODS)
+        size = len(learnt.venues) + 1
         period = np.where(split.held_out, PERIODS, np.searchsorted(cuts, split.data.time, "right") - 1)
         # Row `offset[target] + venue` of a table is that venue as that target may know it.
-        self.offset, self.final_offset = on(device, period * size), PERIODS * size
+        self.offset = on(device, period * size)
+        self.final_offset = PERIODS * size
         self.final = Crowd.of(learnt)
         crowds = [*(Crowd.of(learnt.select(learnt.time < cut)) for cut in cuts), self.final]
         self.description = on(device, np.concatenate([crowd.description for crowd in crowds]))

@@ -80,9 +80,11 @@ def habits(xp: ModuleType, past: Past) -> list[Numbers]:
     apart = (12 - abs(abs(past.hours_apart) - 12)) ** 2
     hour, minutes, minute = (decay(apart * (0.5 / width**2)) for width in (1.2, 0.3, 0.1))
     day, week, month = (decay(past.age_days * (math.log(2) / half_life)) for half_life in (1, 7, 30))
-    gap, one = decay(past.gap_levels_apart**2 * 4), xp.ones_like(hour)
+    gap = decay(past.gap_levels_apart**2 * 4)
+    one = xp.ones_like(hour)
     same_kind = one * ((past.weekday >= SATURDAY) == (past.asked_weekday >= SATURDAY))
-    followed, weekly = one * past.followed, hour * month * (past.weekday == past.asked_weekday)
+    followed = one * past.followed
+    weekly = hour * month * (past.weekday == past.asked_weekday)
     return [
         one, day, week, month,
         hour, minutes, minute, hour * same_kind, hour * week, minutes * month * same_kind, weekly, gap,
@@ -102,7 +104,8 @@ def squash(xp: ModuleType, count: Numbers) -> Numbers:
 
 def recency(xp: ModuleType, age_days: Numbers, steps: Numbers, rank: Numbers, asked_hour: Numbers) -> list[Numbers]:
     """`RECENCY`, from the days, the check-ins and the other venues since a venue's last visit."""
-    one, days_since_dawn = xp.ones_like(age_days), (asked_hour - 4) % 24 / 24
+    one = xp.ones_like(age_days)
+    days_since_dawn = (asked_hour - 4) % 24 / 24
     return [
         xp.log(1 + 96 * age_days) * 0.3,
         xp.log(1 + steps) * 0.4,

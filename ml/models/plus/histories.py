@@ -31,7 +31,8 @@ class Histories:
 
     def __init__(self, data: Dataset, device: torch.device) -> None:
         local = data.time + data.visits["offset"]
-        self.venue, self.time = on(device, data.venue.astype(np.int32)), on(device, data.time)
+        self.venue = on(device, data.venue.astype(np.int32))
+        self.time = on(device, data.time)
         self.category = on(device, data.venues.category[data.venue].astype(np.int32))
         self.point = on(device, to_points(data.visits["lat"], data.visits["lon"]))
         self.clock = on(
@@ -42,15 +43,14 @@ class Histories:
         # Venues are numbered by each user's first visit, and each check-in points to the next at the same venue.
         order = np.argsort(data.user * len(data.venues) + data.venue, kind="stable")
         repeated = ~data.first_visit[order]
-        next_visit, number = np.full(len(data), len(data)), np.empty(len(data), np.int64)
+        next_visit = np.full(len(data), len(data))
+        number = np.empty(len(data), np.int64)
         next_visit[order[:-1][repeated[1:]]] = order[1:][repeated[1:]]
         discovered = np.concatenate([[0], np.cumsum(data.first_visit)])
         number[order] = discovered[order[~repeated]][np.cumsum(~repeated) - 1]
-        self.next_visit, self.discovered, self.number = (
-            on(device, next_visit),
-            on(device, discovered),
-            on(device, number),
-        )
+        self.next_visit = on(device, next_visit)
+        self.discovered = on(device, discovered)
+        self.number = on(device, number)
 
     def familiar(self, asked: Asked) -> Familiar:
         length = (asked.stop - asked.start).clamp(max=RECENT_VISITS)
@@ -62,7 +62,9 @@ class Histories:
         owner = at(query, latest)
         rank = torch.arange(len(latest), device=row.device) - at(offsets(owner.bincount(minlength=len(asked))), owner)
         kept = (rank < features.FAMILIAR).nonzero()[:, 0]
-        latest, owner, rank = at(latest, kept), at(owner, kept), at(rank, kept)
+        latest = at(latest, kept)
+        owner = at(owner, kept)
+        rank = at(rank, kept)
 
         # Every check-in is summed into the entry of the latest one at its venue, or into a spare that is thrown away.
         venues_so_far = self.discovered[asked.stop] - self.discovered[asked.start]

@@ -55,21 +55,18 @@ class Head(nn.Module):
 class PlusNetwork(nn.Module):
     def __init__(self, categories: int, settings: TrainingSettings) -> None:
         super().__init__()
-        d, without = settings.dimensions, settings.without
+        d = settings.dimensions
+        without = settings.without
         self.dropout = settings.dropout
-        self.category_in, self.category_out = (
-            nn.Embedding(categories + 1, d),
-            nn.Embedding(categories + 1, CATEGORY_RANK),
-        )
+        self.category_in = nn.Embedding(categories + 1, d)
+        self.category_out = nn.Embedding(categories + 1, CATEGORY_RANK)
         self.calendar = Calendar(d)
         for table in (self.category_in, self.category_out, self.calendar):
             nn.init.normal_(table.weight, std=0.05)
         self.describe = nn.Linear(features.DESCRIPTION_SIZE, d)
         self.cell = CaraCell(d, without)
-        self.returning, self.exploring = (
-            Head(features.RETURN, RETURN_WIDTH, without),
-            Head(features.EXPLORE, EXPLORE_WIDTH, without),
-        )
+        self.returning = Head(features.RETURN, RETURN_WIDTH, without)
+        self.exploring = Head(features.EXPLORE, EXPLORE_WIDTH, without)
 
         kept = [torch.full((d,), float(part not in without)) for part in ("state", "last visit", "profile")]
         situation = [
@@ -114,5 +111,6 @@ class PlusNetwork(nn.Module):
 
 def curve(slopes: Tensor, knot: Tensor) -> Tensor:
     """Each row's falling, piecewise-linear curve [n, KNOTS - 1], read at knot positions [n, c]."""
-    fall, segment = functional.softplus(slopes), knot.long()
+    fall = functional.softplus(slopes)
+    segment = knot.long()
     return (2 + fall - fall.cumsum(1)).gather(1, segment) - fall.gather(1, segment) * (knot - segment)

@@ -27,13 +27,14 @@ class PlusObjective(Objective):
     network: PlusNetwork
 
     def __init__(self, network: PlusNetwork, split: Split, settings: TrainingSettings, device: torch.device) -> None:
-        self.network, self.settings, self.device = network, settings, device
-        self.scoring, self.proposal = (
-            Scoring(network, split, device, settings.recurrence),
-            NearAndPopular(split.learnt, device),
-        )
+        self.network = network
+        self.settings = settings
+        self.device = device
+        self.scoring = Scoring(network, split, device, settings.recurrence)
+        self.proposal = NearAndPopular(split.learnt, device)
         self.windows = Windows(split, settings.window, settings.dimensions, device)
-        self.examples, self.targets = len(self.windows), len(split.learnt)
+        self.examples = len(self.windows)
+        self.targets = len(split.learnt)
         self.asked = self.scoring.timeline.asked_before(np.arange(len(split.data)))
         self.checks = on(device, split.sample_checks(CHECKS))
 
@@ -54,7 +55,8 @@ class PlusObjective(Objective):
     def _total_loss(
         self, rows: Tensor, state: Tensor, forgotten: Tensor, draws: torch.Generator | None = None
     ) -> Tensor:
-        scoring, target = self.scoring, self.scoring.timeline.venue[rows]
+        scoring = self.scoring
+        target = self.scoring.timeline.venue[rows]
         batch = scoring.read(self.asked[rows], state, scoring.crowds.offset[rows], forgotten)
         familiar = batch.familiar
         returned = (familiar.venue == at(target, familiar.query)).nonzero()[:, 0]
@@ -65,7 +67,8 @@ class PlusObjective(Objective):
 
         # Sampled softmax: each negative stands for all the venues that it was drawn in place of.
         explorers = (chosen == features.FAMILIAR).nonzero()[:, 0]
-        found, origin = target[explorers, None], scoring.timeline.venue[rows[explorers] - 1]
+        found = target[explorers, None]
+        origin = scoring.timeline.venue[rows[explorers] - 1]
         negatives, log_expected = self.proposal.draw(origin, self.settings.negatives, draws)
         scores = scoring.explore_scores(batch, explorers, torch.cat([found, negatives], 1))
         others = (scores[:, 1:] - log_expected).masked_fill(negatives == found, -math.inf)

@@ -42,33 +42,40 @@ class Batch:
 class Scoring:
     def __init__(self, network: PlusNetwork, split: Split, device: torch.device, recurrence: str = "eager") -> None:
         venues = split.data.venues
-        self.network, self.device, self.recurrence = network, device, choose_recurrence(recurrence, network.cell)
-        self.timeline, self.histories, self.crowds = (
-            Timeline(split.data, device),
-            Histories(split.data, device),
-            Crowds(split, device),
-        )
-        self.unknown_venue, self.unknown_category = venues.ids.unknown, venues.categories.unknown
+        self.network = network
+        self.device = device
+        self.recurrence = choose_recurrence(recurrence, network.cell)
+        self.timeline = Timeline(split.data, device)
+        self.histories = Histories(split.data, device)
+        self.crowds = Crowds(split, device)
+        self.unknown_venue = venues.ids.unknown
+        self.unknown_category = venues.categories.unknown
         self.category = on(device, np.append(venues.category, self.unknown_category))
         self.point = on(device, to_points(np.append(venues.lat, 0), np.append(venues.lon, 0)).T)
 
     def unroll(self, state: Tensor, rows: Tensor) -> Tensor:
-        network, timeline = self.network, self.timeline
+        network = self.network
+        timeline = self.timeline
         crowd = self.crowds.offset[rows] if network.training else self.crowds.final_offset
-        venue, time = self._embed(timeline.venue[rows], crowd), network.embed_time(timeline.calendar[rows])
+        venue = self._embed(timeline.venue[rows], crowd)
+        time = network.embed_time(timeline.calendar[rows])
         return self.recurrence(state, network.cell.prepare(venue, time, timeline.gap[rows], timeline.distance[rows]))
 
     def read(self, asked: Asked, state: Tensor, crowd: Tensor, forgotten: Tensor) -> Batch:
         """A `forgotten` query keeps its position and gap, but is asked as a stranger."""
-        network, count = self.network, len(asked)
-        located, position = asked.stop > asked.start, self.histories.point[:, asked.stop - 1].T
+        network = self.network
+        count = len(asked)
+        located = asked.stop > asked.start
+        position = self.histories.point[:, asked.stop - 1].T
         known = located & ~forgotten
         last_venue = torch.where(known, self.timeline.venue[asked.stop - 1], self.unknown_venue)
         familiar = self.histories.familiar(replace(asked, start=torch.where(known, asked.start, asked.stop)))
-        query, venues = familiar.query, familiar.query.bincount(minlength=count)[:, None]
+        query = familiar.query
+        venues = familiar.query.bincount(minlength=count)[:, None]
 
         category = at(self.category, familiar.venue)
-        cell, named = query * (self.unknown_category + 1) + category, (category != self.unknown_category).float()
+        cell = query * (self.unknown_category + 1) + category
+        named = (category != self.unknown_category).float()
         share, by_hour = (
             state.new_zeros(count * (self.unknown_category + 1)).scatter_add_(0, cell, weight).view(count, -1)
             for weight in (named, named * familiar.habits[features.HOUR].sqrt())
@@ -96,7 +103,8 @@ class Scoring:
 
     def choices(self, batch: Batch) -> Tensor:
         """Log-probabilities [n, FAMILIAR + 1] of returning to each familiar venue and, last, of exploring."""
-        familiar, count = batch.familiar, len(batch.crowd)
+        familiar = batch.familiar
+        count = len(batch.crowd)
         blocks = (familiar.query.bincount(minlength=count) + BLOCK - 1) // BLOCK
         query = torch.repeat_interleave(blocks)
         slot = at(offsets(blocks) * BLOCK, familiar.query) + familiar.rank
@@ -117,15 +125,18 @@ class Scoring:
 
     def explore_scores(self, batch: Batch, queries: Tensor, candidates: Tensor) -> Tensor:
         """Unnormalised scores [m, c] for some of the batch's queries; minus infinity at a familiar venue."""
-        familiar, crowds = batch.familiar, self.crowds
+        familiar = batch.familiar
+        crowds = self.crowds
         row = at(
             queries.new_full((len(batch.crowd),), -1).scatter_(
                 0, queries, torch.arange(len(queries), device=self.device)
             ),
             familiar.query,
         )
-        theirs, anchors = (row >= 0).nonzero()[:, 0], ((row >= 0) & (familiar.rank < features.ANCHORS)).nonzero()[:, 0]
-        owner, rank = at(row, anchors), at(familiar.rank, anchors)
+        theirs = (row >= 0).nonzero()[:, 0]
+        anchors = ((row >= 0) & (familiar.rank < features.ANCHORS)).nonzero()[:, 0]
+        owner = at(row, anchors)
+        rank = at(familiar.rank, anchors)
 
         linked, strength = read_links(
             crowds.covisits, at(batch.crowd, at(familiar.query, anchors)) + at(familiar.venue, anchors)
@@ -155,7 +166,9 @@ class Scoring:
 
     def _shared(self, batch: Batch, query: Tensor, venue: Tensor) -> tuple[list[Tensor], Tensor]:
         """For queries [n] and venues [n, c]: the `SHARED` features, and the terms that join the score directly."""
-        crowds, crowd, intent = self.crowds, at(batch.crowd, query), batch.intent
+        crowds = self.crowds
+        crowd = at(batch.crowd, query)
+        intent = batch.intent
         statistics, hours = at(crowds.description, crowd[:, None] + venue).mT.split(
             [len(features.STATISTICS), features.CLOCK_SIZE], 1
         )

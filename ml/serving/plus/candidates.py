@@ -52,12 +52,15 @@ class Table(NamedTuple):
 def tabulate(
     weights: PlusWeights, context: Context, candidates: Candidates, onward: Linked, covisited: Linked
 ) -> Table:
-    values, intent = np.empty((len(ROW) + 1, len(candidates.venue)), np.float32), context.intent
-    values[: len(features.STATISTICS)], values[-1] = candidates.statistics, 1
+    values = np.empty((len(ROW) + 1, len(candidates.venue)), np.float32)
+    intent = context.intent
+    values[: len(features.STATISTICS)] = candidates.statistics
+    values[-1] = 1
     # Rows: x, y and z from the user's position, their squared length, and ones.
     place = np.empty((5, len(candidates.venue)), np.float32)
     np.subtract(candidates.point, context.origin[:, None], out=place[:3])
-    place[3], place[4] = np.einsum("ij,ij->j", place[:3], place[:3]), 1
+    place[3] = np.einsum("ij,ij->j", place[:3], place[:3])
+    place[4] = 1
     _fill_home(values[_HOME], context, place)
     curve = _fill_distance(values, context, place[3])
 
@@ -72,7 +75,8 @@ def tabulate(
 def _fill_home(rows: Array, context: Context, place: Array) -> None:
     point = context.familiar.point[:, : features.ANCHORS]
     anchor = np.empty((5, point.shape[1]), np.float32)
-    anchor[:3], anchor[3] = -2 * point, 1
+    anchor[:3] = -2 * point
+    anchor[3] = 1
     anchor[4] = np.einsum("ij,ij->j", point, point) + features.HOME_SOFTENING_KM2
     pull = np.sqrt(context.familiar.habits[[features.VISITS, features.HOUR, features.WEEK], : features.ANCHORS])
     inexact = anchor[4].max(initial=0) > _EXACT_KM2
@@ -88,10 +92,13 @@ def _fill_distance(values: Array, context: Context, squared_km: Array) -> Array:
     if not context.located:
         values[ROW["curve"]] = values[ROW["distance"]] = 0
         return np.zeros_like(squared_km)
-    knot, fall = features.knot_position(np, np.sqrt(squared_km)), np.logaddexp(0, context.intent.slopes)
-    segment, intercept = knot.astype(np.intp), 2 - fall.cumsum() + fall * _SEGMENT_ENDS
+    knot = features.knot_position(np, np.sqrt(squared_km))
+    fall = np.logaddexp(0, context.intent.slopes)
+    segment = knot.astype(np.intp)
+    intercept = 2 - fall.cumsum() + fall * _SEGMENT_ENDS
     curve = intercept.take(segment) - fall.take(segment) * knot
-    values[ROW["curve"]], values[ROW["distance"]] = features.curve_feature(curve), features.distance_feature(knot)
+    values[ROW["curve"]] = features.curve_feature(curve)
+    values[ROW["distance"]] = features.distance_feature(knot)
     return curve
 
 

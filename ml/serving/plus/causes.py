@@ -54,16 +54,15 @@ class Workings(NamedTuple):
 
     def explain(self, chosen: Array) -> Mapping[str, Cause]:
         returning, slot = (self.returns.column == chosen[:, None]).nonzero()
-        lift, support = self._lifts(chosen, returning, slot), self._support(chosen, returning, slot)
+        lift = self._lifts(chosen, returning, slot)
+        support = self._support(chosen, returning, slot)
         return {code: Cause(lift[code], support[code]) for code in CAUSES}
 
     def _lifts(self, chosen: Array, returning: Array, slot: Array) -> dict[str, Array]:
-        weights, intent, (values, curve, _), shared = (
-            self.weights,
-            self.context.intent,
-            self.table,
-            len(features.SHARED),
-        )
+        weights = self.weights
+        intent = self.context.intent
+        (values, curve, _) = self.table
+        shared = len(features.SHARED)
         sample = slice(None, None, len(curve) // ORDINARY_SAMPLE + 1)
         size = len(curve[sample])
         ordinary = values[:, sample].sum(1) / size
@@ -77,7 +76,8 @@ class Workings(NamedTuple):
         return lift
 
     def _support(self, chosen: Array, returning: Array, slot: Array) -> dict[str, Array]:
-        familiar, candidates = self.context.familiar, self.candidates
+        familiar = self.context.familiar
+        candidates = self.candidates
         habits = np.zeros((len(features.HABITS), len(chosen)), np.float32)
         habits[:, returning] = familiar.habits.take(self.returns.entry[slot], 1)
         point = candidates.point.take(chosen, 1) - self.context.origin[:, None]

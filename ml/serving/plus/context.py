@@ -16,7 +16,8 @@ from ml.serving.scorer import Question
 TRAVEL_GAP_S = 1_800.0
 # Given a position farther than this from their last venue, what follows that venue says nothing.
 STILL_THERE_KM = 0.3
-_GAP_BINS, _WEEKDAYS = np.arange(features.GAP_BINS, dtype=np.float32), np.eye(7, dtype=np.float32)
+_GAP_BINS = np.arange(features.GAP_BINS, dtype=np.float32)
+_WEEKDAYS = np.eye(7, dtype=np.float32)
 
 
 class Context(NamedTuple):
@@ -34,14 +35,18 @@ class Context(NamedTuple):
 
 def read_context(weights: PlusWeights, index: Array, question: Question) -> Context:
     """`index` takes a catalogue's venue to the model's."""
-    recent, position = question.state.recent, question.position
-    history, at_last_venue = index[recent["venue"]], _is_at_last_venue(question)
+    recent = question.state.recent
+    position = question.position
+    history = index[recent["venue"]]
+    at_last_venue = _is_at_last_venue(question)
     last_venue = history[-1] if at_last_venue else len(weights.category) - 1
     origin = to_points(*(position or (0.0, 0.0)))
     familiar = familiar_venues(question, origin, weights.category[history], at_last_venue)
-    known, venues = index[familiar.venue], len(familiar.venue)
+    known = index[familiar.venue]
+    venues = len(familiar.venue)
 
-    category, by_category = weights.category[known], np.zeros((2, len(weights.category_in)), np.float32)
+    category = weights.category[known]
+    by_category = np.zeros((2, len(weights.category_in)), np.float32)
     by_category[0] = np.bincount(category, minlength=by_category.shape[1])
     by_category[1] = np.bincount(category, np.sqrt(familiar.habits[features.HOUR]), by_category.shape[1])
     by_category[:, -1] = 0
@@ -64,7 +69,8 @@ def read_context(weights: PlusWeights, index: Array, question: Question) -> Cont
 
 
 def _is_at_last_venue(question: Question) -> bool:
-    recent, given = question.state.recent, question.given_position
+    recent = question.state.recent
+    given = question.given_position
     if not len(recent):
         return False
     return given is None or haversine_km(*given, recent["lat"][-1], recent["lon"][-1]) <= STILL_THERE_KM

@@ -22,21 +22,26 @@ class Familiar(NamedTuple):
 
 def familiar_venues(question: Question, origin: Array, category: Array, at_last_venue: bool) -> Familiar:
     """`category` is that of each recent check-in."""
-    recent, local_now = question.state.recent, question.time + question.offset
+    recent = question.state.recent
+    local_now = question.time + question.offset
     if not len(recent):
         return Familiar(
             np.empty(0, np.int32),
             *(np.empty((rows, 0), np.float32) for rows in (3, len(features.HABITS), len(features.RECENCY))),
         )
-    venue, time, hour_now = recent["venue"], recent["time"], hour_of(local_now)
-    local, points = time + recent["offset"], to_points(recent["lat"], recent["lon"]) - origin[:, None]
+    venue = recent["venue"]
+    time = recent["time"]
+    hour_now = hour_of(local_now)
+    local = time + recent["offset"]
+    points = to_points(recent["lat"], recent["lon"]) - origin[:, None]
 
     # What held at the check-in before each. The oldest has none.
     gap, followed, followed_kind, from_here = np.zeros((4, len(recent)), np.float32)
     gap[1:] = features.gap_level(np, time[1:] - time[:-1])
     from_here[1:] = features.closeness(np.einsum("ij,ij->j", points, points)[:-1])
     if at_last_venue:
-        followed[1:], followed_kind[1:] = venue[:-1] == venue[-1], category[:-1] == category[-1]
+        followed[1:] = venue[:-1] == venue[-1]
+        followed_kind[1:] = category[:-1] == category[-1]
     age = ((question.time - time) / DAY).astype(np.float32)
     gap -= features.gap_level(np, question.time - time[-1])
     past = features.Past(
@@ -56,7 +61,8 @@ def familiar_venues(question: Question, origin: Array, category: Array, at_last_
     newest = (-latest).argsort()[: features.FAMILIAR]
     habits = np.add.reduceat(np.array(features.habits(np, past)).take(by_venue, 1), starts, 1).take(newest, 1)
     latest = latest[newest]
-    steps, rank = (len(recent) - 1 - latest).astype(np.float32), np.arange(len(latest), dtype=np.float32)
+    steps = (len(recent) - 1 - latest).astype(np.float32)
+    rank = np.arange(len(latest), dtype=np.float32)
     return Familiar(
         venue[latest],
         points.take(latest, 1),

@@ -29,21 +29,26 @@ class PlusScorer(Scorer):
         super().__init__(artifact, places)
 
     def score(self, question: Question) -> Scored:
-        weights, context = self.weights, read_context(self.weights, self.index, question)
+        weights = self.weights
+        context = read_context(self.weights, self.index, question)
         moves = slice(*weights.transitions.bounds[context.last_venue : context.last_venue + 2])
         onward = Linked(self.venue_of.take(weights.transitions.venue[moves]), weights.transitions.weight[moves])
         covisited = self._covisited(context.anchors)
         if self.shortlist:
             linked = np.concatenate([onward.venue, covisited.venue])
             venues, stands_for = self.shortlist.choose(question, context.familiar.venue, linked)
-            candidates, log_count = self._gather(venues), np.log(stands_for, dtype=np.float32)
+            candidates = self._gather(venues)
+            log_count = np.log(stands_for, dtype=np.float32)
         else:
-            candidates, log_count = self.whole, np.zeros(1, np.float32)
+            candidates = self.whole
+            log_count = np.zeros(1, np.float32)
         if not len(candidates.venue):
             return Scored(candidates.venue, np.empty(0))
 
-        table, intent = tabulate(weights, context, candidates, onward, covisited), context.intent
-        returns, direct = _returns(context, candidates, table), table.curve + table.taste
+        table = tabulate(weights, context, candidates, onward, covisited)
+        intent = context.intent
+        returns = _returns(context, candidates, table)
+        direct = table.curve + table.taste
         logits = weights.exploring.score(table.values, intent.explore_context) + direct
         logits[returns.column] = -np.inf
         if len(returns.column) < len(logits):
@@ -63,13 +68,16 @@ class PlusScorer(Scorer):
         return Linked(self.venue_of.take(venue.take(entries[own])), strength[own])
 
     def _gather(self, venue: Array) -> Candidates:
-        index, category = self.index.take(venue), self.category_index.take(self.places.category.take(venue))
+        index = self.index.take(venue)
+        category = self.category_index.take(self.places.category.take(venue))
         description = np.ascontiguousarray(self.weights.description.take(index, 0).T)
-        statistics, hours = description[: len(features.STATISTICS)], description[len(features.STATISTICS) :]
+        statistics = description[: len(features.STATISTICS)]
+        hours = description[len(features.STATISTICS) :]
         return Candidates(venue, index, category, self.places.points.take(venue, 1), statistics, hours)
 
     def _embed(self, venue: Array, local: Array) -> tuple[Array, Array]:
-        hour, weekday = hour_of(local).astype(int), weekday_of(local).astype(int)
+        hour = hour_of(local).astype(int)
+        weekday = weekday_of(local).astype(int)
         return self.weights.embed_venues(venue), self.weights.calendar[hour] + self.weights.calendar[24 + weekday]
 
     def _bind(self) -> None:
@@ -80,7 +88,8 @@ class PlusScorer(Scorer):
         self.venue_of[self.index] = np.arange(len(places))
         self.venue_of[-1] = len(places)
         if len(places.open_for_business) <= WHOLE_CATALOGUE:
-            self.whole, self.shortlist = self._gather(places.open_for_business), None
+            self.whole = self._gather(places.open_for_business)
+            self.shortlist = None
         else:
             self.shortlist = Shortlist(places, self.weights.visitors[self.index], self.thresholds, self.shortlist)
 
@@ -88,6 +97,7 @@ class PlusScorer(Scorer):
 def _returns(context: Context, candidates: Candidates, table: Table) -> Returns:
     familiar = context.familiar
     column, found = candidates.columns(familiar.venue)
-    entry, shared = found.nonzero()[0], table.values.take(column[found], 1)
+    entry = found.nonzero()[0]
+    shared = table.values.take(column[found], 1)
     own = np.concatenate([features.squash(np, familiar.habits), familiar.recency]).take(entry, 1)
     return Returns(entry, column[found], np.concatenate([shared[: len(features.SHARED)], own, shared[-1:]]))

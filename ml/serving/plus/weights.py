@@ -26,9 +26,13 @@ class Head:
 
     def score(self, values: Array, context: Array) -> Array:
         """Features and a row of ones [f + 1, n] to scores [n]."""
-        size, width, matrix = len(self.kept), len(self.matrix) - 1, self.matrix.copy()
-        matrix[-1, :-1], matrix[:-1, -1] = context[:size] * self.kept, context[size : size + width]
-        output, scores = context[size + width :], np.empty(values.shape[1], np.float32)
+        size = len(self.kept)
+        width = len(self.matrix) - 1
+        matrix = self.matrix.copy()
+        matrix[-1, :-1] = context[:size] * self.kept
+        matrix[:-1, -1] = context[size : size + width]
+        output = context[size + width :]
+        scores = np.empty(values.shape[1], np.float32)
         for part in chunks(len(scores)):
             layer = matrix @ values[:, part]
             # Three times as fast as np.maximum with a scalar.
@@ -52,12 +56,17 @@ class Intent(NamedTuple):
 
 class PlusWeights:
     def __init__(self, weights: Mapping[str, Array]) -> None:
-        self.category_in, self.category_out = weights["category_in.weight"], weights["category_out.weight"]
+        self.category_in = weights["category_in.weight"]
+        self.category_out = weights["category_out.weight"]
         self.calendar = weights["calendar.weight"]
-        self.describe, self.describe_bias = np.ascontiguousarray(weights["describe.weight"].T), weights["describe.bias"]
-        self.returning, self.exploring = Head(weights, "returning"), Head(weights, "exploring")
-        self._context, self._context_bias = weights["context.weight"] * weights["kept"], weights["context.bias"]
-        self._to_intent, self._intent_bias = weights["to_intent.weight"], weights["to_intent.bias"]
+        self.describe = np.ascontiguousarray(weights["describe.weight"].T)
+        self.describe_bias = weights["describe.bias"]
+        self.returning = Head(weights, "returning")
+        self.exploring = Head(weights, "exploring")
+        self._context = weights["context.weight"] * weights["kept"]
+        self._context_bias = weights["context.bias"]
+        self._to_intent = weights["to_intent.weight"]
+        self._intent_bias = weights["to_intent.bias"]
         sizes = [
             self.category_out.shape[1],
             features.CLOCK_SIZE,
@@ -69,15 +78,14 @@ class PlusWeights:
         self._parts = [slice(end - size, end) for size, end in zip(sizes, np.cumsum(sizes).tolist(), strict=True)]
 
         # By the model's venue index: see `ml.models.plus.crowd`.
-        self.description, self.category = weights["venues.description"], weights["venues.category"]
+        self.description = weights["venues.description"]
+        self.category = weights["venues.category"]
         self.transitions, self.covisits = (
             Links(*(weights[f"{kind}.{name}"] for name in Links._fields)) for kind in ("transitions", "covisits")
         )
-        self.visitors, self.stay, self.movers = (
-            weights["venues.visitors"],
-            weights["venues.stay"],
-            weights["transitions.people"],
-        )
+        self.visitors = weights["venues.visitors"]
+        self.stay = weights["venues.stay"]
+        self.movers = weights["transitions.people"]
 
     def embed_venues(self, venue: Array) -> Array:
         # A stack of one-row products, so that a row has the same bits alone as among others.
