@@ -2,7 +2,7 @@
 
 import gc
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -89,7 +89,7 @@ def import_files(
 
 @commands.command()
 def train(
-    model: Literal["cara-plus", "cara"] = "cara-plus",
+    model: Annotated[str, typer.Option(help="cara-plus or cara.")] = "cara-plus",
     force: Annotated[bool, typer.Option("--force", help="Activate the new version whatever its metrics.")] = False,
     epochs: Annotated[int | None, typer.Option(help="At most; training stops early.")] = None,
     seed: int = 0,

@@ -13,12 +13,12 @@ import typer
 from app import logs, processes
 from app.checkins import store as checkin_store
 from app.db.database import Database
+from app.db.revisions import revisions_of
 from app.fields import BATCH_LIMIT, microseconds
 from app.jobs.foreground import train_now
 from app.jobs.schemas import Retrain
 from app.keys import Keys
 from app.settings import load_settings
-from app.state.store import read_head
 from app.venues import store as venue_store
 from app.venues.schemas import NewVenue
 from ml.data.simulation import CENTRE, City, simulate_city
@@ -39,7 +39,7 @@ def run_demo(port: int) -> None:
     logs.configure(settings.log_level)
     database = Database.migrated(settings)
     city = simulate_city(until=time.time())
-    if database.read(read_head, None).model is None:
+    if database.read(revisions_of).model is None:
         typer.echo(
             f"Loading a simulated city into {settings.home}: "
             f"{len(city.venues)} venues, {len(city.checkins):,} check-ins."
@@ -52,8 +52,8 @@ def run_demo(port: int) -> None:
 
 
 def load_city(database: Database, city: City) -> None:
-    database.write(venue_store.put, [NewVenue(**venue) for venue in city.venues])
-    rows = [checkin_store.Arriving(user, venue, microseconds(when), None) for user, venue, when in city.checkins]
+    database.write(venue_store.put, [dict(NewVenue(**venue)) for venue in city.venues])
+    rows = [checkin_store.CheckinRow(user, venue, microseconds(when), None) for user, venue, when in city.checkins]
     for start in range(0, len(rows), BATCH_LIMIT):
         database.write(checkin_store.add, rows[start : start + BATCH_LIMIT])
 

@@ -8,23 +8,16 @@ from fastapi import Path, Query
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema
 
 from app.errors import invalid
-from ml.data.values import CONTROL, ID_LENGTH, to_id, to_seconds
+from ml.data.values import ID_LENGTH, LABEL_LENGTH, one_line, to_id, to_seconds
 
 BATCH_LIMIT = 10_000
 EPOCH = datetime.fromtimestamp(0, UTC)
 
 
-def _not_boolean(value: object) -> object:
+def not_boolean(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("must be a number")
     return value
-
-
-def _one_line(text: str) -> str:
-    text = text.translate({9: " ", 10: " ", 13: " "})
-    if CONTROL.search(text):
-        raise ValueError("must not hold control characters")
-    return text
 
 
 def microseconds(seconds: float) -> int:
@@ -38,11 +31,11 @@ def as_datetime(stored: int) -> datetime:
 _ID_SCHEMA = {"type": "string", "minLength": 1, "maxLength": ID_LENGTH}
 Id = Annotated[str, BeforeValidator(to_id), WithJsonSchema(_ID_SCHEMA)]
 PathId = Annotated[Id, Path(description="Percent-encoded. It may hold slashes.")]
-Latitude = Annotated[float, Field(ge=-90, le=90, allow_inf_nan=False, examples=[40.75]), BeforeValidator(_not_boolean)]
+Latitude = Annotated[float, Field(ge=-90, le=90, allow_inf_nan=False, examples=[40.75]), BeforeValidator(not_boolean)]
 Longitude = Annotated[
-    float, Field(ge=-180, le=180, allow_inf_nan=False, examples=[-73.99]), BeforeValidator(_not_boolean)
+    float, Field(ge=-180, le=180, allow_inf_nan=False, examples=[-73.99]), BeforeValidator(not_boolean)
 ]
-Label = Annotated[str, Field(max_length=512), AfterValidator(_one_line)]
+Label = Annotated[str, Field(max_length=LABEL_LENGTH), AfterValidator(one_line)]
 Seconds = Annotated[
     float,
     BeforeValidator(to_seconds),

@@ -7,22 +7,16 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from app import errors, health
-from app.answers import routes as answers
-from app.checkins import routes as checkins
+from app import errors
 from app.console.routes import add_console
 from app.http.access import describe_keys
-from app.http.gate import Gate
+from app.http.admission import Admission
 from app.http.observer import Observer
 from app.http.responses import handle_errors
-from app.jobs import routes as jobs
+from app.http.routes import answers, checkins, health, jobs, models, recommendations, users, venues
 from app.keys import Keys
-from app.models import routes as models
-from app.recommendations import routes as recommendations
 from app.service import Service
 from app.settings import Settings
-from app.users import routes as users
-from app.venues import routes as venues
 
 DESCRIPTION = """Post venues and check-ins; get back the top venues for a user, a time and a place.
 
@@ -61,7 +55,7 @@ def create_app(settings: Settings) -> FastAPI:
         app.include_router(feature.router)
     add_console(app, settings)
     handle_errors(app)
-    app.add_middleware(Gate, keys=Keys(settings), max_requests=settings.max_requests)
+    app.add_middleware(Admission, keys=Keys(settings), max_requests=settings.max_requests)
     app.add_middleware(Observer)
     describe_keys(app.openapi())
     return app

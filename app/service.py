@@ -3,17 +3,15 @@
 import threading
 import time
 from collections.abc import Callable
-from typing import Annotated
 
 import structlog
-from fastapi import Depends, Request
 
 from app.answers.log import AnswerLog
-from app.checkins.intake import Intake
+from app.checkins.writer import CheckinWriter
 from app.db.database import Database
 from app.errors import UnavailableError
-from app.models.live import Live
-from app.recommendations.popularity import LivePopularity
+from app.models.live import LiveModels
+from app.recommendations.service import RecommendationService
 from app.settings import Settings
 from app.state import store as state_store
 from app.state.cache import open_cache
@@ -27,11 +25,11 @@ class Service:
         self.settings = settings
         self.database = Database.migrated(settings)
         self.cache = open_cache(settings)
-        self.live = Live(self.database)
+        self.live = LiveModels(self.database)
         self.states = States(self.database, self.cache, self.live)
-        self.checkins = Intake(self.database, self.states)
-        self.popularity = LivePopularity(self.database)
+        self.checkins = CheckinWriter(self.database, self.states)
         self.answers = AnswerLog(self.database, settings.answer_retention_days)
+        self.recommendations = RecommendationService(self.database, self.states, self.answers)
         self.live.refresh()
         self._closing = threading.Event()
         self._housekeeper = threading.Thread(target=self._keep_house, name="housekeeping", daemon=True)
@@ -44,7 +42,7 @@ class Service:
         self.database.close()
 
     def _keep_house(self) -> None:
-        every = {self.answers.flush: 1, self.states.drop_erased: 3, self._prune: 600}
+        every = {self.answers.flush: 1, self.states.drop_erased: 3, self.live.unload_idle: 60, self._prune: 600}
         due = dict.fromkeys(every, 0.0)
         while not self._closing.wait(1):
             for chore, seconds in every.items():
@@ -64,11 +62,3 @@ def _attempt(chore: Callable[[], None]) -> None:
         log.warning("housekeeping put off", chore=chore.__name__, reason=str(error))
     except Exception:
         log.exception("housekeeping failed", chore=chore.__name__)
-
-
-async def _of_request(request: Request) -> Service:
-    service: Service = request.app.state.service
-    return service
-
-
-Serving = Annotated[Service, Depends(_of_request)]

@@ -13,23 +13,23 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.rig.world import simulate_world
 from ml.arrays import Array, top
+from ml.catalogue.catalogue import Catalogue
 from ml.data.dataset import Dataset, Queries, Split
 from ml.data.files.load import load_dataset
 from ml.models.plus.model import CaraPlus
-from ml.models.served import questions
+from ml.models.served import requests
 from ml.serving.artifact import Artifact
-from ml.serving.loading import load_scorer
-from ml.serving.places import Places
 from ml.serving.plus import scorer as plus
-from ml.serving.scorer import Question, Scorer
+from ml.serving.registry import load_scorer
+from ml.serving.scorer import Candidates, Request, Scorer
 from ml.settings import SERVABLE, Run
 
 QUESTIONS = 200
 
 
-def top_ten(scorer: Scorer, question: Question, new: bool = False) -> Array:
-    scored = scorer.score(question)
-    logits = np.where(question.state.has_visited(scored.venues), -np.inf, scored.logits) if new else scored.logits
+def top_ten(scorer: Scorer, request: Request, new: bool = False) -> Array:
+    scored = scorer.score(request, Candidates(scorer.catalogue.active))
+    logits = np.where(request.state.has_visited(scored.venues), -np.inf, scored.logits) if new else scored.logits
     return scored.venues[top(logits, 10)]
 
 
@@ -46,18 +46,16 @@ def run(
     medians = []
     for limit in (whole_up_to, len(data.venues)):
         with mock.patch.object(plus, "WHOLE_CATALOGUE", limit):
-            scorers.append(load_scorer(artifact, Places.of(data.venues)))
+            scorers.append(load_scorer(artifact, Catalogue.of(data.venues)))
     served, exact = scorers
     last_rows = np.sort(random.choice(data.bounds[1:][np.diff(data.bounds) > 1] - 1, QUESTIONS, replace=False))
-    asked = list(questions(served, data, Queries.before(data, last_rows)))
-    placed = [
-        replace(question, given_position=tuple(random.normal(question.position or 0, 0.01))) for question in asked
-    ]
+    asked = list(requests(served, data, Queries.before(data, last_rows)))
+    placed = [replace(request, given_position=tuple(random.normal(request.position or 0, 0.01))) for request in asked]
     for label, group in (("no position", asked), ("a position", placed)):
         seconds = []
-        for question in group * 3:
+        for request in group * 3:
             started = time.perf_counter()
-            top_ten(served, question)
+            top_ten(served, request)
             seconds.append(time.perf_counter() - started)
         medians.append(statistics.median(seconds) * 1e3)
         kept = [

@@ -14,10 +14,10 @@ from ml.data.dataset import Split
 from ml.models.cell import CaraCell
 from ml.models.plus.network import PlusNetwork
 from ml.models.plus.objective import PlusObjective
+from ml.models.recurrence import RECURRENCES, choose_recurrence
 from ml.settings import SERVABLE, Run
 from ml.training.device import start_run
 from ml.training.loop import fit
-from ml.training.recurrence import RECURRENCES, choose_recurrence
 
 SIZE = 64
 STEPS = 32

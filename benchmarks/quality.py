@@ -12,6 +12,7 @@ from scipy import sparse, special
 from threadpoolctl import threadpool_limits
 
 from ml.arrays import Array, top
+from ml.catalogue.catalogue import Catalogue
 from ml.data.clock import HOUR
 from ml.data.dataset import Dataset, Queries, Split
 from ml.data.files.load import load_dataset
@@ -23,11 +24,13 @@ from ml.evaluation.statistics import paired_p_value
 from ml.models.base import Recommender
 from ml.models.counting import visit_counts
 from ml.models.plus.model import CaraPlus
-from ml.models.served import questions, score_artifact
+from ml.models.served import requests, score_artifact
+from ml.recommend.itinerary import USUAL_TRAVEL_S, plan
+from ml.recommend.order import Ordering
+from ml.recommend.select import Filters
 from ml.serving.artifact import Artifact
-from ml.serving.itinerary import USUAL_TRAVEL_S, Planner
-from ml.serving.loading import load_scorer
-from ml.serving.places import Places
+from ml.serving.registry import load_scorer
+from ml.serving.scorer import Candidates
 from ml.settings import SERVABLE, Run
 
 BINS = (0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1.01)
@@ -78,24 +81,22 @@ def find_outings(data: Dataset, rows: Array) -> dict[int, list[int]]:
 
 def itineraries(artifact: Artifact, data: Dataset, outings: dict[int, list[int]]) -> None:
     starts = np.sort(np.random.default_rng(0).permutation(list(outings))[:OUTINGS])
-    scorer = load_scorer(artifact, Places.of(data.venues))
+    scorer = load_scorer(artifact, Catalogue.of(data.venues))
     venues = data.venues
     figures: dict[str, list[dict[str, float]]] = {"itinerary": [], "top-k": [], "nearest-first": []}
-    for row, question in zip(starts, questions(scorer, data, Queries.before(data, starts)), strict=True):
-        question = replace(question, time=question.time - USUAL_TRAVEL_S)
-        scored = scorer.score(question)
-        offset = question.offset
+    for row, request in zip(starts, requests(scorer, data, Queries.before(data, starts)), strict=True):
+        request = replace(request, time=request.time - USUAL_TRAVEL_S)
+        scored = scorer.score(request, Candidates(scorer.catalogue.active))
         plain = scored.venues[top(scored.logits, STOPS)].tolist()
         left = list(plain)
-        here = question.position or (0.0, 0.0)
+        here = request.position or (0.0, 0.0)
         nearest_first = []
         while left:
             nearest_first.append(left.pop(int(haversine_km(*here, venues.lat[left], venues.lon[left]).argmin())))
             here = venues.lat[nearest_first[-1]], venues.lon[nearest_first[-1]]
-        planner = Planner(scorer.places, scorer, scorer.score, lambda venue, time, offset=offset: offset)  # type: ignore[misc]
-        for name, listed in zip(
-            figures, ([stop.venue for stop in planner.plan(question, STOPS)], plain, nearest_first), strict=True
-        ):
+        stops = plan(scorer, request, Filters(), Ordering(STOPS), with_reasons=False)
+        planned = scorer.catalogue.indices(stop["venue"] for stop in stops)
+        for name, listed in zip(figures, (planned, plain, nearest_first), strict=True):
             figures[name].append(list_metrics(listed, outings[row], STOPS))
     values = {
         name: {metric: np.array([each[metric] for each in rows_]) for metric in ("lcs", "lcsp", "lcsr", "precision")}
@@ -118,7 +119,7 @@ class ImplicitAls(Recommender):
         )
 
     def fit(self, split: Split, run: Run) -> None:
-        self.model.fit(sparse.csr_matrix(visit_counts(split.learnt)), show_progress=False)
+        self.model.fit(sparse.csr_matrix(visit_counts(split.train)), show_progress=False)
 
     def score(self, data: Dataset, queries: Queries) -> Iterator[Array]:
         return (self.model.item_factors @ self.model.user_factors[user] for user in queries.user)

@@ -51,12 +51,12 @@ def main(path: str, seconds: float) -> None:
         defaultdict(lambda: None, FIELDS | DEFAULTS), SimpleNamespace(num=lambda field: int(item.max()) + 1)
     )
     optimizer = torch.optim.Adam(model.parameters(), 0.001)
-    learnt = ((split == 0) & (start < torch.arange(len(item)))).nonzero()[:, 0]
+    train = ((split == 0) & (start < torch.arange(len(item)))).nonzero()[:, 0]
     started = time.perf_counter()
     seen = 0
     while (spent := time.perf_counter() - started) < seconds:
         optimizer.zero_grad()
-        model.calculate_loss(batch(learnt[torch.randint(len(learnt), (BATCH,))])).backward()
+        model.calculate_loss(batch(train[torch.randint(len(train), (BATCH,))])).backward()
         optimizer.step()
         seen += BATCH
 
@@ -69,7 +69,7 @@ def main(path: str, seconds: float) -> None:
         json.dumps(
             {
                 "targets/s": round(seen / spent),
-                "epochs": round(seen / len(learnt), 2),
+                "epochs": round(seen / len(train), 2),
                 **{name: round(float(value), 3) for name, value in accuracy.items()},
             }
         )

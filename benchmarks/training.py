@@ -26,9 +26,9 @@ def our_rate(protocol: NextVenue) -> float:
         device="cpu", progress=lambda done, stage: reported.append(time.perf_counter()) if stage == "epoch 2" else None
     )
     CaraPlus(replace(SERVABLE["cara-plus"], epochs=2)).fit(
-        replace(protocol.split, checks=protocol.split.checks[:0]), run
+        replace(protocol.split, validation=protocol.split.validation[:0]), run
     )
-    return len(protocol.split.learnt) * (1 - 1 / len(reported)) / (reported[-1] - reported[0])
+    return len(protocol.split.train) * (1 - 1 / len(reported)) / (reported[-1] - reported[0])
 
 
 def main(

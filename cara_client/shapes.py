@@ -66,6 +66,7 @@ class Filters(TypedDict, total=False):
     diversity: float
     reasons: bool
     log: bool
+    model: str
 
 
 class Reason(TypedDict):

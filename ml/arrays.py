@@ -10,6 +10,12 @@ Array: TypeAlias = NDArray[Any]
 Numbers: TypeAlias = Any
 
 
+def mask_of(indices: Array, size: int) -> Array:
+    mask = np.zeros(size, bool)
+    mask[indices] = True
+    return mask
+
+
 def run_starts(values: Array) -> Array:
     """Mark each element that differs from the one before it."""
     starts = np.ones(len(values), bool)

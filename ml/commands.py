@@ -12,7 +12,7 @@ import typer
 
 from ml import terminal
 from ml.errors import DataError
-from ml.settings import DEFAULT_MODEL, SERVABLE, Run
+from ml.settings import DEFAULT_MODEL, Run
 
 if TYPE_CHECKING:
     from ml.evaluation.temporal import Area
@@ -49,12 +49,13 @@ def train(
     """Train a servable model on files. Under torchrun, the processes share the work."""
     from ml.data.files.load import load_dataset
     from ml.models.registry import Spec
+    from ml.release.train import train_release
+    from ml.serving.registry import SCORERS
     from ml.settings import TrainingSettings
-    from ml.training.release import train_release
 
     name = model.partition(":")[0]
-    if name not in SERVABLE:
-        raise DataError(f"--model must be {' or '.join(SERVABLE)}: the others can only be evaluated")
+    if name not in SCORERS:
+        raise DataError(f"--model must be {' or '.join(SCORERS)}: the others can only be evaluated")
     settings = TrainingSettings(**Spec.parse(model).candidates(tune=False)[0])
     _require_folders(out)
     dataset = load_dataset(data, terminal.file_options(encoding, timezone, day_first, mapping), terminal.warn)

@@ -21,13 +21,14 @@ class TrainingSettings:
     averaging: float = 0.0
     # Above 0, pairwise models draw their negatives as GeoBPR does.
     geo_radius_km: float = 0.0
-    # For `cara-plus` on a GPU: see `ml.training.recurrence`.
+    # For `cara-plus` on a GPU: see `ml.models.recurrence`.
     recurrence: str = "eager"
     mixed_precision: bool = False
     # Parts of the model to leave out, for ablations.
     without: tuple[str, ...] = ()
 
 
+# The defaults of the models that come with the project.
 SERVABLE = {
     "cara-plus": TrainingSettings(
         dimensions=64,

@@ -96,7 +96,7 @@ class Api(TestClient):
     def scores(self, user, **query):
         return [(item["venue"], item["score"]) for item in self.ask(user, **query)["items"]]
 
-    def standing(self, user):
+    def loaded(self, user):
         return self.portal.call(self.service.states.read, user, None)
 
     def flush_cache(self):

@@ -10,7 +10,7 @@ from app.answers import store
 from app.db.database import Database
 from app.db.tables import now
 from app.fields import microseconds
-from app.state.states import Standing
+from app.state.states import LoadedUser
 
 BUFFER = 50_000
 BATCH = 2_000
@@ -27,13 +27,13 @@ class AnswerLog:
         self._waiting: deque[store.Logged] = deque()
         self._flushing = threading.Lock()
 
-    def add(self, id_: str, user: str, standing: Standing, model: str | None, venues: Sequence[int]) -> None:
+    def add(self, id_: str, user: str, loaded: LoadedUser, model: str | None, venues: Sequence[int]) -> None:
         if len(self._waiting) >= BUFFER:
             metrics.UNLOGGED.inc()
         elif self.retention_days:
             # What followed a question about the past is already known, so it proves nothing.
-            known_until = None if standing.in_the_past else microseconds(max(standing.state.last_time, -1))
-            self._waiting.append(store.Logged(id_, now(), user, standing.user_key, known_until, model, venues))
+            known_until = None if loaded.in_the_past else microseconds(max(loaded.state.last_time, -1))
+            self._waiting.append(store.Logged(id_, now(), user, loaded.key, known_until, model, venues))
 
     def flush(self) -> None:
         with self._flushing:

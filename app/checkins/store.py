@@ -12,6 +12,7 @@ from app.db.database import RaceLostError
 from app.db.dialect import AnyRow, insert_rows, look_up
 from app.db.tables import checkins, now, users, venues
 from app.errors import ApiError, ConflictError, NotFoundError
+from app.state.states import Change
 from app.users import store as user_store
 from app.venues import store as venue_store
 from ml.data.clock import utc_offset
@@ -25,35 +26,28 @@ _SAME_VISIT = STORED.where(
 )
 
 
-class Arriving(NamedTuple):
+class CheckinRow(NamedTuple):
     user: str
     venue: str
     time: int | None
     id: str | None
 
 
-class Change(NamedTuple):
-    """What a transaction appended to one history. Visits are `VISIT` tuples, in order of arrival."""
-
-    user: user_store.Locked
-    visits: Sequence[tuple[float, float, float, int, int]]
-
-
 @dataclass
 class Added:
     # By position in the batch. The rest were duplicates.
-    stored: dict[int, Arriving] = field(default_factory=dict)
+    stored: dict[int, CheckinRow] = field(default_factory=dict)
     refused: dict[int, ApiError] = field(default_factory=dict)
-    duplicates: dict[int, Arriving] = field(default_factory=dict)
+    duplicates: dict[int, CheckinRow] = field(default_factory=dict)
     changes: list[Change] = field(default_factory=list)
 
 
-def add(connection: Connection, batch: Sequence[Arriving], microseconds_apart: int = 0) -> Added:
+def add(connection: Connection, batch: Sequence[CheckinRow], microseconds_apart: int = 0) -> Added:
     return add_at(connection, batch, venue_store.locate(connection, (row.venue for row in batch)), microseconds_apart)
 
 
 def add_at(
-    connection: Connection, batch: Sequence[Arriving], places: venue_store.Locations, microseconds_apart: int = 0
+    connection: Connection, batch: Sequence[CheckinRow], places: venue_store.Locations, microseconds_apart: int = 0
 ) -> Added:
     added = Added()
     received = now()
@@ -73,7 +67,7 @@ def add_at(
                 id_ or f"{id_prefix}{index:04x}",
             )
             if id_:
-                by_id[id_] = Arriving(*fresh[index])
+                by_id[id_] = CheckinRow(*fresh[index])
         elif (known.user, known.venue) == (user, venue) and time in (None, known.time):
             added.duplicates[index] = known
         else:
@@ -91,17 +85,17 @@ def add_at(
     visits = defaultdict(list)
     for (index, checkin), (id_, user_key, venue_key, time, lat, lon, offset) in zip(fresh.items(), rows, strict=True):
         if id_ in inserted:
-            added.stored[index] = Arriving(*checkin)
+            added.stored[index] = CheckinRow(*checkin)
             visits[user_key].append((time / 1e6, lat, lon, venue_key, offset))
         else:
-            added.duplicates[index] = Arriving(*checkin[:3], None)
+            added.duplicates[index] = CheckinRow(*checkin[:3], None)
     if _with_ids(connection, [fresh[index][3] for index in added.duplicates if index in fresh and batch[index].id]):
         raise RaceLostError
     added.changes = [Change(user, visits[user.key]) for user in locked.values()]
     return added
 
 
-def add_each(connection: Connection, batch: Sequence[Arriving]) -> Added:
+def add_each(connection: Connection, batch: Sequence[CheckinRow]) -> Added:
     """For separate requests that share a transaction: each has its own "now", and learns a duplicate's stored id."""
     added = add(connection, batch, microseconds_apart=1)
     for index, duplicate in added.duplicates.items():
@@ -116,9 +110,9 @@ def skip_duplicates(statement: Any) -> Any:
     return statement.on_conflict_do_nothing().returning(checkins.c.id)
 
 
-def _with_ids(connection: Connection, ids: Sequence[str]) -> dict[str, Arriving]:
+def _with_ids(connection: Connection, ids: Sequence[str]) -> dict[str, CheckinRow]:
     return {
-        id_: Arriving(user, venue, time, id_)
+        id_: CheckinRow(user, venue, time, id_)
         for id_, user, venue, time, _ in look_up(connection, STORED, checkins.c.id, ids)
     }
 

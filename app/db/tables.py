@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from typing import Any
 
 from sqlalchemy import (
     JSON,
@@ -19,11 +20,14 @@ from sqlalchemy import (
     text,
 )
 
+from ml.data.venue_fields import VENUE_FIELDS
+
 metadata = MetaData()
 # SQLite numbers rows by itself only in a column declared INTEGER.
 Serial = BigInteger().with_variant(Integer, "sqlite")
 # Ids compare by their bytes in both databases, which is also far faster than a locale.
 IdText = Text().with_variant(Text(collation="C"), "postgresql")
+COLUMN_TYPES: dict[Any, Any] = {str: Text, float: Double, int: BigInteger, bool: Boolean}
 JOB_IS_LIVE = text("status IN ('queued', 'running')")
 
 
@@ -60,13 +64,7 @@ venues = Table(
     # Counts from 0 without gaps: it is the venue's index in every replica's arrays.
     Column("key", Integer, primary_key=True, autoincrement=False),
     Column("id", IdText, nullable=False, unique=True),
-    Column("lat", Double, nullable=False),
-    Column("lon", Double, nullable=False),
-    Column("name", Text),
-    Column("category", Text),
-    Column("timezone", Text, nullable=False),
-    Column("active", Boolean, nullable=False),
-    Column("opening_hours", Text),
+    *(Column(field.name, COLUMN_TYPES[field.type], nullable=not field.filled) for field in VENUE_FIELDS),
     Column("edition", BigInteger, nullable=False, index=True),
 )
 

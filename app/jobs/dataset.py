@@ -5,7 +5,7 @@ from sqlalchemy import Connection, select
 
 from app.db.tables import checkins, users
 from app.state.store import VISIT_COLUMNS, as_visits
-from app.venues.catalogue import Catalogue, catch_up
+from app.venues.editions import Edition, catch_up
 from ml.data.dataset import VISIT, Dataset, Venues
 from ml.data.vocabulary import Vocabulary
 
@@ -14,7 +14,7 @@ FETCH_ROWS = 20_000
 
 def read_dataset(connection: Connection) -> Dataset:
     """Run it in a snapshot. Users are named by their surrogate keys."""
-    catalogue = catch_up(connection, Catalogue.empty())
+    catalogue = catch_up(connection, Edition()).catalogue
     # By id, so that the same data and seed give the same model whatever keys were drawn.
     keys = np.fromiter(
         connection.scalars(select(users.c.key).order_by(users.c.id).execution_options(yield_per=FETCH_ROWS)), np.int64

@@ -12,7 +12,7 @@ from ml.terminal import progress_bar, summarise_training
 
 
 def train_now(database: Database, settings: Settings, request: Retrain) -> None:
-    lease = database.write(store.enqueue_and_claim, request, settings.lease_seconds)
+    lease = database.write(store.enqueue_and_claim, request.recipe(), settings.lease_seconds)
     try:
         with progress_bar() as progress:
             Attempt(database, settings, lease, progress).run()

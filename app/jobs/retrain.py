@@ -3,6 +3,7 @@
 import contextlib
 import threading
 import time
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import structlog
@@ -15,13 +16,13 @@ from app.jobs import store
 from app.jobs.dataset import read_dataset
 from app.models import store as model_store
 from app.settings import Settings
-from app.state.store import read_head
 from ml.errors import CaraError, ModelFormatError
 from ml.serving.artifact import Artifact
+from ml.serving.registry import verify
 from ml.settings import Progress, Run
 
 if TYPE_CHECKING:
-    from ml.training.release import Release
+    from ml.release.train import Release
 
 log = structlog.get_logger()
 
@@ -62,12 +63,13 @@ class Attempt:
 
     def _train(self) -> "Release":
         # Imported here, so that an idle worker does not hold torch in memory.
-        from ml.training.release import train_release
+        from ml.release.train import settings_for, train_release
 
-        request = self.lease.request
+        recipe = self.lease.recipe
+        settings = settings_for(recipe["model"], recipe)
+        run = Run(recipe["seed"], self.settings.device, self._report)
         data = self.database.snapshot(read_dataset)
-        run = Run(request.seed, self.settings.device, self._report)
-        return train_release(data, request.model, request.settings(), run, self.database.snapshot(_live_model))
+        return train_release(data, recipe["model"], settings, run, self.database.snapshot(_live_model))
 
     def _report(self, done: float, stage: str) -> None:
         if self._lost.is_set():
@@ -93,7 +95,7 @@ class Attempt:
 
     def _publish(self, connection: Connection, release: "Release", content: bytes) -> None:
         version = model_store.new_version()
-        activated = self.lease.request.force or release.objection is None
+        activated = self.lease.recipe["force"] or release.objection is None
         reason = (
             None if activated else f"not activated: {release.objection}. Activate it by hand, or retrain with force"
         )
@@ -113,11 +115,16 @@ class Attempt:
 
 
 def _live_model(connection: Connection) -> Artifact | None:
-    version = read_head(connection, None).model
-    # Retraining is the cure for a damaged version, so one must not stand in its way.
-    with contextlib.suppress(ModelFormatError):
-        return model_store.load(connection, version) if version else None
-    return None
+    if not (live := model_store.active(connection)):
+        return None
+    try:
+        artifact = model_store.load(connection, live.version)
+        verify(artifact)
+    except ModelFormatError:
+        # Retraining is the cure for a damaged version, so one must not stand in its way.
+        return None
+    # Format 1 keeps only its newest check-in's time, which may be dated after the version was made.
+    return replace(artifact, trained_until=min(artifact.trained_until, live.created / 1e6))
 
 
 def _reason(error: Exception) -> str:

@@ -1,12 +1,15 @@
 """Jobs over HTTP."""
 
-from dataclasses import replace
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from app.fields import Input, Moment, Output
-from ml.settings import SERVABLE, TrainingSettings
+from ml.serving.registry import SCORERS
+from ml.settings import DEFAULT_MODEL
+
+# A job's request as it is stored: `model`, `force`, `seed`, and any training settings.
+Recipe = dict[str, Any]
 
 
 class Retrain(Input):
@@ -16,7 +19,7 @@ class Retrain(Input):
         strict=True, allow_inf_nan=False, json_schema_extra={"examples": [{"model": "cara-plus"}]}
     )
 
-    model: Literal["cara-plus", "cara"] = "cara-plus"
+    model: str = Field(DEFAULT_MODEL, json_schema_extra=lambda schema: schema.update(enum=list(SCORERS)))
     force: bool = Field(False, description="Activate the new version whatever its metrics.")
     seed: int = Field(0, ge=0, lt=2**32)
     epochs: int | None = Field(None, ge=1, le=500, description="At most; training stops early.")
@@ -29,8 +32,15 @@ class Retrain(Input):
     window: int | None = Field(None, ge=2, le=256, description="Check-ins that a gradient flows back through.")
     negatives: int | None = Field(None, ge=1, le=1_024)
 
-    def settings(self) -> TrainingSettings:
-        return replace(SERVABLE[self.model], **self.model_dump(exclude={"model", "force", "seed"}, exclude_none=True))
+    @field_validator("model")
+    @classmethod
+    def _servable(cls, model: str) -> str:
+        if model not in SCORERS:
+            raise ValueError(f"must be {' or '.join(map(repr, SCORERS))}")
+        return model
+
+    def recipe(self) -> Recipe:
+        return self.model_dump(exclude_none=True)
 
 
 class Job(Output):

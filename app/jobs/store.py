@@ -11,7 +11,7 @@ from app.db.dialect import AnyRow, clock, insert_rows, skip_conflicts
 from app.db.tables import JOB_IS_LIVE, checkins, jobs, new_token, now
 from app.errors import ConflictError, NotFoundError
 from app.fields import microseconds
-from app.jobs.schemas import Retrain
+from app.jobs.schemas import Recipe
 
 MOST_ATTEMPTS = 3
 
@@ -19,16 +19,16 @@ MOST_ATTEMPTS = 3
 class Lease(NamedTuple):
     job: str
     token: int
-    request: Retrain
+    recipe: Recipe
 
 
-def enqueue(connection: Connection, request: Retrain) -> tuple[AnyRow, bool]:
+def enqueue(connection: Connection, recipe: Recipe) -> tuple[AnyRow, bool]:
     """The live job, and whether it is the one asked for here."""
     job = {
         "id": secrets.token_hex(8),
         "kind": "retrain",
         "status": "queued",
-        "request": request.model_dump(exclude_none=True),
+        "request": recipe,
         "progress": 0.0,
         "activated": False,
         "attempts": 0,
@@ -87,10 +87,10 @@ def claim(connection: Connection, seconds: float) -> Lease | None:
             status="running", attempts=job.attempts + 1, lease=token, lease_until=until, progress=0.0, stage="starting"
         )
     )
-    return Lease(job.id, token, Retrain.model_validate(job.request))
+    return Lease(job.id, token, job.request)
 
 
-def enqueue_and_claim(connection: Connection, request: Retrain, seconds: float) -> Lease:
+def enqueue_and_claim(connection: Connection, recipe: Recipe, seconds: float) -> Lease:
     """For training in the foreground. A job that no worker holds gives way."""
     if waiting := claimable(connection, lock=True):
         connection.execute(
@@ -98,7 +98,7 @@ def enqueue_and_claim(connection: Connection, request: Retrain, seconds: float) 
             .where(jobs.c.id == waiting.id)
             .values(status="cancelled", reason="replaced by `cara train`", finished=now())
         )
-    job, is_ours = enqueue(connection, request)
+    job, is_ours = enqueue(connection, recipe)
     if is_ours and (lease := claim(connection, seconds)):
         return lease
     raise ConflictError(f"job {job.id} is running: wait for it, or cancel it with DELETE /admin/jobs/{job.id}")

@@ -4,16 +4,20 @@ import contextlib
 import time
 
 import structlog
+from sqlalchemy import Connection
 
 from app.db.database import Database
 from app.errors import UnavailableError
 from app.jobs import store
 from app.jobs.retrain import Attempt
-from app.jobs.schemas import Retrain
+from app.jobs.schemas import Recipe, Retrain
+from app.models import store as model_store
 from app.settings import Settings
 
 POLL_S = 0.5
 SCHEDULE_S = 5.0
+# These suit the host that trained a version, which may not be this one.
+DEVICE_SETTINGS = ("recurrence", "mixed_precision")
 
 log = structlog.get_logger()
 
@@ -37,7 +41,16 @@ def work(database: Database, settings: Settings) -> None:
 def queue_if_due(database: Database, settings: Settings) -> None:
     triggers = settings.retrain_every_hours, settings.retrain_after_checkins
     if any(triggers) and database.read(store.is_due, *triggers):
-        database.write(store.enqueue, Retrain())
+        database.write(store.enqueue, database.read(_like_the_live_version))
+
+
+def _like_the_live_version(connection: Connection) -> Recipe:
+    """Nobody is watching a scheduled retrain, so it changes neither the model nor its settings."""
+    recipe = Retrain().recipe()
+    if live := model_store.active(connection):
+        settings = {name: value for name, value in live.settings.items() if name not in DEVICE_SETTINGS}
+        return recipe | settings | {"model": live.model}
+    return recipe
 
 
 def run_next(database: Database, settings: Settings) -> bool:

@@ -1,4 +1,4 @@
-"""The catalogue and the model version that this replica serves."""
+"""The catalogue and the model versions that this replica serves."""
 
 import threading
 import time
@@ -8,70 +8,105 @@ from functools import cached_property
 import structlog
 
 from app.db.database import Database
+from app.db.revisions import Revisions, revisions_of
 from app.models import store
-from app.state.store import Head, read_head
-from app.venues.catalogue import Catalogue, catch_up
+from app.venues.editions import Edition, catch_up
 from ml.arrays import Array
+from ml.catalogue.catalogue import Catalogue
 from ml.errors import ModelFormatError
-from ml.serving.loading import load_scorer
-from ml.serving.scorer import Scorer
+from ml.serving.model_scorer import ModelScorer
+from ml.serving.registry import load_scorer
 from ml.serving.state import UserState
 
 RETRY_REFUSED_S = 60
+# A version that is not the active one stays loaded for this long after it was last asked for.
+IDLE_S = 600
 
 log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
-class View:
-    """One edition and one model version. A request keeps its view to the end, whatever is switched meanwhile."""
+class Snapshot:
+    """One edition and one model version. A request keeps its snapshot to the end, whatever is switched meanwhile."""
 
-    catalogue: Catalogue
+    edition: Edition
     version: str | None = None
-    scorer: Scorer | None = None
+    scorer: ModelScorer | None = None
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return self.edition.catalogue
 
     @cached_property
     def empty_state(self) -> UserState:
-        return UserState.empty(self.scorer.cell.size if self.scorer else 0)
+        return self.scorer.empty_state() if self.scorer else UserState.empty(0)
 
     def advance(self, state: UserState, visits: Array) -> UserState:
         return self.scorer.advance(state, visits) if self.scorer else state.after(visits, state.hidden)
 
-    def on(self, catalogue: Catalogue) -> "View":
-        if catalogue is self.catalogue:
+    def on(self, edition: Edition) -> "Snapshot":
+        if edition is self.edition:
             return self
-        return replace(self, catalogue=catalogue, scorer=self.scorer and self.scorer.rebound(catalogue))
+        return replace(self, edition=edition, scorer=self.scorer and self.scorer.rebound(edition.catalogue))
 
 
-class Live:
+class LiveModels:
     def __init__(self, database: Database) -> None:
         self.database = database
-        self.latest = View(Catalogue.empty())
+        self.active = Snapshot(Edition())
         # Why the active version is not being served, if it is not.
         self.refusal: str | None = None
         self._refused: tuple[str | None, float] = None, 0.0
+        # Other versions in use. Readers take no lock, so the dictionary is replaced and never changed.
+        self._others: dict[str, Snapshot] = {}
+        self._asked_at: dict[str, float] = {}
         self._editing = threading.Lock()
         self._loading = threading.Lock()
 
-    def view(self, head: Head) -> View:
-        """A view with every venue edit that `head` saw."""
-        if not self._has_edition(head):
+    def current(self, revisions: Revisions) -> Snapshot:
+        """The active version, with every venue edit that `revisions` saw."""
+        if not self._has_edition(revisions):
             with self._editing:
-                if not self._has_edition(head):
-                    self.latest = self.latest.on(self.database.snapshot(catch_up, self.latest.catalogue))
-        if head.model == self.latest.version:
+                if not self._has_edition(revisions):
+                    edition = self.database.snapshot(catch_up, self.active.edition)
+                    self._others = {version: other.on(edition) for version, other in self._others.items()}
+                    self.active = self.active.on(edition)
+        if revisions.model == self.active.version:
             self.refusal = None
-        # The request that first sees a new version loads it. Meanwhile the others are served by the old one, and say
-        # so.
-        elif not self._is_refused(head.model) and self._loading.acquire(blocking=False):
+        # The request that first sees a new version loads it. Meanwhile the old one serves the others, and says so.
+        elif not self._is_refused(revisions.model) and self._loading.acquire(blocking=False):
             try:
                 self._switch()
             finally:
                 self._loading.release()
-        return self.latest
+        return self.active
 
-    def refresh(self) -> View:
-        return self.view(self.database.read(read_head, None))
+    def named(self, revisions: Revisions, version: str) -> Snapshot:
+        """Any stored version, which is loaded if need be."""
+        if (active := self.current(revisions)).version == version:
+            return active
+        # It may have been deleted since it was loaded.
+        self.database.read(store.get, version, "model")
+        self._asked_at[version] = time.monotonic()
+        if loaded := self._others.get(version):
+            return loaded
+        with self._loading:
+            loaded = self._load(version)
+            with self._editing:
+                loaded = loaded.on(self.active.edition)
+                self._others = self._others | {version: loaded}
+        return loaded
+
+    def in_use(self) -> list[Snapshot]:
+        return [self.active, *self._others.values()]
+
+    def unload_idle(self) -> None:
+        with self._editing:
+            since = time.monotonic() - IDLE_S
+            self._others = {name: other for name, other in self._others.items() if self._asked_at[name] > since}
+
+    def refresh(self) -> Snapshot:
+        return self.current(self.database.read(revisions_of))
 
     def activate(self, version: str) -> None:
         """Make a version the active one everywhere, once it has loaded here."""
@@ -81,30 +116,34 @@ class Live:
             self.database.write(store.activate, version)
             self._install(loaded)
 
-    def _has_edition(self, head: Head) -> bool:
-        return self.latest.catalogue.token == head.edition_token
+    def _has_edition(self, revisions: Revisions) -> bool:
+        return self.active.edition.token == revisions.edition_token
 
     def _is_refused(self, version: str | None) -> bool:
         return version == self._refused[0] and time.monotonic() < self._refused[1]
 
     def _switch(self) -> None:
-        # The caller's head may be older than the switch that another request has just made.
-        version = self.database.read(read_head, None).model
-        if version != self.latest.version:
+        # The caller's revisions may be older than the switch that another request has just made.
+        version = self.database.read(revisions_of).model
+        if version != self.active.version:
             try:
-                self._install(self._load(version) if version else View(self.latest.catalogue))
+                self._install(self._load(version) if version else Snapshot(self.active.edition))
             except ModelFormatError as error:
                 self.refusal = str(error)
-                self._refused = (version, time.monotonic() + RETRY_REFUSED_S)
+                self._refused = version, time.monotonic() + RETRY_REFUSED_S
                 log.error("model refused", reason=self.refusal)
 
-    def _load(self, version: str) -> View:
-        catalogue = self.latest.catalogue
+    def _load(self, version: str) -> Snapshot:
+        if loaded := self._others.get(version):
+            return loaded
+        edition = self.active.edition
         with store.refusing(version):
-            return View(catalogue, version, load_scorer(self.database.snapshot(store.load, version), catalogue))
+            artifact = self.database.snapshot(store.load, version)
+            return Snapshot(edition, version, load_scorer(artifact, edition.catalogue))
 
-    def _install(self, view: View) -> None:
+    def _install(self, snapshot: Snapshot) -> None:
         with self._editing:
-            self.latest = view.on(self.latest.catalogue)
+            self.active = snapshot.on(self.active.edition)
+            self._others = {name: other for name, other in self._others.items() if name != snapshot.version}
             self.refusal = None
-        log.info("model switched", model=view.version)
+        log.info("model switched", model=snapshot.version)

@@ -66,10 +66,14 @@ def refusing(version: str) -> Iterator[None]:
         raise ModelFormatError(f"model version {version} is refused: {error}") from None
 
 
-def get(connection: Connection, version: str) -> AnyRow:
+def get(connection: Connection, version: str, field: str = "version") -> AnyRow:
     if row := connection.execute(_LISTED.where(models.c.version == version)).first():
         return row
-    raise NotFoundError(f"no model has the version {version!r}: GET /admin/models lists them", "version")
+    raise NotFoundError(f"no model has the version {version!r}: GET /admin/models lists them", field)
+
+
+def active(connection: Connection) -> AnyRow | None:
+    return connection.execute(select(models).join_from(models, service)).first()
 
 
 def newest_first(connection: Connection) -> Sequence[AnyRow]:

@@ -10,12 +10,14 @@ from starlette.concurrency import run_in_threadpool
 
 from app import metrics
 from app.batcher import Batcher
-from app.checkins.store import Change
 from app.db.database import Database
-from app.models.live import Live, View
+from app.db.revisions import Revisions, read_revisions, revisions_of
+from app.models.live import LiveModels, Snapshot
 from app.state import store
 from app.state.cache import Cache
-from app.state.entry import Stamp, decode, encode
+from app.state.entry import EMPTY, Entry, decode, encode
+from app.users.store import Locked
+from ml.arrays import Array
 from ml.data.dataset import VISIT
 from ml.serving.state import UserState
 
@@ -25,18 +27,25 @@ ERASURE_OVERLAP_US = 60 * 10**6
 FOLLOWED_VISITS = 2_000
 
 
-class Standing(NamedTuple):
-    """A user as of some time, and the catalogue and model to ask about them."""
+class Change(NamedTuple):
+    """What a transaction appended to one history. Visits are `VISIT` tuples, in order of arrival."""
 
-    view: View
-    user_key: int | None
+    user: Locked
+    visits: Sequence[tuple[float, float, float, int, int]]
+
+
+class LoadedUser(NamedTuple):
+    """A user as of some time, and the catalogue and model version that their state belongs to."""
+
+    snapshot: Snapshot
+    key: int | None
     state: UserState
     # Whether check-ins later than that time are stored.
     in_the_past: bool = False
 
 
 class States:
-    def __init__(self, database: Database, cache: Cache, live: Live) -> None:
+    def __init__(self, database: Database, cache: Cache, live: LiveModels) -> None:
         self.database = database
         self.cache = cache
         self.live = live
@@ -44,26 +53,25 @@ class States:
         self._warm_reads = Batcher(self._read_warm)
         self._erased_until = 0
 
-    async def read(self, user: str, time: float | None) -> Standing:
-        return await self._warm_reads.submit((user, time)) or await run_in_threadpool(self._read_cold, user, time)
+    async def read(self, user: str, time: float | None, version: str | None = None) -> LoadedUser:
+        """Under the active model version, unless another is named."""
+        warm = None if version else await self._warm_reads.submit((user, time))
+        return warm or await run_in_threadpool(self._read_alone, user, time, version)
 
     def follow(self, changes: Sequence[Change]) -> None:
         """Advance the cached states that these committed check-ins extend. Any other is now stale by its revision."""
         if not changes or sum(len(change.visits) for change in changes) > FOLLOWED_VISITS:
             return
-        view = self.live.latest
+        snapshots = self.live.in_use()
+        known_venues = min(len(snapshot.catalogue) for snapshot in snapshots)
         advanced = {}
-        for (user, rows), entry in zip(changes, self.cache.get([change.user.key for change in changes]), strict=True):
-            state = (
-                view.empty_state
-                if user.previous_revision is None
-                else decode(Stamp(user.previous_revision, view.version), entry)
-            )
+        for (user, rows), content in zip(changes, self.cache.get([change.user.key for change in changes]), strict=True):
+            entry = EMPTY if user.previous_revision is None else decode(user.previous_revision, content)
             visits = np.array(sorted(rows, key=lambda visit: visit[0]), VISIT)
-            if state is None or (rows and visits["time"][0] < state.last_time):
+            if entry is None or (rows and not _is_current(entry, visits["time"][0])):
                 continue
-            if max(visits["venue"].max(initial=-1), state.visited.max(initial=-1)) < len(view.catalogue):
-                advanced[user.key] = encode(Stamp(user.revision, view.version), view.advance(state, visits))
+            if max(visits["venue"].max(initial=-1), entry.visited.max(initial=-1)) < known_venues:
+                advanced[user.key] = encode(user.revision, _extended(entry, visits, snapshots))
         self.cache.put(advanced)
 
     def drop_erased(self) -> None:
@@ -72,37 +80,74 @@ class States:
         if self.cache.drop(erased):
             self._erased_until = asked
 
-    def _read_warm(self, asked: Sequence[tuple[str, float | None]]) -> list[Standing | None]:
+    def _read_warm(self, wanted: Sequence[tuple[str, float | None]]) -> list[LoadedUser | None]:
         """One query and one trip to the cache for them all. None where a history must be replayed."""
-        heads = self.database.read(store.read_heads, [user for user, _ in asked])
-        view = self.live.view(heads[0])
-        keys = [head.user_key for head in heads if head.user_key is not None]
-        entries = dict(zip(keys, self.cache.get(keys) if keys else (), strict=True))
+        revisions = self.database.read(read_revisions, [user for user, _ in wanted])
+        snapshot = self.live.current(revisions[0])
+        return [
+            _cached(snapshot, own.user_key, entry, time)
+            for own, entry, (_, time) in zip(revisions, self._entries(revisions), wanted, strict=True)
+        ]
 
-        def standing(head: store.Head, time: float | None) -> Standing | None:
-            if head.user_key is None or head.revision is None:
-                return Standing(view, None, view.empty_state)
-            state = decode(Stamp(head.revision, view.version), entries[head.user_key])
-            if state is None or (time is not None and time < state.last_time):
-                return None
-            metrics.CACHE_HITS.inc()
-            return Standing(view, head.user_key, state)
-
-        return [standing(head, time) for head, (_, time) in zip(heads, asked, strict=True)]
-
-    def _read_cold(self, user: str, time: float | None) -> Standing:
+    def _read_alone(self, user: str, time: float | None, version: str | None) -> LoadedUser:
         """Of many requests for one cold user, the first replays and the others find its result."""
-        lock = self._rebuilding.setdefault(user, threading.Lock())
-        waited = lock.locked()
-        with lock:
-            return (self._read_warm([(user, time)])[0] if waited else None) or self._rebuild(user, time)
+        with self._rebuilding.setdefault(user, threading.Lock()):
+            revisions = self.database.read(revisions_of, user)
+            [entry] = self._entries([revisions])
+            snapshot = self._snapshot(revisions, version)
+            if loaded := _cached(snapshot, revisions.user_key, entry, time):
+                return loaded
 
-    def _rebuild(self, user: str, time: float | None) -> Standing:
-        metrics.CACHE_MISSES.inc()
-        head, visits = self.database.snapshot(store.read_history, user)
-        view = self.live.view(head)
+            metrics.CACHE_MISSES.inc()
+            if entry and entry.holds_whole_history:
+                return self._replay(snapshot, revisions, entry, entry.recent, time)
+            latest, visits = self.database.snapshot(store.read_history, user)
+            # The other versions' vectors are kept only if they are of this very history.
+            kept = entry if entry and latest.user_revision == revisions.user_revision else EMPTY
+            return self._replay(self._snapshot(latest, version), latest, kept, visits, time)
+
+    def _replay(
+        self, snapshot: Snapshot, revisions: Revisions, entry: Entry, visits: Array, time: float | None
+    ) -> LoadedUser:
         known = visits if time is None else visits[visits["time"] <= time]
-        state = view.advance(view.empty_state, known)
-        if head.user_key is not None and head.revision is not None and len(known) == len(visits):
-            self.cache.put({head.user_key: encode(Stamp(head.revision, view.version), state)})
-        return Standing(view, head.user_key, state, in_the_past=len(known) < len(visits))
+        state = snapshot.advance(snapshot.empty_state, known)
+        in_the_past = len(known) < len(visits)
+        if revisions.user_key is not None and revisions.user_revision is not None and not in_the_past:
+            content = encode(revisions.user_revision, entry.with_state(snapshot.version, state))
+            self.cache.put({revisions.user_key: content})
+        return LoadedUser(snapshot, revisions.user_key, state, in_the_past)
+
+    def _snapshot(self, revisions: Revisions, version: str | None) -> Snapshot:
+        return self.live.named(revisions, version) if version else self.live.current(revisions)
+
+    def _entries(self, revisions: Sequence[Revisions]) -> list[Entry | None]:
+        keys = [own.user_key for own in revisions if own.user_key is not None]
+        contents = iter(self.cache.get(keys) if keys else ())
+        return [None if own.user_revision is None else decode(own.user_revision, next(contents)) for own in revisions]
+
+
+def _is_current(entry: Entry, time: float | None) -> bool:
+    """Whether the entry holds no check-in later than this time."""
+    return time is None or not len(entry.recent) or time >= entry.recent["time"][-1]
+
+
+def _cached(snapshot: Snapshot, key: int | None, entry: Entry | None, time: float | None) -> LoadedUser | None:
+    if key is None:
+        return LoadedUser(snapshot, None, snapshot.empty_state)
+    if entry is None or not _is_current(entry, time) or (state := entry.state(snapshot.version)) is None:
+        return None
+    metrics.CACHE_HITS.inc()
+    return LoadedUser(snapshot, key, state)
+
+
+def _extended(entry: Entry, visits: Array, snapshots: Sequence[Snapshot]) -> Entry:
+    """The vectors of versions that are not loaded here cannot follow, and are dropped."""
+    extended = EMPTY
+    for snapshot in snapshots:
+        state = entry.state(snapshot.version) if len(entry.recent) else snapshot.empty_state
+        if state is not None:
+            extended = extended.with_state(snapshot.version, snapshot.advance(state, visits))
+    if extended is EMPTY:
+        history = UserState(np.empty(0), entry.recent, entry.visited)
+        return EMPTY.with_state(None, history.after(visits, history.hidden))
+    return extended

@@ -15,7 +15,7 @@ from app.db.dialect import AnySelect
 from app.db.tables import answers, checkins, jobs, users, venues
 from app.fields import as_datetime
 from app.models import store as model_store
-from app.venues.store import FIELDS
+from ml.data.venue_fields import FIELD_NAMES
 from ml.errors import DataError
 
 FORMAT = 1
@@ -39,7 +39,7 @@ def export(connection: Connection, folder: Path) -> dict[str, Any]:
         *STORED.selected_columns["id", "user", "venue", "time"], *checkins.c["lat", "lon", "utc_offset"]
     )
     tables = {
-        "venues": rows(select(*venues.c[FIELDS]).order_by(venues.c.key)),
+        "venues": rows(select(*venues.c[FIELD_NAMES]).order_by(venues.c.key)),
         # As text, because many JSON readers round large numbers.
         "users": (
             {"id": row["id"], "key": str(row["key"])}

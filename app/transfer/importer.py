@@ -19,13 +19,14 @@ from app.venues.schemas import NewVenue
 from ml.data.clock import zone_at
 from ml.data.files.reading import Reading
 from ml.data.files.records import Checkin
-from ml.data.files.table import Row, Table
+from ml.data.files.table import InputTable, Row
+from ml.data.venue_fields import FIELD_NAMES
 from ml.settings import Progress
 
 # More would be faster, but a batch keeps its users locked against live check-ins, for about a second.
 BATCH_ROWS = 25_000
 Item = TypeVar("Item")
-Origin = tuple[Table, Row]
+Origin = tuple[InputTable, Row]
 
 
 class Importer:
@@ -62,16 +63,20 @@ class Importer:
         if self.counts["stored"] > BATCH_ROWS:
             self.database.read(dialect.refresh_statistics)
 
-    def _report(self, table: Table, what: str) -> None:
+    def _report(self, table: InputTable, what: str) -> None:
         self.progress(table.source.share_read(), f"{what} from {table.name}")
 
-    def _store_venues(self, batch: Sequence[tuple[Table, Row, dict[str, Any]]]) -> None:
+    def _store_venues(self, batch: Sequence[tuple[InputTable, Row, dict[str, Any]]]) -> None:
         checked = []
         for table, row, fields in batch:
             try:
                 checked.append(
                     (
-                        NewVenue.model_validate({name: value for name, value in fields.items() if value is not None}),
+                        dict(
+                            NewVenue.model_validate(
+                                {name: value for name, value in fields.items() if value is not None}
+                            )
+                        ),
                         table,
                     )
                 )
@@ -79,13 +84,15 @@ class Importer:
                 self.reading.reject(table, row, str(invalid(error.errors()[0])))
         self.counts["venues"] += len(checked)
         if self.dry_run:
-            self._unwritten |= {venue.id: venue.timezone or zone_at(venue.lat, venue.lon) for venue, _ in checked}
+            self._unwritten |= {
+                venue["id"]: venue["timezone"] or zone_at(venue["lat"], venue["lon"]) for venue, _ in checked
+            }
         else:
             self.counts["new venues"] += self.database.write(_overlay_venues, checked)
 
     def _resolve(
-        self, batch: Sequence[tuple[Table, Row, Checkin]], places: venue_store.Locations
-    ) -> tuple[list[Origin], list[checkin_store.Arriving]]:
+        self, batch: Sequence[tuple[InputTable, Row, Checkin]], places: venue_store.Locations
+    ) -> tuple[list[Origin], list[checkin_store.CheckinRow]]:
         zones = {id_: zone for id_, (_, _, _, zone) in places.items()}
         origins = []
         rows = []
@@ -95,7 +102,9 @@ class Importer:
                 if not zone:
                     raise ValueError(venue_store.unknown_venue(checkin.venue, "venue"))
                 rows.append(
-                    checkin_store.Arriving(checkin.user, checkin.venue, microseconds(checkin.seconds(zone)), checkin.id)
+                    checkin_store.CheckinRow(
+                        checkin.user, checkin.venue, microseconds(checkin.seconds(zone)), checkin.id
+                    )
                 )
                 origins.append((table, row))
             except ValueError as error:
@@ -108,18 +117,18 @@ class Importer:
             self.reading.reject(*origins[index], str(error))
 
 
-def _overlay_venues(connection: Connection, batch: Sequence[tuple[NewVenue, Table]]) -> int:
+def _overlay_venues(connection: Connection, batch: Sequence[tuple[dict[str, Any], InputTable]]) -> int:
     """A venue file changes only the fields that it has columns for. A check-in row never changes a stored venue."""
     venue_store.lock_catalogue(connection)
-    stored = venue_store.find(connection, [venue.id for venue, _ in batch])
+    stored = venue_store.find(connection, [venue["id"] for venue, _ in batch])
     venues = []
     for venue, table in batch:
-        if (before := stored.get(venue.id)) is None:
+        if (before := stored.get(venue["id"])) is None:
             venues.append(venue)
         elif not table.columns.holds_checkins:
-            moved = (before.lat, before.lon) != (venue.lat, venue.lon)
-            absent = set(venue_store.FIELDS) - set(table.columns.index) - ({"timezone"} if moved else set())
-            venues.append(venue.model_copy(update={name: getattr(before, name) for name in absent}))
+            moved = (before.lat, before.lon) != (venue["lat"], venue["lon"])
+            absent = set(FIELD_NAMES) - set(table.columns.index) - ({"timezone"} if moved else set())
+            venues.append(venue | {name: getattr(before, name) for name in absent})
     return venue_store.put(connection, venues)[1]
 
 

@@ -13,16 +13,16 @@ from app.answers import store as answer_store
 from app.checkins import store as checkin_store
 from app.db.database import Database
 from app.db.dialect import insert_rows, refresh_statistics
+from app.db.revisions import revisions_of
 from app.db.tables import answers, checkins, jobs, models, new_token, now, users
 from app.fields import BATCH_LIMIT, microseconds
 from app.models import store as model_store
-from app.state.store import read_head
 from app.transfer.export import FORMAT, MANIFEST, checksum, model_file
 from app.users import store as user_store
 from app.venues import store as venue_store
-from app.venues.schemas import NewVenue
-from ml.errors import DataError
+from ml.errors import DataError, ModelFormatError
 from ml.serving.artifact import Artifact
+from ml.serving.registry import verify
 from ml.settings import Progress
 
 Records = Sequence[dict[str, Any]]
@@ -64,19 +64,32 @@ def restore(database: Database, folder: Path, manifest: dict[str, Any], progress
         for done, batch in enumerate(_batches(folder / f"{name}.jsonl")):
             progress(done * BATCH_LIMIT / manifest["counts"][name], name)
             stored[name] += database.write(store, batch)
+    refusals = []
     for model in manifest["models"]:
-        content = (folder / model_file(model["version"])).read_bytes()
-        stored["models"] += database.write(_model, content, model["version"], model["created"], model["active"])
+        path = folder / model_file(model["version"])
+        try:
+            stored["models"] += _import_model(database, path, model["version"], model["created"], model["active"])
+        except ModelFormatError as error:
+            refusals.append(str(error))
     database.read(refresh_statistics)
+    if refusals:
+        raise ModelFormatError(f"everything else is stored, but {'; and '.join(refusals)}")
     return stored
 
 
 def import_model(database: Database, path: Path) -> str:
     """A file from `python -m ml train`. It goes live if no version is."""
-    content = path.read_bytes()
     version = f"file-{checksum(path)[:12]}"
-    database.write(_model, content, version, now(), True)
+    _import_model(database, path, version, now(), True)
     return version
+
+
+def _import_model(database: Database, path: Path, version: str, created: int, activate: bool) -> bool:
+    content = path.read_bytes()
+    with model_store.refusing(f"{version} ({path.name})"):
+        artifact = Artifact.from_bytes(content)
+        verify(artifact)
+    return database.write(_model, artifact, content, version, created, activate)
 
 
 def _batches(path: Path) -> Iterator[Records]:
@@ -87,9 +100,7 @@ def _batches(path: Path) -> Iterator[Records]:
 
 def _venues(connection: Connection, records: Records) -> int:
     stored = venue_store.find(connection, [record["id"] for record in records])
-    return venue_store.put(
-        connection, [NewVenue.model_construct(**record) for record in records if record["id"] not in stored]
-    )[1]
+    return venue_store.put(connection, [record for record in records if record["id"] not in stored])[1]
 
 
 def _users(connection: Connection, records: Records) -> int:
@@ -141,12 +152,13 @@ def _answers(connection: Connection, records: Records) -> int:
     )
 
 
-def _model(connection: Connection, content: bytes, version: str, created: int, activate: bool) -> bool:
+def _model(
+    connection: Connection, artifact: Artifact, content: bytes, version: str, created: int, activate: bool
+) -> bool:
     if connection.scalar(select(models.c.version).where(models.c.version == version)):
         return False
-    with model_store.refusing(version):
-        model_store.save(connection, version, created, Artifact.from_bytes(content), content)
-    if activate and read_head(connection, None).model is None:
+    model_store.save(connection, version, created, artifact, content)
+    if activate and revisions_of(connection).model is None:
         model_store.activate(connection, version)
     return True
 

@@ -1,28 +1,37 @@
-"""Venues over HTTP."""
+"""Venues over HTTP, derived from `ml.data.venue_fields`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, Field, SkipValidation, StrictBool
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SkipValidation, create_model
 
-from app.fields import BATCH_LIMIT, Id, Input, Label, Latitude, Longitude, Output, Rejected
-from app.venues.hours import check_hours
-from ml.data.values import to_zone
+from app.fields import BATCH_LIMIT, Id, Input, Output, Rejected, not_boolean
+from ml.data.venue_fields import VENUE_FIELDS, VenueField
+
+_BY_TYPE = {float: [Field(allow_inf_nan=False), BeforeValidator(not_boolean)], bool: [Field(strict=True)]}
 
 
-class VenueDetails(Input):
-    lat: Latitude
-    lon: Longitude
-    name: Label | None = Field(None, examples=["Corner Cafe"])
-    category: Label | None = Field(None, examples=["Cafe"])
-    timezone: Annotated[str, AfterValidator(to_zone)] | None = Field(
-        None, description="An IANA zone. By default, the one at the coordinates.", examples=["America/New_York"]
+def _taken(field: VenueField) -> tuple[Any, Any]:
+    kind: Any = Annotated[field.type, Field(**field.limits), *_BY_TYPE.get(field.type, ()), AfterValidator(field.check)]
+    if not field.required and field.default is None:
+        kind = kind | None
+    return kind, Field(
+        ... if field.required else field.default, description=field.description, examples=[field.example]
     )
-    active: StrictBool = Field(True, description="An inactive venue keeps its check-ins, and is never recommended.")
-    opening_hours: Annotated[Label, AfterValidator(check_hours)] | None = Field(
-        None,
-        description="In OpenStreetMap's syntax, read in the venue's zone.",
-        examples=["Mo-Fr 07:00-19:00; Sa 18:00-02:00"],
-    )
+
+
+def _given(field: VenueField) -> tuple[Any, Any]:
+    return field.type if field.filled else field.type | None, Field(examples=[field.example])
+
+
+if TYPE_CHECKING:
+    # mypy cannot see into a derived model.
+    class VenueDetails(Input): ...
+
+    class Venue(Output): ...
+
+else:
+    VenueDetails = create_model("VenueDetails", __base__=Input, **{field.name: _taken(field) for field in VENUE_FIELDS})
+    Venue = create_model("Venue", __base__=Output, id=str, **{field.name: _given(field) for field in VENUE_FIELDS})
 
 
 class NewVenue(VenueDetails):
@@ -31,17 +40,6 @@ class NewVenue(VenueDetails):
 
 class VenueBatch(Input):
     venues: list[SkipValidation[NewVenue]] = Field(max_length=BATCH_LIMIT)
-
-
-class Venue(Output):
-    id: str
-    lat: float
-    lon: float
-    name: str | None
-    category: str | None
-    timezone: str
-    active: bool
-    opening_hours: str | None
 
 
 class StoredVenues(BaseModel):

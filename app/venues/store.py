@@ -8,13 +8,14 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 from app.db.dialect import AnyRow, insert_rows, look_up
 from app.db.tables import editions, new_token, service, venues
 from app.errors import NotFoundError
-from app.venues.schemas import NewVenue, Venue
 from ml.data.clock import zone_at
+from ml.data.venue_fields import FIELD_NAMES
 
 KEPT_EDITIONS = 10_000
-FIELDS = tuple(Venue.model_fields)
-_STORED = select(*venues.c[FIELDS], venues.c.key)
+_STORED = select(*venues.c[FIELD_NAMES], venues.c.key)
 _LOCATED = select(*venues.c["id", "key", "lat", "lon", "timezone"])
+# A venue's checked fields, by name.
+VenueRecord: TypeAlias = Mapping[str, Any]
 # By id: key, latitude, longitude and zone.
 Locations: TypeAlias = Mapping[str, tuple[int, float, float, str]]
 
@@ -25,25 +26,22 @@ def lock_catalogue(connection: Connection) -> int:
     return edition
 
 
-def put(connection: Connection, given: Sequence[NewVenue]) -> tuple[list[Venue], int]:
+def put(connection: Connection, given: Sequence[VenueRecord]) -> tuple[list[VenueRecord], int]:
     """Create or replace each venue. Returns them as stored, and how many are new."""
     edition = lock_catalogue(connection) + 1
-    latest = {
-        venue.id: Venue(**{**dict(venue), "timezone": venue.timezone or zone_at(venue.lat, venue.lon)})
-        for venue in given
-    }
+    latest = {venue["id"]: _completed(venue) for venue in given}
     before = find(connection, list(latest))
     first_key = next_key = connection.execute(select(func.coalesce(func.max(venues.c.key) + 1, 0))).scalar_one()
     changed = []
     for id_, venue in latest.items():
-        values = tuple(vars(venue).values())
+        values = tuple(venue.values())
         if id_ not in before:
             changed.append((*values, next_key, edition))
             next_key += 1
         elif values != before[id_][:-1]:
             changed.append((*values, before[id_].key, edition))
     if changed:
-        insert_rows(connection, venues, (*FIELDS, "key", "edition"), changed, _replace)
+        insert_rows(connection, venues, (*FIELD_NAMES, "key", "edition"), changed, _replace)
         token = new_token()
         connection.execute(update(service).values(edition=edition, edition_token=token))
         connection.execute(insert(editions).values(edition=edition, token=token))
@@ -51,8 +49,14 @@ def put(connection: Connection, given: Sequence[NewVenue]) -> tuple[list[Venue],
     return list(latest.values()), next_key - first_key
 
 
+def _completed(venue: VenueRecord) -> VenueRecord:
+    record = {name: venue.get(name) for name in FIELD_NAMES}
+    record["timezone"] = venue["timezone"] or zone_at(venue["lat"], venue["lon"])
+    return record
+
+
 def _replace(statement: Any) -> Any:
-    details = {name: statement.excluded[name] for name in (*FIELDS, "edition") if name != "id"}
+    details = {name: statement.excluded[name] for name in (*FIELD_NAMES, "edition") if name != "id"}
     return statement.on_conflict_do_update(index_elements=["key"], set_=details)
 
 

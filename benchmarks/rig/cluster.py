@@ -14,11 +14,11 @@ import psutil
 from sqlalchemy import update
 
 from app.db.database import Database
+from app.db.revisions import revisions_of
 from app.db.tables import model_chunks, now
 from app.demo import load_city
 from app.models import store as model_store
 from app.settings import Settings
-from app.state.store import read_head
 from benchmarks.rig.cara import Replica, Worker, environment
 from benchmarks.rig.servers import Postgres, Redis, is_alive, wait_for
 from benchmarks.rig.traffic import START
@@ -160,7 +160,7 @@ class Cluster(ExitStack):
     def corrupt_model(self) -> None:
         database = self.database
         name = f"corrupt-{secrets.token_hex(4)}"
-        good = database.read(read_head, None).model
+        good = database.read(revisions_of).model
         assert good is not None
         artifact = database.snapshot(model_store.load, good)
         database.write(model_store.save, name, now(), artifact, artifact.to_bytes())

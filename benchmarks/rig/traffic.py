@@ -12,9 +12,9 @@ import numpy as np
 from scipy.special import softmax
 
 from app.db.database import Database
+from app.db.revisions import revisions_of
 from app.jobs.dataset import read_dataset
 from app.models import store as model_store
-from app.state.store import read_head
 from benchmarks.rig.cara import Replica
 from ml.data.dataset import Dataset, Queries
 from ml.models.served import score_artifact
@@ -111,19 +111,19 @@ class Traffic:
         }
 
     def _equals_replay(self, database: Database, data: Dataset, user: str) -> bool:
-        head = database.read(read_head, user)
+        revisions = database.read(revisions_of, user)
         when = time.time() // 1
-        assert head.model is not None
-        index = np.array([data.users.index(str(head.user_key))])
+        assert revisions.model is not None
+        index = np.array([data.users.index(str(revisions.user_key))])
         [logits] = score_artifact(
-            database.snapshot(model_store.load, head.model),
+            database.snapshot(model_store.load, revisions.model),
             data,
             Queries.of(data, index, data.bounds[index + 1], np.array([when])),
         )
         for replica in self.replicas:
             answer = replica.call("GET", "/recommendations", user=user, time=when, k=500)
             expected = softmax(logits)[data.venues.ids.indices(item["venue"] for item in answer["items"])]
-            if answer["model"] != head.model or not np.allclose(
+            if answer["model"] != revisions.model or not np.allclose(
                 [item["score"] for item in answer["items"]], expected, rtol=1e-4
             ):
                 return False

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Self
 
 import numpy as np
@@ -160,7 +161,7 @@ def moves_between(before: Array, after: Array) -> tuple[Array, Array]:
 
 @dataclass(frozen=True)
 class Queries:
-    """Questions to a recommender: where does `user`, whose history is rows `start` up to `stop`, go at `time`?"""
+    """Requests to a recommender: where does `user`, whose history is rows `start` up to `stop`, go at `time`?"""
 
     user: Array
     start: Array
@@ -196,7 +197,7 @@ class Split:
     data: Dataset
     held_out: Array
     # The held-out rows that choose the epoch. With none, training runs for all of its epochs.
-    checks: Array
+    validation: Array
 
     @classmethod
     def whole(cls, data: Dataset) -> Self:
@@ -209,8 +210,18 @@ class Split:
         return cls(data, held_out, np.flatnonzero(held_out))
 
     @cached_property
-    def learnt(self) -> Dataset:
+    def train(self) -> Dataset:
         return self.data.select(~self.held_out) if self.held_out.any() else self.data
 
-    def sample_checks(self, limit: int) -> Array:
-        return np.sort(np.random.default_rng(0).permutation(self.checks)[:limit])
+    def sample_validation(self, limit: int) -> Array:
+        return sample_rows(self.validation, limit)
+
+    # Released names, which models written outside the project use.
+    learnt = property(attrgetter("train"))
+    checks = property(attrgetter("validation"))
+    sample_checks = sample_validation
+
+
+def sample_rows(rows: Array, limit: int) -> Array:
+    """The same ones every time, ascending."""
+    return np.sort(np.random.default_rng(0).permutation(rows)[:limit])

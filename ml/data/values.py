@@ -7,6 +7,7 @@ from datetime import datetime
 from ml.data.clock import DAY, zone_names
 
 ID_LENGTH = 256
+LABEL_LENGTH = 512
 # Lone surrogates too: no database can store them.
 CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 LATEST_TIME = 7_258_118_400  # 2200-01-01
@@ -23,6 +24,13 @@ def to_id(value: object) -> str:
     if CONTROL.search(value):
         raise ValueError("must not hold control characters")
     return value
+
+
+def one_line(text: str) -> str:
+    text = text.translate({9: " ", 10: " ", 13: " "})
+    if CONTROL.search(text):
+        raise ValueError("must not hold control characters")
+    return text
 
 
 def to_zone(name: object) -> str:

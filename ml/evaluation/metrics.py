@@ -38,7 +38,7 @@ class Ranks(NamedTuple):
         return (total[self.ahead + self.tied + 1] - total[self.ahead]) / (self.tied + 1)
 
 
-def standing(scores: Array, target: float) -> tuple[int, int]:
+def rank_counts(scores: Array, target: float) -> tuple[int, int]:
     """One entry of `Ranks`, where `scores` includes the target's own."""
     if np.isnan(target):
         return len(scores) - 1, 0

@@ -8,7 +8,7 @@ from ml.arrays import Array
 from ml.data.clock import MINUTE
 from ml.data.dataset import TEST, TRAIN, VALIDATION, Dataset, Queries, Split
 from ml.errors import DataError
-from ml.evaluation.metrics import Ranks, standing
+from ml.evaluation.metrics import Ranks, rank_counts
 from ml.evaluation.protocol import Dates, Protocol, Sample, scores, split_facts, time_split
 from ml.models.base import Recommender
 from ml.settings import Run
@@ -45,7 +45,7 @@ class NextVenue(Protocol):
 
     def validate(self, model: Recommender, run: Run) -> dict[str, float]:
         data = self.split.data
-        rows = self.split.sample_checks(VALIDATION_TARGETS)
+        rows = self.split.sample_validation(VALIDATION_TARGETS)
         return {
             "": float(
                 rank_targets(scores(model, data, Queries.before(data, rows), run), data, rows)[0]
@@ -86,9 +86,9 @@ def rank_targets(vectors: Iterable[Array], data: Dataset, rows: Array) -> tuple[
     among_new = []
     for row, vector in zip(rows, vectors, strict=True):
         target = vector[data.venue[row]]
-        among_all.append(standing(vector, target))
+        among_all.append(rank_counts(vector, target))
         if data.first_visit[row]:
-            among_new.append(standing(np.delete(vector, data.venue[data.bounds[data.user[row]] : row]), target))
+            among_new.append(rank_counts(np.delete(vector, data.venue[data.bounds[data.user[row]] : row]), target))
     return _sample(data.user[rows], Ranks.of(among_all)), _sample(
         data.user[rows[data.first_visit[rows]]], Ranks.of(among_new)
     )

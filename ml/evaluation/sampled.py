@@ -6,7 +6,7 @@ from ml.arrays import Array
 from ml.data.clock import DAY, HOUR
 from ml.data.dataset import Dataset, Queries, Split
 from ml.errors import DataError
-from ml.evaluation.metrics import Ranks, standing
+from ml.evaluation.metrics import Ranks, rank_counts
 from ml.evaluation.protocol import Protocol, Sample, scores
 from ml.models.base import Recommender
 from ml.settings import Run
@@ -50,7 +50,7 @@ class Sampled(Protocol):
 
     def validate(self, model: Recommender, run: Run) -> dict[str, float]:
         data = self.split.data
-        rows = self.split.checks
+        rows = self.split.validation
         if not len(rows):
             raise DataError(f"tuning needs users with {NORMAL_USER} or more check-ins: pass --no-tune")
         return {"": float(_rank(model, data, rows, self._draw(data, rows), run).values["ndcg@10"].mean())}
@@ -86,5 +86,7 @@ class Sampled(Protocol):
 
 def _rank(model: Recommender, data: Dataset, rows: Array, candidates: Array, run: Run) -> Sample:
     vectors = scores(model, data, Queries.before(data, rows), run)
-    ranks = Ranks.of([standing(vector[own], vector[own[0]]) for vector, own in zip(vectors, candidates, strict=True)])
+    ranks = Ranks.of(
+        [rank_counts(vector[own], vector[own[0]]) for vector, own in zip(vectors, candidates, strict=True)]
+    )
     return Sample(data.user[rows], {"hr@10": ranks.hit(10), "ndcg@10": ranks.ndcg(10)})

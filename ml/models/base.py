@@ -14,7 +14,7 @@ class Recommender(ABC):
 
     @abstractmethod
     def fit(self, split: Split, run: Run) -> None:
-        """Learn from `split.learnt`."""
+        """Learn from `split.train`."""
 
     @abstractmethod
     def score(self, data: Dataset, queries: Queries) -> Iterator[Array]:

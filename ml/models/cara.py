@@ -7,7 +7,6 @@ from ml.models.cell import CaraCell
 from ml.models.pairwise import Pairwise
 from ml.models.recurrent import Calendar, Recurrent, Steps
 from ml.models.served import Servable
-from ml.serving.artifact import Artifact
 from ml.settings import Run, TrainingSettings
 
 
@@ -24,10 +23,12 @@ class CaraNetwork(Recurrent):
 
 
 class Cara(Pairwise, Servable):
+    name = "cara"
+
     def __init__(self, settings: TrainingSettings) -> None:
         super().__init__(CaraNetwork, settings)
 
     def learn(self, split: Split, settings: TrainingSettings, run: Run) -> None:
         super().learn(split, settings, run)
         weights = {name: values.cpu().numpy().copy() for name, values in self.network.state_dict().items()}
-        self.artifact = Artifact.of("cara", self.settings, split.learnt, weights, users=split.data.users.ids)
+        self.freeze(split.train, weights, users=split.data.users.ids)

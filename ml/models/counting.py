@@ -32,8 +32,8 @@ class Pop(Recommender):
     """By distinct visitors."""
 
     def fit(self, split: Split, run: Run) -> None:
-        learnt = split.learnt
-        self.visitors = np.bincount(learnt.venue[learnt.first_visit], minlength=len(learnt.venues)).astype(float)
+        train = split.train
+        self.visitors = np.bincount(train.venue[train.first_visit], minlength=len(train.venues)).astype(float)
 
     def score(self, data: Dataset, queries: Queries) -> Iterator[Array]:
         return (self.visitors for _ in range(len(queries)))

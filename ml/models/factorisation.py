@@ -9,7 +9,7 @@ from ml.data.dataset import Dataset
 from ml.models.network import Network, UserTable, VenueTable, dot
 from ml.models.recurrent import Calendar
 from ml.settings import TrainingSettings
-from ml.training.timeline import Asked, Timeline
+from ml.training.timeline import QueryBatch, Timeline
 
 DRCF_VENUES = 5
 
@@ -23,8 +23,8 @@ class Bpr(Network):
         self.venue = VenueTable(data, self.size)
         self.bias = VenueTable(data, 1)
 
-    def scores(self, timeline: Timeline, asked: Asked, state: Tensor, candidates: Tensor) -> Tensor:
-        return dot(self.user(asked.user), self.venue(candidates)) + self.bias(candidates)[..., 0]
+    def scores(self, timeline: Timeline, queries: QueryBatch, state: Tensor, candidates: Tensor) -> Tensor:
+        return dot(self.user(queries.user), self.venue(candidates)) + self.bias(candidates)[..., 0]
 
 
 class Mf(Bpr):
@@ -43,10 +43,10 @@ class Stellar(Network):
         self.venue = VenueTable(data, 3 * self.size)
         self.calendar = Calendar(self.size)
 
-    def scores(self, timeline: Timeline, asked: Asked, state: Tensor, candidates: Tensor) -> Tensor:
-        weight = (0.5 + 2 / (asked.gap / HOUR).clamp(min=4)).float() * (asked.stop > asked.start)
-        previous = self.venue(timeline.venue[asked.stop - 1])[:, self.size : 2 * self.size]
-        query = torch.cat([self.user(asked.user), weight[:, None] * previous, self.calendar(asked.calendar)], 1)
+    def scores(self, timeline: Timeline, queries: QueryBatch, state: Tensor, candidates: Tensor) -> Tensor:
+        weight = (0.5 + 2 / (queries.gap / HOUR).clamp(min=4)).float() * (queries.stop > queries.start)
+        previous = self.venue(timeline.venue[queries.stop - 1])[:, self.size : 2 * self.size]
+        query = torch.cat([self.user(queries.user), weight[:, None] * previous, self.calendar(queries.calendar)], 1)
         return dot(query, self.venue(candidates))
 
 
@@ -66,9 +66,9 @@ class NeuMf(Network):
         for table in (self.user, self.venue):
             nn.init.normal_(table.weight, std=0.01)
 
-    def scores(self, timeline: Timeline, asked: Asked, state: Tensor, candidates: Tensor) -> Tensor:
+    def scores(self, timeline: Timeline, queries: QueryBatch, state: Tensor, candidates: Tensor) -> Tensor:
         venue = self.venue(candidates)
-        (p, tower_p) = self.user(asked.user)[:, None].expand_as(venue).chunk(2, -1)
+        (p, tower_p) = self.user(queries.user)[:, None].expand_as(venue).chunk(2, -1)
         (q, tower_q) = venue.chunk(2, -1)
         return self.output(torch.cat([p * q, self.tower(torch.cat([tower_p, tower_q], -1))], -1))[..., 0]
 
@@ -92,9 +92,9 @@ class Drcf(Network):
         super().initialise()
         nn.init.ones_(self.output)
 
-    def scores(self, timeline: Timeline, asked: Asked, state: Tensor, candidates: Tensor) -> Tensor:
-        rows = asked.stop[:, None] + torch.arange(-DRCF_VENUES, 0, device=state.device)
-        past = self.past(timeline.venue[rows.clamp(min=0)]) * (rows >= asked.start[:, None])[..., None]
+    def scores(self, timeline: Timeline, queries: QueryBatch, state: Tensor, candidates: Tensor) -> Tensor:
+        rows = queries.stop[:, None] + torch.arange(-DRCF_VENUES, 0, device=state.device)
+        past = self.past(timeline.venue[rows.clamp(min=0)]) * (rows >= queries.start[:, None])[..., None]
         d1, d2 = (rnn(part)[1][0] for rnn, part in zip(self.rnns, past.chunk(2, -1), strict=True))
-        p1, p2 = self.user(asked.user).chunk(2, -1)
+        p1, p2 = self.user(queries.user).chunk(2, -1)
         return dot(torch.cat([self.output[0] * (d1 + p1), self.output[1:] * d2 * p2], 1), self.venue(candidates))

@@ -29,7 +29,7 @@ class Hkv(Recommender):
     by_frequency: bool = False
 
     def fit(self, split: Split, run: Run) -> None:
-        counts = visit_counts(split.learnt)
+        counts = visit_counts(split.train)
         by_user = self.confidence * (counts if self.by_frequency else counts.sign())
         by_venue = by_user.T.tocsr()
         random = np.random.default_rng(run.seed)

@@ -34,7 +34,7 @@ class UserBased(Neighbours):
     """A venue scores the summed similarity of the user's neighbours who have been there."""
 
     def fit(self, split: Split, run: Run) -> None:
-        self.by_user = visit_counts(split.learnt).sign()
+        self.by_user = visit_counts(split.train).sign()
         self.by_venue = self.by_user.T.tocsr()
         self.sizes = self.by_user.sum(1)
 
@@ -51,7 +51,7 @@ class ItemBased(Neighbours):
     """A venue scores its summed similarity to those of its neighbours that the user has visited."""
 
     def fit(self, split: Split, run: Run) -> None:
-        by_user = visit_counts(split.learnt).sign()
+        by_user = visit_counts(split.train).sign()
         by_venue = by_user.T.tocsr()
         sizes = by_user.sum(0)
         blocks = []

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from ml.data.dataset import Dataset
 from ml.settings import TrainingSettings
-from ml.training.timeline import Asked, Timeline
+from ml.training.timeline import QueryBatch, Timeline
 
 # From this size on, a step touches only the rows that its batch used.
 SPARSE_ROWS = 50_000
@@ -49,7 +49,7 @@ class Network(nn.Module, ABC):
         return state.expand(len(rows), -1, -1)
 
     @abstractmethod
-    def scores(self, timeline: Timeline, asked: Asked, state: Tensor, candidates: Tensor) -> Tensor:
+    def scores(self, timeline: Timeline, queries: QueryBatch, state: Tensor, candidates: Tensor) -> Tensor:
         """For n queries with their states [n, d] and candidates [n, c]: scores [n, c]."""
 
     def loss(self, positive: Tensor, negatives: Tensor) -> Tensor:

@@ -15,12 +15,12 @@ from ml.models.network import Network, UserTable, VenueTable
 from ml.settings import Run, TrainingSettings
 from ml.training.device import start_run
 from ml.training.loop import Objective, fit
-from ml.training.timeline import Asked, Timeline, on
+from ml.training.timeline import QueryBatch, Timeline, on
 from ml.training.unvisited import Neighbourhoods, Unvisited
 from ml.training.windows import Windows, replay
 
-CHECKS = 2_000
-CHECK_NEGATIVES = 100
+VALIDATION_ROWS = 2_000
+VALIDATION_NEGATIVES = 100
 SCORED_AT_ONCE = 2**15
 
 
@@ -38,19 +38,19 @@ class Pairwise(Recommender):
     def learn(self, split: Split, settings: TrainingSettings, run: Run) -> None:
         objective = PairwiseObjective(self.network.to(self.device), split, settings, self.device)
         self.epoch = fit(objective, settings, run).epoch
-        objective.fill_unlearnt()
+        objective.fill_untrained()
 
     @torch.no_grad()
     def score(self, data: Dataset, queries: Queries) -> Iterator[Array]:
         if not len(queries):
             return
         timeline = Timeline(data, self.device)
-        asked = Asked.of(data, queries, self.device)
-        states = _states(self.network, timeline, asked)
+        batch = QueryBatch.of(data, queries, self.device)
+        states = _states(self.network, timeline, batch)
         catalogue = torch.arange(len(data.venues), device=self.device)
-        for chosen in torch.arange(len(asked), device=self.device).split(max(1, SCORED_AT_ONCE // len(catalogue))):
+        for chosen in torch.arange(len(batch), device=self.device).split(max(1, SCORED_AT_ONCE // len(catalogue))):
             yield from (
-                self.network.scores(timeline, asked[chosen], states[chosen], catalogue.expand(len(chosen), -1))
+                self.network.scores(timeline, batch[chosen], states[chosen], catalogue.expand(len(chosen), -1))
                 .cpu()
                 .numpy()
             )
@@ -64,54 +64,54 @@ class PairwiseObjective(Objective):
         self.settings = settings
         self.device = device
         self.timeline = Timeline(split.data, device)
-        self.unvisited = Unvisited(split.learnt, device)
+        self.unvisited = Unvisited(split.train, device)
         self.neighbourhoods = (
-            Neighbourhoods(split.learnt, self.unvisited, settings.geo_radius_km) if settings.geo_radius_km else None
+            Neighbourhoods(split.train, self.unvisited, settings.geo_radius_km) if settings.geo_radius_km else None
         )
-        self.asked = self.timeline.asked_before(np.arange(len(split.data)))
+        self.batch = self.timeline.queries_before(np.arange(len(split.data)))
         self.windows = Windows(split, settings.window if network.recurrent else 1, network.size, device)
         self.examples = len(self.windows)
-        self.targets = len(split.learnt)
-        self.learnt_users = on(device, np.append(np.diff(split.learnt.bounds) > 0, False))
-        self.checks = on(device, split.sample_checks(CHECKS))
-        rivals = self.unvisited.draw(self.asked.user[self.checks], CHECK_NEGATIVES)
-        self.check_candidates = torch.cat([self.timeline.venue[self.checks, None], rivals], 1)
+        self.targets = len(split.train)
+        self.trained_users = on(device, np.append(np.diff(split.train.bounds) > 0, False))
+        self.validation = on(device, split.sample_validation(VALIDATION_ROWS))
+        rivals = self.unvisited.draw(self.batch.user[self.validation], VALIDATION_NEGATIVES)
+        self.validation_candidates = torch.cat([self.timeline.venue[self.validation, None], rivals], 1)
 
     def loss(self, examples: Tensor) -> Tensor:
         rows, state = self.windows.states(examples, partial(self.network.unroll, self.timeline))
-        asked = self.asked[rows]
+        batch = self.batch[rows]
         target = self.timeline.venue[rows]
         if self.neighbourhoods is None:
-            candidates = torch.cat([target[:, None], self.unvisited.draw(asked.user, self.settings.negatives)], 1)
-            scores = self.network.scores(self.timeline, asked, state, candidates)
+            candidates = torch.cat([target[:, None], self.unvisited.draw(batch.user, self.settings.negatives)], 1)
+            scores = self.network.scores(self.timeline, batch, state, candidates)
             return self.network.loss(scores[:, :1], scores[:, 1:])
         # GeoBPR: the visited venue over an unvisited neighbour, and that over a distant one.
-        neighbour, distant, weight = self.neighbourhoods.draw(asked.user, target)
+        neighbour, distant, weight = self.neighbourhoods.draw(batch.user, target)
         visited, near, far = self.network.scores(
-            self.timeline, asked, state, torch.stack([target, neighbour, distant], 1)
+            self.timeline, batch, state, torch.stack([target, neighbour, distant], 1)
         ).T
         return -(functional.logsigmoid(weight * (visited - near)) + functional.logsigmoid(near - far)).mean()
 
-    def check(self) -> float | None:
+    def validate(self) -> float | None:
         """NDCG among sampled unvisited venues, with ties against the target."""
-        if not len(self.checks):
+        if not len(self.validation):
             return None
-        asked = self.asked[self.checks]
+        batch = self.batch[self.validation]
         scores = self.network.scores(
-            self.timeline, asked, _states(self.network, self.timeline, asked), self.check_candidates
+            self.timeline, batch, _states(self.network, self.timeline, batch), self.validation_candidates
         )
         return float((1 / torch.log2(2.0 + (scores[:, 1:] >= scores[:, :1]).sum(1))).mean())
 
     @torch.no_grad()
-    def fill_unlearnt(self) -> None:
+    def fill_untrained(self) -> None:
         for table in self.network.tables(UserTable):
-            table[~self.learnt_users] = table[self.learnt_users].mean(0)
+            table[~self.trained_users] = table[self.trained_users].mean(0)
         for table in self.network.tables(VenueTable):
-            learnt = table[self.unvisited.venues]
-            table.zero_()[self.unvisited.venues] = learnt
+            trained = table[self.unvisited.venues]
+            table.zero_()[self.unvisited.venues] = trained
 
 
-def _states(network: Network, timeline: Timeline, asked: Asked) -> Tensor:
+def _states(network: Network, timeline: Timeline, batch: QueryBatch) -> Tensor:
     if network.recurrent:
-        return replay(partial(network.unroll, timeline), asked, network.size)
-    return torch.zeros(len(asked), network.size, device=timeline.device)
+        return replay(partial(network.unroll, timeline), batch, network.size)
+    return torch.zeros(len(batch), network.size, device=timeline.device)

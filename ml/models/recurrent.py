@@ -11,7 +11,7 @@ from ml.data.dataset import Dataset
 from ml.data.geo import haversine_km
 from ml.models.network import Network, UserTable, VenueTable, dot
 from ml.settings import TrainingSettings
-from ml.training.timeline import Asked, Timeline
+from ml.training.timeline import QueryBatch, Timeline
 from ml.training.windows import unroll
 
 
@@ -53,8 +53,8 @@ class Recurrent(Network):
         )
         return unroll(self.cell, state, self.prepare(steps))
 
-    def scores(self, timeline: Timeline, asked: Asked, state: Tensor, candidates: Tensor) -> Tensor:
-        last = asked.stop[:, None] - 1
+    def scores(self, timeline: Timeline, queries: QueryBatch, state: Tensor, candidates: Tensor) -> Tensor:
+        last = queries.stop[:, None] - 1
         km = haversine_km(
             timeline.lat[last],
             timeline.lon[last],
@@ -62,10 +62,10 @@ class Recurrent(Network):
             timeline.venue_lon[candidates],
             torch,
         )
-        distance = (km * (asked.stop > asked.start)[:, None]).log1p().float()
-        steps = Steps(self.venue(candidates), asked.calendar[:, None], log_hours(asked)[:, None], distance)
-        return dot(self.user(asked.user), self.cell(state[:, None], self.prepare(steps)))
+        distance = (km * (queries.stop > queries.start)[:, None]).log1p().float()
+        steps = Steps(self.venue(candidates), queries.calendar[:, None], log_hours(queries)[:, None], distance)
+        return dot(self.user(queries.user), self.cell(state[:, None], self.prepare(steps)))
 
 
-def log_hours(asked: Asked) -> Tensor:
-    return (asked.gap / HOUR).log1p().float()
+def log_hours(queries: QueryBatch) -> Tensor:
+    return (queries.gap / HOUR).log1p().float()

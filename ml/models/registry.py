@@ -8,12 +8,12 @@ from itertools import product
 from typing import Any
 
 from ml.errors import DataError
+from ml.features.feature_set import FEATURES
 from ml.models import counting, factorisation, least_squares, neighbours, rivals
 from ml.models.base import Recommender
 from ml.models.cara import Cara
 from ml.models.network import Network
 from ml.models.pairwise import Pairwise
-from ml.models.plus import features
 from ml.models.plus.model import CaraPlus
 from ml.models.served import Fallback
 from ml.settings import SERVABLE, TrainingSettings
@@ -55,7 +55,7 @@ def _plain(kind: Any, grid: Mapping[str, Sequence[Any]] | None = None, **changes
 _NEIGHBOURS = {"neighbours": (10, 40, 100), "similarity": ("jaccard", "cosine")}
 _FACTORS = {"factors": (10, 50), "regularisation": (1.0, 10.0, 100.0)}
 MODELS = {
-    "cara-plus": _trained(CaraPlus, SERVABLE["cara-plus"], (*GATES, *features.PARTS)),
+    "cara-plus": _trained(CaraPlus, SERVABLE["cara-plus"], (*GATES, "state", "profile", *FEATURES.groups)),
     "cara": _cara(),
     **{f"cara-no-{gate}": _cara(without=(gate,)) for gate in GATES},
     "cara-geo": _cara(geo_radius_km=2.0),

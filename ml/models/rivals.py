@@ -9,7 +9,7 @@ from ml.models.network import dot
 from ml.models.recurrent import Calendar, Recurrent, Steps, log_hours
 from ml.serving.cell import STATE_LIMIT
 from ml.settings import TrainingSettings
-from ml.training.timeline import Asked, Timeline
+from ml.training.timeline import QueryBatch, Timeline
 
 HOUR_IDS = 1_024
 KILOMETRE_IDS = 128
@@ -58,8 +58,8 @@ class Rnn(Recurrent):
     def prepare(self, steps: Steps) -> Tensor:
         return self.from_venue(steps.venue)
 
-    def scores(self, timeline: Timeline, asked: Asked, state: Tensor, candidates: Tensor) -> Tensor:
-        return dot(self.user(asked.user) + state, self.venue(candidates))
+    def scores(self, timeline: Timeline, queries: QueryBatch, state: Tensor, candidates: Tensor) -> Tensor:
+        return dot(self.user(queries.user) + state, self.venue(candidates))
 
 
 class Matrices(nn.Module):
@@ -116,9 +116,9 @@ class CaGru(Rnn):
             self.from_venue(transformed(steps.venue, self.by_calendar(steps.calendar))), self.by_gap.nearest(steps.gap)
         )
 
-    def scores(self, timeline: Timeline, asked: Asked, state: Tensor, candidates: Tensor) -> Tensor:
-        query = self.user(asked.user) + transformed(state, self.asked_by_gap.nearest(log_hours(asked)))
-        return dot(transformed(query, self.asked_by_calendar(asked.calendar)), self.venue(candidates))
+    def scores(self, timeline: Timeline, queries: QueryBatch, state: Tensor, candidates: Tensor) -> Tensor:
+        query = self.user(queries.user) + transformed(state, self.asked_by_gap.nearest(log_hours(queries)))
+        return dot(transformed(query, self.asked_by_calendar(queries.calendar)), self.venue(candidates))
 
 
 class TimeGru(Recurrent):

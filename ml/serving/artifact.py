@@ -1,7 +1,8 @@
 """A model version as bytes: one safetensors file, with nothing pickled."""
 
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -10,9 +11,11 @@ import safetensors.numpy
 from ml.arrays import Array
 from ml.data.dataset import Dataset
 from ml.errors import ModelFormatError, TrainingError
-from ml.settings import SERVABLE, TrainingSettings
+from ml.features.feature_set import FORMAT_1
+from ml.settings import TrainingSettings
 
-FORMAT = 1
+FORMAT = 2
+NEWEST_TIMES = 1_000
 # A tensor rather than the file's metadata, which is limited to 100 MB: too little for a planet's venue ids.
 DESCRIPTION = "description"
 
@@ -28,13 +31,33 @@ class Artifact:
     trained_until: float
     metrics: dict[str, Any]
     weights: dict[str, Array]
+    # The rest are new in format 2. The features that it was trained with, by name.
+    features: list[str] = field(default_factory=list)
+    # See `ml.serving.probe`.
+    probe: dict[str, Any] | None = None
+    # The times of the newest check-ins that it learnt from, oldest first.
+    newest_times: list[float] = field(default_factory=list)
 
     @classmethod
     def of(
-        cls, model: str, settings: TrainingSettings, learnt: Dataset, weights: dict[str, Array], users: list[str]
+        cls,
+        model: str,
+        settings: TrainingSettings,
+        train: Dataset,
+        weights: dict[str, Array],
+        users: list[str],
+        features: Sequence[str] = (),
     ) -> Self:
-        venues = learnt.venues
-        return cls(model, settings, users, venues.ids.ids, venues.categories.ids, float(learnt.time.max()), {}, weights)
+        venues = train.venues
+        newest = np.sort(train.time)[-NEWEST_TIMES:].tolist()
+        ids = users, venues.ids.ids, venues.categories.ids
+        return cls(model, settings, *ids, newest[-1], {}, weights, list(features), newest_times=newest)
+
+    def is_newer(self, times: Array) -> Array:
+        """Which check-ins came after those that it learnt from. A few dated ahead of the rest hide none of them."""
+        if not self.newest_times:
+            return times > self.trained_until
+        return (times > self.newest_times[0]) & ~np.isin(times, self.newest_times)
 
     def to_bytes(self) -> bytes:
         if broken := self._non_finite():
@@ -57,6 +80,10 @@ class Artifact:
                 raise ModelFormatError(
                     f"it has format {stored_format}, and this release reads up to {FORMAT}: upgrade CARA"
                 )
+            if stored_format == 1 and description["model"] == "cara-plus":
+                description.setdefault("features", FORMAT_1.split())
+            if stored_format > 1 and not description["probe"]:
+                raise ValueError("it has no probe")
             settings = description.pop("settings")
             artifact = cls(
                 **description,
@@ -65,8 +92,6 @@ class Artifact:
             )
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
             raise ModelFormatError(f"it is damaged ({error}): retrain, or activate another version") from None
-        if artifact.model not in SERVABLE:
-            raise ModelFormatError(f"this release cannot serve {artifact.model!r}: upgrade CARA")
         if broken := artifact._non_finite():
             raise ModelFormatError(f"its weights {broken} are not finite: retrain, or activate another version")
         return artifact

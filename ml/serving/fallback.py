@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from ml.arrays import Array
+from ml.catalogue.catalogue import Catalogue
 from ml.data.clock import DAY, hour_of
 from ml.data.dataset import Dataset
-from ml.serving.places import Places
-from ml.serving.scorer import Cause, Question, Scored
+from ml.serving.scorer import Candidates, Contribution, Request, Scored, Scorer
 
 HALF_LIFE_S = 21 * DAY
 # All venues that the crowd suggests together weigh as much as a fifth of one fresh visit at this hour.
@@ -40,34 +40,43 @@ class Popularity:
         return np.array([self._visitors[venue] if venue < len(self._visitors) else 0 for venue in venues])
 
 
-def score_fallback(places: Places, popularity: Popularity, question: Question) -> Scored:
-    venues = places.open_for_business
-    recent = question.state.recent
-    hour = hour_of(question.time + question.offset)
-    at_this_hour = near_hour(hour_of(recent["time"] + recent["offset"]) - hour)
-    fresh = 0.25 + 0.5 ** ((question.state.last_time - recent["time"]) / HALF_LIFE_S)
-    own = np.bincount(recent["venue"], fresh * (0.25 + at_this_hour), len(places))[venues]
-    busy = 0.5 + popularity.at(int(hour), venues)
-    km = np.zeros(len(venues))
-    if question.position:
-        km = places.chords_km(question.position, venues).astype(float)
-    near = (0.5 + km) ** -1.5
-    crowd = busy * near * (CROWD_WEIGHT / max((busy * near).sum(), 1e-300))
-    weight = own / (1 + km / 10) + crowd
+class FallbackScorer(Scorer):
+    def __init__(self, catalogue: Catalogue, popularity: Popularity) -> None:
+        self.catalogue = catalogue
+        self.popularity = popularity
 
-    def explain(chosen: Array) -> Mapping[str, Cause]:
-        crowd_share = crowd[chosen] / weight[chosen]
-        theirs = recent["venue"] == venues[chosen, None]
-        return {
-            "visits": Cause(-np.log(crowd_share), theirs.sum(1)),
-            "routine": Cause(
-                np.log1p(4 * (theirs @ at_this_hour) / np.maximum(theirs.sum(1), 1)), theirs @ at_this_hour
-            ),
-            "near": Cause(crowd_share * np.log(near[chosen] / near.mean()), km[chosen]),
-            "popular": Cause(crowd_share * np.log(busy[chosen] / busy.mean()), popularity.visitors(venues[chosen])),
-        }
+    def score(self, request: Request, candidates: Candidates) -> Scored:
+        """The crowd's weight is shared among all active venues, so all are scored."""
+        catalogue = self.catalogue
+        venues = catalogue.active_venues
+        recent = request.state.recent
+        hour = hour_of(request.time + request.offset)
+        at_this_hour = near_hour(hour_of(recent["time"] + recent["offset"]) - hour)
+        fresh = 0.25 + 0.5 ** ((request.state.last_time - recent["time"]) / HALF_LIFE_S)
+        own = np.bincount(recent["venue"], fresh * (0.25 + at_this_hour), len(catalogue))[venues]
+        busy = 0.5 + self.popularity.at(int(hour), venues)
+        km = np.zeros(len(venues))
+        if request.position:
+            km = catalogue.chords_km(request.position, venues).astype(float)
+        near = (0.5 + km) ** -1.5
+        crowd = busy * near * (CROWD_WEIGHT / max((busy * near).sum(), 1e-300))
+        weight = own / (1 + km / 10) + crowd
 
-    return Scored(venues, np.log(weight), explain)
+        def explain(chosen: Array) -> Mapping[str, Contribution]:
+            crowd_share = crowd[chosen] / weight[chosen]
+            theirs = recent["venue"] == venues[chosen, None]
+            return {
+                "visits": Contribution(-np.log(crowd_share), theirs.sum(1)),
+                "routine": Contribution(
+                    np.log1p(4 * (theirs @ at_this_hour) / np.maximum(theirs.sum(1), 1)), theirs @ at_this_hour
+                ),
+                "near": Contribution(crowd_share * np.log(near[chosen] / near.mean()), km[chosen]),
+                "popular": Contribution(
+                    crowd_share * np.log(busy[chosen] / busy.mean()), self.popularity.visitors(venues[chosen])
+                ),
+            }
+
+        return Scored(venues, np.log(weight), explain)
 
 
 def near_hour(hours_apart: Array) -> Array:

@@ -29,14 +29,14 @@ class Objective(ABC):
         """The mean loss of these examples."""
 
     @abstractmethod
-    def check(self) -> float | None:
+    def validate(self) -> float | None:
         """How well the network does on the held-out rows, higher being better, or None if there are none."""
 
 
 @dataclass(frozen=True)
 class Fitted:
     epoch: int
-    checks: list[float]
+    scores: list[float]
 
 
 def fit(objective: Objective, settings: TrainingSettings, run: Run) -> Fitted:
@@ -52,7 +52,7 @@ def fit(objective: Objective, settings: TrainingSettings, run: Run) -> Fitted:
     share = torch.arange(objective.examples).tensor_split(step.processes)[step.rank]
     average = _Average(weights, span=settings.averaging * batches)
     order = torch.Generator().manual_seed(run.seed)
-    checks: list[float] = []
+    scores: list[float] = []
     best_epoch = 0
     best = _copy(weights)
 
@@ -69,20 +69,20 @@ def fit(objective: Objective, settings: TrainingSettings, run: Run) -> Fitted:
         latest = _copy(weights)
         _assign(weights, average.weights)
         with torch.no_grad():
-            check = step.agree(objective.check())
-        if not all(bool(values.isfinite().all()) for values in (total, *weights)) or not math.isfinite(check or 0):
+            score = step.agree(objective.validate())
+        if not all(bool(values.isfinite().all()) for values in (total, *weights)) or not math.isfinite(score or 0):
             raise TrainingError(f"the loss or a weight became non-finite in epoch {epoch}: lower the learning rate")
-        if check is None or check > max(checks, default=-math.inf):
+        if score is None or score > max(scores, default=-math.inf):
             best_epoch = epoch
             best = _copy(weights)
-        if check is not None:
-            checks.append(check)
+        if score is not None:
+            scores.append(score)
         if epoch - best_epoch >= settings.patience:
             break
         _assign(weights, latest)
 
     _assign(weights, best)
-    return Fitted(best_epoch, checks)
+    return Fitted(best_epoch, scores)
 
 
 class _Step:
@@ -116,12 +116,12 @@ class _Step:
             optimizer.step()
         return loss.detach()
 
-    def agree(self, check: float | None) -> float | None:
+    def agree(self, score: float | None) -> float | None:
         """Every process must stop at the same epoch."""
-        checks = [check]
+        scores = [score]
         if self.processes > 1:
-            distributed.broadcast_object_list(checks)
-        return checks[0]
+            distributed.broadcast_object_list(scores)
+        return scores[0]
 
 
 class _Loss(nn.Module):

@@ -18,7 +18,7 @@ def on(device: torch.device, values: Array) -> Tensor:
 
 
 @dataclass(frozen=True)
-class Asked:
+class QueryBatch:
     """Queries as tensors, [n]. `gap` is in seconds since the history's last check-in, and 0 without one."""
 
     user: Tensor
@@ -63,5 +63,5 @@ class Timeline:
         self.lat, self.lon = on(device, data.visits["lat"]), on(device, data.visits["lon"])
         self.venue_lat, self.venue_lon = on(device, data.venues.lat), on(device, data.venues.lon)
 
-    def asked_before(self, rows: Array) -> Asked:
-        return Asked.of(self.data, Queries.before(self.data, rows), self.device)
+    def queries_before(self, rows: Array) -> QueryBatch:
+        return QueryBatch.of(self.data, Queries.before(self.data, rows), self.device)

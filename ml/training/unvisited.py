@@ -41,13 +41,13 @@ class Neighbourhoods:
 
     def __init__(self, data: Dataset, unvisited: Unvisited, radius_km: float) -> None:
         points = to_points(data.venues.lat, data.venues.lon).T
-        learnt = np.unique(data.venue)
-        _, nearest = KDTree(points[learnt]).query(points, NEIGHBOURS, distance_upper_bound=radius_km)
+        train = np.unique(data.venue)
+        _, nearest = KDTree(points[train]).query(points, NEIGHBOURS, distance_upper_bound=radius_km)
         self.unvisited = unvisited
         self.radius_km = radius_km
         self.point = on(unvisited.device, points)
-        self.count = on(unvisited.device, (nearest < len(learnt)).sum(1))
-        self.neighbours = on(unvisited.device, learnt.astype(np.int32).take(nearest, mode="clip"))
+        self.count = on(unvisited.device, (nearest < len(train)).sum(1))
+        self.neighbours = on(unvisited.device, train.astype(np.int32).take(nearest, mode="clip"))
 
     def draw(self, user: Tensor, visited: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """An unvisited neighbour, a distant venue, and 1 / (1 + the user's venues near that neighbour)."""

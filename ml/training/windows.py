@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ml.arrays import place_in_run
 from ml.data.dataset import Split
-from ml.training.timeline import Asked, on
+from ml.training.timeline import QueryBatch, on
 
 # A state [n, d] and rows [steps, n] to the state after each step, [steps, n, d].
 Unroll = Callable[[Tensor, Tensor], Tensor]
@@ -32,11 +32,11 @@ class Windows:
     """
 
     def __init__(self, split: Split, length: int, state_size: int, device: torch.device) -> None:
-        learnt = np.flatnonzero(~split.held_out)
-        place = place_in_run(split.data.user[learnt])
+        train = np.flatnonzero(~split.held_out)
+        place = place_in_run(split.data.user[train])
         opening = np.flatnonzero(place % length == 0)
-        self.first_row = on(device, learnt[opening])
-        self.length = on(device, np.diff(opening, append=len(learnt)))
+        self.first_row = on(device, train[opening])
+        self.length = on(device, np.diff(opening, append=len(train)))
         self.continues = on(device, place[opening] > 0)
         self.ended_in = torch.zeros(len(opening), state_size, device=device)
 
@@ -57,12 +57,12 @@ class Windows:
 
 
 @torch.no_grad()
-def replay(run: Unroll, asked: Asked, state_size: int) -> Tensor:
+def replay(run: Unroll, queries: QueryBatch, state_size: int) -> Tensor:
     """The state after each query's whole history, [n, d]. Each user is walked once."""
-    device = asked.stop.device
-    states = torch.zeros(len(asked), state_size, device=device)
-    starts, owner = asked.start.unique(return_inverse=True)
-    steps = asked.stop - asked.start
+    device = queries.stop.device
+    states = torch.zeros(len(queries), state_size, device=device)
+    starts, owner = queries.start.unique(return_inverse=True)
+    steps = queries.stop - queries.start
     needed = torch.zeros_like(starts).scatter_reduce(0, owner, steps, "amax")
     for users in needed.argsort(descending=True).split(REPLAY_USERS):
         column = torch.full_like(starts, -1).index_put((users,), torch.arange(len(users), device=device))[owner]

@@ -22,5 +22,8 @@ def test_a_format_1_model_gives_the_releases_own_lists(start, tmp_path, model):
         answer = api.ok("GET", row["path"], **row["query"])
         items = answer.get("items", answer.get("stops"))
         assert answer["source"] == "model"
-        assert [item["venue"] for item in items] == [venue for venue, _ in row["list"]], row["query"]
+        for item, (venue, score) in zip(items, row["list"], strict=True):
+            # The one correction: exact ties went by the order of storing, and now go by id.
+            is_tie = item["venue"] < venue and item["score"] == pytest.approx(score, abs=1e-6)
+            assert item["venue"] == venue or is_tie, row["query"]
         assert [item["score"] for item in items] == pytest.approx([score for _, score in row["list"]], abs=0.001)

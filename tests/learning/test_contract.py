@@ -7,7 +7,8 @@ import pytest
 
 from ml.data.dataset import Queries, Split
 from ml.evaluation.next_venue import rank_targets
-from ml.models.registry import MODELS, Spec
+from ml.models.base import Recommender, histories
+from ml.models.registry import MODELS, Entry, Spec
 from ml.settings import Run
 from tests.datasets import START, dataset_of, planted, scattered_venues
 
@@ -66,8 +67,8 @@ def vectors(model, data, rows):
 def hit_rate(name, data, epochs, **changes):
     last = np.roll(data.opens_history, -1)
     split = Split(data, last, np.flatnonzero(last)) if last.sum() > 500 else Split.newest(data, 0.15)
-    model = fitted(name, Split.whole(split.learnt), epochs, **changes)
-    return rank_targets(vectors(model, data, split.checks), data, split.checks)[0].values["acc@10"].mean()
+    model = fitted(name, Split.whole(split.train), epochs, **changes)
+    return rank_targets(vectors(model, data, split.validation), data, split.validation)[0].values["acc@10"].mean()
 
 
 @pytest.mark.parametrize(("name", "pattern"), [(name, pattern) for name in MODELS for pattern in CLAIMS[name].split()])
@@ -109,7 +110,7 @@ def awkward():
 
 @pytest.mark.parametrize("name", HONEST)
 def test_it_scores_awkward_data_repeatably_and_sees_no_target(name, awkward):
-    data, rows = awkward.data, awkward.checks
+    data, rows = awkward.data, awkward.validation
     model = fitted(name, awkward)
     scores = vectors(model, data, rows)
     assert scores.shape == (4, 15)
@@ -121,3 +122,17 @@ def test_it_scores_awkward_data_repeatably_and_sees_no_target(name, awkward):
     last, visits = rows[[1, 3]], data.visits.copy()
     visits[last] = [(time, 0, 0, data.venues.ids.index("twin"), 7_200) for time in data.time[last]]
     np.testing.assert_array_equal(vectors(model, replace(data, visits=visits), rows), scores)
+
+
+def test_a_model_written_against_the_released_names_still_runs(awkward):
+    class Outside(Recommender):
+        def fit(self, split, run):
+            self.seen = len(split.learnt), len(split.checks), len(split.sample_checks(2))
+
+        def score(self, data, queries):
+            return (np.bincount(history, minlength=len(data.venues)) for history in histories(data, queries))
+
+    model = Spec("outside", Entry(Outside), {}).build()
+    model.fit(awkward, Run())
+    assert model.seen == (123, 4, 2)
+    assert vectors(model, awkward.data, awkward.validation).shape == (4, 15)

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from ml.models.cell import CaraCell
+from ml.release.train import train_release
 from ml.settings import SERVABLE, Run
-from ml.training.release import train_release
 from ml.training.windows import unroll
 from tests.datasets import planted
 

@@ -13,7 +13,7 @@ from ml.arrays import top
 from ml.data.clock import utc_offset, utc_offsets
 from ml.data.dataset import Split
 from ml.data.geo import haversine_km
-from ml.evaluation.metrics import Ranks, lcs, list_metrics, standing
+from ml.evaluation.metrics import Ranks, lcs, list_metrics, rank_counts
 from ml.evaluation.protocol import Dates
 from ml.evaluation.statistics import Mean, mark, paired_p_value
 from ml.evaluation.temporal import Temporal
@@ -46,7 +46,7 @@ def test_list_metrics_agree_with_ir_measures_and_rapidfuzz(listed, visited):
 
 @given(st.permutations(range(20)))
 def test_single_target_metrics_agree_with_ir_measures(order):
-    ranks = Ranks.of([standing(-np.argsort(order), -order.index(0))])
+    ranks = Ranks.of([rank_counts(-np.argsort(order), -order.index(0))])
     assert [ranks.hit(5)[0], ranks.ndcg(10)[0], ranks.reciprocal()[0]] == pytest.approx(
         [trec(name, order, [0]) for name in ("Success@5", "nDCG@10", "RR")]
     )
@@ -93,7 +93,7 @@ class Implicit(Recommender):
         self.model, self.weight = model, weight
 
     def fit(self, split, run):
-        self.model.fit(sparse.csr_matrix(visit_counts(split.learnt).sign() * self.weight), show_progress=False)
+        self.model.fit(sparse.csr_matrix(visit_counts(split.train).sign() * self.weight), show_progress=False)
 
     def score(self, data, queries):
         return iter(self.model.user_factors[queries.user] @ self.model.item_factors.T)

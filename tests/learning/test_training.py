@@ -5,17 +5,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from scipy.special import log_softmax
 
-from ml.data.dataset import Split
+from ml.data.dataset import Queries, Split
 from ml.errors import TrainingError
 from ml.models import network
-from ml.models.plus.crowds import Crowds, read_links
+from ml.models.plus.periods import CountsByPeriod, read_links
 from ml.models.registry import Spec
+from ml.models.served import score_artifact
+from ml.release.train import train_release
 from ml.settings import SERVABLE, Run, TrainingSettings
 from ml.training.device import choose_device
 from ml.training.loop import Objective, fit
 from ml.training.negatives import NearAndPopular
-from ml.training.release import train_release
 from tests.api import city_model
 from tests.datasets import START, dataset_of, planted, scattered_venues
 from tests.learning.test_contract import hit_rate
@@ -24,19 +26,19 @@ CPU = torch.device("cpu")
 
 
 class Scripted(Objective):
-    """A weight that only grows, and checks that follow a script."""
+    """A weight that only grows, and scores that follow a script."""
 
     device, examples, targets = CPU, 4, 4
 
-    def __init__(self, checks):
-        self.network, self.checks, self.seen = torch.nn.Linear(1, 1, bias=False), iter(checks), []
+    def __init__(self, scores):
+        self.network, self.scores, self.seen = torch.nn.Linear(1, 1, bias=False), iter(scores), []
 
     def loss(self, examples):
         return -self.network.weight.sum()
 
-    def check(self):
+    def validate(self):
         self.seen.append(self.network.weight.item())
-        return next(self.checks)
+        return next(self.scores)
 
 
 @pytest.mark.parametrize("averaging", [0, 1])
@@ -54,12 +56,24 @@ def test_non_finite_weights_are_never_saved():
 
 
 @pytest.mark.parametrize("name", ["cara-plus", "cara"])
-@pytest.mark.parametrize("owner", [str, lambda at: "the only user"], ids=["only first visits", "only revisits"])
-def test_a_batch_of_one_kind_of_target_trains(name, owner):
-    venues = scattered_venues(2, np.random.default_rng(0))
-    data = dataset_of(venues, [(owner(at), str(at % 2), START + at) for at in range(80)])
-    release = train_release(data, name, replace(SERVABLE[name], epochs=1), Run())
-    assert release.artifact.metrics["acc@10"] == 1
+@pytest.mark.parametrize("kind", ["only first visits", "only revisits"])
+def test_a_batch_of_one_kind_of_target_learns(name, kind):
+    """The next venue follows a rule, which the same model with no learning must predict less well."""
+    venues = scattered_venues(60, np.random.default_rng(0), spread=0)
+    if kind == "only first visits":
+        visits = [(f"u{at // 2}", str(at % 2), START + at * 60) for at in range(400)]
+    else:
+        visits = [("the only user", str(at % 3), START + at * 60) for at in range(400)]
+    data = dataset_of(venues, visits)
+    rows = np.flatnonzero(~data.opens_history)[-30:]
+
+    def log_probability(learning_rate):
+        settings = replace(SERVABLE[name], epochs=2, learning_rate=learning_rate)
+        artifact = train_release(data, name, settings, Run()).artifact
+        vectors = np.array(list(score_artifact(artifact, data, Queries.before(data, rows))))
+        return log_softmax(vectors, axis=1)[np.arange(len(rows)), data.venue[rows]].mean()
+
+    assert log_probability(0.02) > log_probability(1e-9) + 0.3
 
 
 def test_a_missing_gpu_is_named():
@@ -77,10 +91,10 @@ def test_negatives_are_drawn_as_often_as_the_correction_says():
 
 def test_a_target_sees_only_a_crowd_from_before_it():
     data = planted("taste")
-    crowds, row = Crowds(Split.whole(data), CPU), int(np.argsort(data.time)[2_500])
+    crowds, row = CountsByPeriod(Split.whole(data), CPU), int(np.argsort(data.time)[2_500])
     visits = data.visits.copy()
     visits["venue"][data.time >= data.time[row]] = 0
-    changed = Crowds(Split.whole(replace(data, visits=visits)), CPU)
+    changed = CountsByPeriod(Split.whole(replace(data, visits=visits)), CPU)
     seen = crowds.offset[row] + torch.arange(len(data.venues))
     assert torch.equal(crowds.description[seen], changed.description[seen])
     for kind in ("transitions", "covisits"):
@@ -104,9 +118,9 @@ LARGE = """
 import resource, numpy as np
 from ml.data.dataset import *
 from ml.models.registry import Spec
-from ml.serving.loading import load_scorer
-from ml.serving.places import Places
-from ml.serving.scorer import Question
+from ml.serving.registry import load_scorer
+from ml.catalogue.catalogue import Catalogue
+from ml.serving.scorer import Candidates, Request
 from ml.serving.state import UserState
 from ml.settings import Run
 random, size, visits = np.random.default_rng(0), 200_000, 50_000
@@ -115,9 +129,10 @@ venue, time = random.zipf(1.3, visits) % size, 1.6e9 + 600.0 * np.arange(visits)
 data = Dataset.of(Vocabulary(["u"]), venues, np.zeros(visits, int), venue, time)
 model = Spec.parse("{}").build()
 model.fit(Split.whole(data), Run())
-scorer = load_scorer(model.artifact, Places.of(venues))
+scorer = load_scorer(model.artifact, Catalogue.of(venues))
 state = scorer.advance(UserState.empty(scorer.cell.size), data.visits)
-assert np.isfinite(state.hidden).all() and np.isfinite(scorer.score(Question("u", state, 1.7e9, 0)).logits).all()
+scored = scorer.score(Request("u", state, 1.7e9, 0), Candidates(scorer.catalogue.active))
+assert np.isfinite(state.hidden).all() and np.isfinite(scored.logits).all()
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
 """
 

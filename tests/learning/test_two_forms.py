@@ -8,7 +8,7 @@ import torch
 from scipy.special import log_softmax
 
 from ml.data.dataset import Queries, Split
-from ml.models.plus import features
+from ml.features import formulas
 from ml.models.plus.scoring import Scoring
 from ml.models.registry import Spec
 from ml.models.served import score_artifact
@@ -29,7 +29,7 @@ def split():
 
 
 def some_rows(split):
-    return np.union1d(split.sample_checks(60), [len(split.data) - 2, len(split.data) - 1])
+    return np.union1d(split.sample_validation(60), [len(split.data) - 2, len(split.data) - 1])
 
 
 @pytest.mark.parametrize("without", ["", ":without=state+home+routine+time"])
@@ -39,14 +39,14 @@ def test_cara_plus(split, without):
     data, rows = split.data, some_rows(split)
     scoring = Scoring(model.network, split, model.device)
     with torch.no_grad():
-        asked, everyone = scoring.timeline.asked_before(rows), torch.arange(len(rows))
+        asked, everyone = scoring.timeline.queries_before(rows), torch.arange(len(rows))
         batch = scoring.read(asked, replay(scoring.unroll, asked, 64), scoring.crowds.offset[rows], everyone < 0)
         choices = scoring.choices(batch)
         expected = choices[:, -1:] + scoring.explore_scores(
             batch, everyone, torch.arange(len(data.venues)).repeat(len(rows), 1)
         ).log_softmax(1)
         expected[batch.familiar.query, batch.familiar.venue] = choices[batch.familiar.query, batch.familiar.rank]
-    assert batch.familiar.rank.max() == features.FAMILIAR - 1
+    assert batch.familiar.rank.max() == formulas.FAMILIAR - 1
     served = log_softmax(np.array(list(model.score(data, Queries.before(data, rows)))), axis=1)
     np.testing.assert_allclose(served, expected, atol=5e-3)
 

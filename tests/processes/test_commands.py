@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[2]
 # Importing any of these fails, as on a host where they are not installed.
 BARE_ML = """
 import runpy, sys
-absent = "app fastapi starlette uvicorn sqlalchemy psycopg alembic redis httpx"
+absent = "app fastapi starlette uvicorn sqlalchemy psycopg alembic redis httpx opening_hours"
 sys.modules.update(dict.fromkeys(absent.split()))
 runpy.run_module("ml", run_name="__main__")
 """
@@ -112,5 +112,6 @@ def test_every_package_is_in_the_wheel():
         ".".join(path.parent.relative_to(ROOT).parts)
         for top in ("app", "ml", "cara_client", "migrations")
         for path in (ROOT / top).rglob("*.py")
+        if "build" not in path.relative_to(ROOT).parts
     }
     assert {name.replace("cara_migrations", "migrations") for name in listed} == found

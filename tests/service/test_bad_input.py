@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from app.http.gate import BATCH_BODY_LIMIT
+from app.http.admission import BATCH_BODY_LIMIT
 
 JSON = {"Content-Type": "application/json"}
 CHECKIN, VENUE = {"user": "u", "venue": "A"}, {"lat": 1, "lon": 1}

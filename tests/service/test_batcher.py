@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from app.batcher import Batcher
-from app.checkins.store import Arriving
+from app.checkins.store import CheckinRow
 from app.errors import ConflictError, NotFoundError
 
 
@@ -34,8 +34,8 @@ def test_latecomers_go_together_and_a_stuck_batch_holds_no_one_up():
 
 def test_checkins_that_share_a_commit_each_get_their_own_outcome(api):
     first = api.put_venues().check_in("u", "A", 5)
-    now, known = Arriving("u", "A", None, None), Arriving("u", "A", 5_000_000, "unused")
-    arriving = [now, now, known, known, Arriving("u", "nowhere", None, None), Arriving("v", "A", None, first["id"])]
+    now, known = CheckinRow("u", "A", None, None), CheckinRow("u", "A", 5_000_000, "unused")
+    arriving = [now, now, known, known, CheckinRow("u", "nowhere", None, None), CheckinRow("v", "A", None, first["id"])]
 
     async def together():
         return await asyncio.gather(*map(api.service.checkins.add, arriving), return_exceptions=True)

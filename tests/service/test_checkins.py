@@ -61,7 +61,7 @@ def test_a_late_checkin_gives_the_scores_of_one_in_order(api):
 def test_order_and_gaps_are_kept_also_when_the_clocks_go_back(api, times, gap):
     api.put_venues().check_in("u", "B", times[1])
     api.check_in("u", "A", times[0])
-    recent = api.standing("u").state.recent
+    recent = api.loaded("u").state.recent
     assert recent["time"][1] - recent["time"][0] == gap
     assert [(row["venue"], row["time"]) for row in api.history("u")] == [("B", times[1]), ("A", times[0])]
 

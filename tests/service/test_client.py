@@ -1,10 +1,14 @@
+import shutil
 import subprocess
 import sys
 from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
 
 import httpx
 import pytest
 
+import cara_client
 from benchmarks.rig.cara import ADMIN_KEY
 from cara_client import CaraApiError, Client
 from tests.api import ABC
@@ -56,3 +60,14 @@ def test_retries_follow_retry_after_and_end(monkeypatch):
 def test_importing_it_loads_neither_torch_nor_the_server():
     check = "import sys, cara_client; print({'torch', 'numpy', 'app', 'fastapi'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "set()"
+
+
+def test_it_builds_alone_and_needs_only_httpx(tmp_path):
+    source = shutil.copytree(Path(cara_client.__file__).parent, tmp_path / "source")
+    build = "import sys; from setuptools import build_meta; build_meta.build_wheel(sys.argv[1])"
+    subprocess.run([sys.executable, "-c", build, tmp_path], cwd=source, check=True, capture_output=True)
+    [wheel] = tmp_path.glob("*.whl")
+    assert next(metadata.distributions(path=[str(wheel)])).requires == ["httpx>=0.28"]
+    check = "import cara_client; print(cara_client.__file__, cara_client.Client.__name__)"
+    printed = subprocess.check_output([sys.executable, "-c", check], cwd=tmp_path, env={"PYTHONPATH": wheel}, text=True)
+    assert printed.split() == [f"{wheel}/cara_client/__init__.py", "Client"]

@@ -63,7 +63,7 @@ def test_the_gate_holds_back_a_model_worse_than_the_fallback_unless_forced(embed
 
 
 def test_the_gate_compares_with_the_live_version_on_what_is_newer_than_it(embedded):
-    embedded.with_city(model=False).install(replace(city_model(), trained_until=0))
+    embedded.with_city(model=False).install(replace(city_model(), newest_times=[0.0]))
     job = embedded.retrain(force=False, learning_rate=1e-9)
     assert not job["activated"]
     assert "the live version" in job["reason"]
@@ -134,7 +134,7 @@ def test_an_unusable_version_is_refused_by_name_and_serving_goes_on(api, start, 
     good = api.with_trained_abc().ask("regular0")["model"]
     artifact = replace(city_model(), weights={}) if fault == "misshapen" else city_model()
     with monkeypatch.context() as patch:
-        patch.setattr(artifact_module, "FORMAT", 1 + (fault == "newer"))
+        patch.setattr(artifact_module, "FORMAT", artifact_module.FORMAT + (fault == "newer"))
         api.database.write(model_store.save, "bad", now(), artifact, artifact.to_bytes())
     if fault == "corrupt":
         execute(api, update(model_chunks).where(model_chunks.c.version == "bad").values(content=b"rubbish"))
@@ -144,5 +144,4 @@ def test_an_unusable_version_is_refused_by_name_and_serving_goes_on(api, start, 
     assert api.ask("regular0")["model"] == good
     assert "bad" in api.ok("GET", "/readyz")["refused"]
     assert start(**storage).ask("regular0")["source"] == "fallback"
-    if fault != "misshapen":
-        assert api.retrain()["model"] == api.ask("regular0")["model"]
+    assert api.retrain()["model"] == api.ask("regular0")["model"]

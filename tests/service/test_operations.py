@@ -1,5 +1,6 @@
 import json
 import stat
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -113,16 +114,27 @@ def test_the_hit_rate_counts_the_next_checkin_by_day_and_version(api):
 
 
 def test_metrics_cover_latency_cache_fallback_model_and_jobs(embedded):
-    embedded.with_trained_abc().ask("regular0")
-    metrics = embedded.get("/metrics").text
-    for line in (
-        'cara_request_seconds_count{method="GET",route="/recommendations",status="200"}',
-        'cara_state_cache_total{result="hit"}',
-        'cara_recommendations_total{source="fallback"}',
-        "cara_model_age_seconds{",
-        'cara_jobs{status="succeeded"} 1.0',
-    ):
-        assert line in metrics
+    def read():
+        lines = [line.rpartition(" ") for line in embedded.get("/metrics").text.splitlines() if line[0] != "#"]
+        return Counter({name: float(value) for name, _, value in lines})
+
+    before = read()
+    embedded.ask("stranger")
+    version = embedded.with_trained_abc().ask("regular0")["model"]
+    embedded.ask("regular0")
+    embedded.ask("regular0")
+    risen = read() - before
+    expected = {
+        'cara_request_seconds_count{method="GET",route="/recommendations",status="200"}': 4,
+        'cara_state_cache_total{result="miss"}': 1,
+        'cara_state_cache_total{result="hit"}': 2,
+        'cara_recommendations_total{source="fallback"}': 1,
+        'cara_recommendations_total{source="model"}': 3,
+        'cara_jobs{status="succeeded"}': 1,
+        'cara_jobs{status="failed"}': 0,
+    }
+    assert {name: risen[name] for name in expected} == expected
+    assert 0 < risen[f'cara_model_age_seconds{{version="{version}"}}'] < HOUR
 
 
 def test_logs_carry_the_request_id_and_nothing_private(embedded):

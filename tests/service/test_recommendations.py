@@ -49,7 +49,7 @@ def test_a_venue_and_a_user_newer_than_the_model_are_served(ranked):
         scores = dict(ranked.scores(user))
         assert scores.keys() == {"0-new", "A", "B", "C"}
         assert all(math.isfinite(score) and score > 0 for score in scores.values())
-    if scorer := ranked.service.live.latest.scorer:
+    if scorer := ranked.service.live.active.scorer:
         assert scorer.index.tolist() == [0, 1, 2, scorer.venues.unknown]
 
 
@@ -179,3 +179,20 @@ def test_after_follows_stored_transitions_with_no_user_or_model(api):
     assert {"code": "after", "text": "Often visited after Corner Cafe"} in item["reasons"]
     assert "Often visited" not in api.get("/recommendations/after", params={"venue": "A", "time": MONDAY + 60}).text
     assert api.refused(404, "GET", "/recommendations/after", venue="nowhere")["field"] == "venue"
+
+
+def test_equal_venues_go_by_id_whenever_they_were_stored(ranked):
+    ids = [f"twin{at * 7 % 30}" for at in range(30)]
+    ranked.check_in("u", "A", MONDAY)
+    for id_ in ids:
+        ranked.put_venues({id_: {"lat": 40.76, "lon": -73.99, "category": "twin"}}).ask("u")
+    for more in ({"k": 30}, {"k": 7}, {"k": 30, "diversity": 0.5}):
+        assert ranked.top("u", category="twin", **more) == sorted(ids)[: more["k"]]
+    assert ranked.ok("GET", "/itineraries", user="u", category="twin", stops=1)["stops"][0]["venue"] == "twin0"
+
+
+def test_the_fallbacks_popularity_is_todays_even_when_asked_about_the_past(embedded):
+    embedded.put_venues().check_in_all(
+        [("early", "B", MONDAY), *((f"u{at}", "C", MONDAY + 7 * DAY) for at in range(3))]
+    )
+    assert embedded.top("stranger", time=MONDAY + DAY) == ["C", "B", "A"]

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from sqlalchemy import event
 
-from app.state.entry import Stamp, decode, encode
+from app.state.entry import EMPTY, decode, encode
 from ml.data.clock import utc_offset
 from ml.data.dataset import VISIT
-from ml.serving.loading import load_scorer
-from ml.serving.scorer import Question
+from ml.serving.registry import load_scorer
+from ml.serving.scorer import Candidates, Request
 from ml.serving.state import RECENT_VISITS, UserState
 from tests.api import ABC, DAY, HOUR, MONDAY, city_model, small_city
 
@@ -31,17 +31,17 @@ def replay(artifact, catalogue, history, time):
                 visit["time"],
                 visit["lat"],
                 visit["lon"],
-                catalogue.key_of[visit["venue"]],
+                catalogue.index_of[visit["venue"]],
                 utc_offset(ZONE, visit["time"]),
             )
             for visit in known
         ],
         VISIT,
     )
-    question = Question(None, scorer.advance(UserState.empty(scorer.cell.size), visits), time, utc_offset(ZONE, time))
-    if not scorer.can_answer(question):
+    request = Request(None, scorer.advance(UserState.empty(scorer.cell.size), visits), time, utc_offset(ZONE, time))
+    if not scorer.can_answer(request):
         return None
-    scored = scorer.score(question)
+    scored = scorer.score(request, Candidates(catalogue.active))
     weights = np.exp(scored.logits.astype(float) - scored.logits.max())
     return dict(zip(catalogue.ids[scored.venues], weights / weights.sum(), strict=True))
 
@@ -96,7 +96,7 @@ def test_cache_equals_replay_whatever_happens(api, other, seed):
         )
         answer = replica.ask(user, time=time, k=500)
         assert answer["model"] == version
-        expected = replay(artifacts[version], replica.service.live.latest.catalogue, histories[user], time)
+        expected = replay(artifacts[version], replica.service.live.active.catalogue, histories[user], time)
         assert answer["source"] == ("model" if expected else "fallback")
         if expected:
             assert {item["venue"]: item["score"] for item in answer["items"]} == pytest.approx(expected, rel=1e-5)
@@ -146,10 +146,11 @@ def test_strangers_and_switches_leave_nothing_behind(start):
     scorers = []
     for round_ in range(5):
         api.install(city_model())
-        scorers.append(weakref.ref(api.service.live.latest.scorer))
+        scorers.append(weakref.ref(api.service.live.active.scorer))
+        cached = dict(api.service.cache.entries)
         for at in range(200):
-            api.standing(f"stranger-{round_}-{at}")
-        assert len(api.service.cache.entries) == 0 or round_
+            api.loaded(f"stranger-{round_}-{at}")
+        assert dict(api.service.cache.entries) == cached
         for user in range(1, 40):
             api.ask(f"u{user}")
         assert 0 < api.service.cache.entries.currsize <= 0.05 * 2**20
@@ -158,10 +159,11 @@ def test_strangers_and_switches_leave_nothing_behind(start):
 
 
 def test_any_damage_to_an_entry_makes_it_a_miss():
-    stamp = Stamp(7, "version")
-    entry = encode(stamp, UserState.empty(4).after(np.array([(1.0, 2.0, 3.0, 4, 5)], VISIT), np.ones(4, np.float32)))
-    assert decode(stamp, entry).visited.tolist() == [4]
+    state = UserState.empty(4).after(np.array([(1.0, 2.0, 3.0, 4, 5)], VISIT), np.ones(4, np.float32))
+    entry = encode(7, EMPTY.with_state("version", state))
+    assert decode(7, entry).visited.tolist() == [4]
+    assert decode(7, entry).state("version").hidden.tolist() == [1] * 4
     for at in range(len(entry)):
-        assert decode(stamp, entry[:at]) is None
-        assert decode(stamp, entry[:at] + bytes([entry[at] ^ 1]) + entry[at + 1 :]) is None
-    assert decode(Stamp(7, "versio"), entry) is decode(Stamp(70, "version"), entry) is None
+        assert decode(7, entry[:at]) is None
+        assert decode(7, entry[:at] + bytes([entry[at] ^ 1]) + entry[at + 1 :]) is None
+    assert decode(7, entry).state("versio") is decode(70, entry) is None

@@ -10,7 +10,7 @@ from typing import Any
 
 from ml.data.files.columns import match
 from ml.data.files.sources import Source
-from ml.data.files.table import TITLE_ROWS, Options, Row, Table, find_header
+from ml.data.files.table import TITLE_ROWS, InputTable, Options, Row, find_header
 from ml.errors import DataError
 
 
@@ -19,7 +19,7 @@ def _seekable(source: Source) -> io.BytesIO:
         return io.BytesIO(stream.read())
 
 
-def read_parquet(source: Source, options: Options) -> Table:
+def read_parquet(source: Source, options: Options) -> InputTable:
     from pyarrow import parquet
 
     file = parquet.ParquetFile(_seekable(source))
@@ -33,10 +33,10 @@ def read_parquet(source: Source, options: Options) -> Table:
                 line += 1
                 yield Row(line, cells)
 
-    return Table(source, source.name, "Parquet", match(file.schema_arrow.names, options.mapping), rows)
+    return InputTable(source, source.name, "Parquet", match(file.schema_arrow.names, options.mapping), rows)
 
 
-def read_workbook(source: Source, options: Options) -> list[Table]:
+def read_workbook(source: Source, options: Options) -> list[InputTable]:
     """Every sheet that has a header. Notes and summaries on other sheets are passed over."""
     import openpyxl
 
@@ -57,7 +57,7 @@ def read_workbook(source: Source, options: Options) -> list[Table]:
         raise DataError("is an empty workbook")
     enough = min(3, max(names for names, *_ in sheets))
     return [
-        Table(
+        InputTable(
             source,
             f"{source.name} ({sheet.title})",
             "Excel",

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from ml.data.venue_fields import PLACE_WORDS, VENUE_FIELDS
 from ml.errors import DataError
 
 
@@ -12,7 +13,6 @@ def _with_id(*names: str) -> set[str]:
     return {name + suffix for name in names for suffix in ("", "id")}
 
 
-_PLACES = ("venue", "place", "poi", "location", "business", "spot", "store", "shop", "site", "restaurant")
 _VISIT_TIMES = {
     "time",
     "timestamp",
@@ -26,37 +26,19 @@ _VISIT_TIMES = {
     "when",
 }
 _VISIT_TIMES |= {"checkintime", "checkedinat", "checkinat", "visitedat", "visittime", "eventtime", "occurredat"}
-_VENUE_DETAILS = {
-    "lat": {"lat", "latitude", "venuelat", "venuelatitude"},
-    "lon": {"lon", "lng", "long", "longitude", "venuelon", "venuelongitude"},
-    "category": {
-        "category",
-        "categories",
-        "categoryname",
-        "venuecategory",
-        "venuecategoryname",
-        "poicatname",
-        "venuetype",
-    },
-    "name": {place + "name" for place in _PLACES},
-}
 CHECKIN_NAMES = {
     "user": _with_id("user", "customer", "member", "visitor", "person", "account", "guest", "client") | {"uid"},
-    "venue": _with_id(*_PLACES) | {"locid", "itemid"},
+    "venue": _with_id(*PLACE_WORDS) | {"locid", "itemid"},
     "time": _VISIT_TIMES | {"createdat"},
     "date": {"date", "visitdate", "checkindate"},
     "id": {"id", "checkinid", "visitid", "eventid"},
     "split": {"split"},
     "scored": {"scored"},
-    **_VENUE_DETAILS,
+    **{field.name: set(field.checkin_headers) for field in VENUE_FIELDS if field.checkin_headers},
 }
 VENUE_NAMES = {
-    **_VENUE_DETAILS,
-    "id": {"id", "locid", "venue"} | {place + "id" for place in _PLACES},
-    "name": _VENUE_DETAILS["name"] | {"name", "title"},
-    "timezone": {"timezone", "tz"},
-    "active": {"active", "isactive"},
-    "opening_hours": {"openinghours", "openhours"},
+    "id": {"id", "locid", "venue"} | {place + "id" for place in PLACE_WORDS},
+    **{field.name: {field.name.replace("_", ""), *field.headers, *field.checkin_headers} for field in VENUE_FIELDS},
 }
 # Tried in a venue file only when it has no better column.
 _VAGUE_CATEGORIES = {"type", "kind", "amenity"}

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from ml.data.files.columns import Columns, match
 from ml.data.files.sources import Source
-from ml.data.files.table import TITLE_ROWS, Options, Row, Table, find_header
+from ml.data.files.table import TITLE_ROWS, InputTable, Options, Row, find_header
 from ml.data.files.text import guess_encoding, lines
 
 SEPARATORS = ",;\t|"
@@ -47,7 +47,7 @@ LAYOUTS = (
 )
 
 
-def read_delimited(source: Source, head: bytes, options: Options) -> Table:
+def read_delimited(source: Source, head: bytes, options: Options) -> InputTable:
     encoding = options.encoding or guess_encoding(head)
     # Only the column names matter here, and a research layout has an encoding of its own.
     first_lines = head.decode(encoding, "replace").removeprefix("\ufeff").splitlines()[:TITLE_ROWS]
@@ -66,7 +66,7 @@ def read_delimited(source: Source, head: bytes, options: Options) -> Table:
         header = [name for name, _ in layout.fields]
         columns = Columns(header, {name: index for index, name in enumerate(header) if name})
         encoding = options.encoding or layout.encoding
-        return Table(
+        return InputTable(
             source,
             source.name,
             layout.name,
@@ -78,7 +78,7 @@ def read_delimited(source: Source, head: bytes, options: Options) -> Table:
     while header and not header[-1]:
         header.pop()
     kind = f"{'TSV' if separator == chr(9) else 'CSV'}, {encoding.replace('_', '-')}"
-    return Table(
+    return InputTable(
         source,
         source.name,
         kind,

@@ -7,7 +7,7 @@ from typing import Any
 
 from ml.data.files.columns import match
 from ml.data.files.sources import Source
-from ml.data.files.table import VENUE_ZONE, Options, Row, Table
+from ml.data.files.table import VENUE_ZONE, InputTable, Options, Row
 from ml.data.files.text import guess_encoding, lines
 from ml.errors import DataError
 
@@ -16,7 +16,7 @@ DOCUMENT_LIMIT = 256 * 2**20
 Records = Callable[[], Iterator[tuple[int, Any]]]
 
 
-def read_json(source: Source, head: bytes, options: Options) -> list[Table]:
+def read_json(source: Source, head: bytes, options: Options) -> list[InputTable]:
     encoding = options.encoding or guess_encoding(head)
     first, second = [
         *[line.strip() for line in head.decode(encoding, "replace").lstrip("\ufeff").splitlines() if line.strip()],
@@ -61,7 +61,7 @@ def _parse(text: str) -> Any:
         return error
 
 
-def _table(source: Source, name: str, kind: str, records: Records, options: Options) -> Table:
+def _table(source: Source, name: str, kind: str, records: Records, options: Options) -> InputTable:
     # Writers leave out empty keys, so any record may bring a new one.
     keys = (key for _, record in records() if isinstance(record, dict) for key in _flatten(record))
     header = list(islice(dict.fromkeys(keys), 1_000))
@@ -81,7 +81,7 @@ def _table(source: Source, name: str, kind: str, records: Records, options: Opti
                 flat = {**flat, "categories": flat["categories"].split(",")[0]}
             yield Row(line, [flat.get(key) for key in header])
 
-    return Table(source, name, kind, match(header, options.mapping), rows, VENUE_ZONE if from_yelp else None)
+    return InputTable(source, name, kind, match(header, options.mapping), rows, VENUE_ZONE if from_yelp else None)
 
 
 def _flatten(record: dict[str, Any]) -> dict[str, Any]:

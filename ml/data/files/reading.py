@@ -16,7 +16,7 @@ from ml.data.files.delimited import read_delimited
 from ml.data.files.json_files import read_json
 from ml.data.files.records import Checkin, Record, records
 from ml.data.files.sources import Source, find_sources
-from ml.data.files.table import VENUE_ZONE, Options, Row, Table
+from ml.data.files.table import VENUE_ZONE, InputTable, Options, Row
 from ml.data.values import to_zone
 from ml.errors import DataError
 
@@ -25,7 +25,7 @@ HEAD_BYTES = 2**20
 
 @dataclass(frozen=True)
 class Rejection:
-    table: Table
+    table: InputTable
     row: Row
     reason: str
 
@@ -35,7 +35,7 @@ class Rejection:
 
 @dataclass
 class Reading:
-    tables: Sequence[Table]
+    tables: Sequence[InputTable]
     options: Options
     on_rejection: Callable[[Rejection], None] = lambda rejection: None
     rows: Counter[str] = field(default_factory=Counter)
@@ -47,7 +47,7 @@ class Reading:
     @classmethod
     def of(cls, paths: Sequence[Path], options: Options) -> "Reading":
         _check(options)
-        tables: list[Table] = []
+        tables: list[InputTable] = []
         for path in paths:
             with _blaming(str(path)):
                 sources = list(find_sources(path))
@@ -58,7 +58,7 @@ class Reading:
                     tables += _tables(source, options)
         return cls(tables, options)
 
-    def venues(self) -> Iterator[tuple[Table, Row, dict[str, Any]]]:
+    def venues(self) -> Iterator[tuple[InputTable, Row, dict[str, Any]]]:
         """Each venue once, those of venue files before those that check-in rows describe."""
         positions: dict[str, tuple[float, float]] = {}
         for table in sorted(self.tables, key=lambda table: table.columns.holds_checkins):
@@ -73,14 +73,14 @@ class Reading:
                 elif positions[venue["id"]] != position:
                     self.moved.add(venue["id"])
 
-    def checkins(self) -> Iterator[tuple[Table, Row, Checkin]]:
+    def checkins(self) -> Iterator[tuple[InputTable, Row, Checkin]]:
         for table in self.tables:
             if table.columns.holds_checkins:
                 for row, _, checkin, _ in self._usable(table, counted=True):
                     assert checkin is not None
                     yield table, row, checkin
 
-    def reject(self, table: Table, row: Row, reason: str) -> None:
+    def reject(self, table: InputTable, row: Row, reason: str) -> None:
         rejection = Rejection(table, row, reason)
         self.rejected[table.name] += 1
         self.first_rejection.setdefault(table.name, rejection)
@@ -94,7 +94,7 @@ class Reading:
                     f"no row is usable in {first}" if first else f"{table.name} has no rows below its header"
                 )
 
-    def _usable(self, table: Table, counted: bool) -> Iterator[Record]:
+    def _usable(self, table: InputTable, counted: bool) -> Iterator[Record]:
         with _blaming(table.name):
             for record in records(table, self.options):
                 self.rows[table.name] += counted
@@ -115,7 +115,7 @@ def _check(options: Options) -> None:
         raise DataError(f"--timezone {error}") from None
 
 
-def _tables(source: Source, options: Options) -> list[Table]:
+def _tables(source: Source, options: Options) -> list[InputTable]:
     with source.open() as stream:
         head = stream.read(HEAD_BYTES)
     if len(head) == HEAD_BYTES:

@@ -8,9 +8,10 @@ from datetime import datetime, time
 from typing import Any, NamedTuple, TypeVar
 
 from ml.data.dataset import SPLITS
-from ml.data.files.table import VENUE_ZONE, Options, Row, Table
+from ml.data.files.table import VENUE_ZONE, InputTable, Options, Row
 from ml.data.files.times import TimeColumn, in_zone
 from ml.data.values import checkin_time, to_id, to_zone
+from ml.data.venue_fields import VENUE_FIELDS
 
 Value = TypeVar("Value")
 _YES = {"true", "t", "yes", "y", "1", "1.0"}
@@ -46,7 +47,7 @@ class Record(NamedTuple):
     reason: str | None = None
 
 
-def records(table: Table, options: Options) -> Iterator[Record]:
+def records(table: InputTable, options: Options) -> Iterator[Record]:
     reader = _RowReader(table, options)
     header = list(table.columns.header)
     for row in table.rows():
@@ -61,7 +62,7 @@ def records(table: Table, options: Options) -> Iterator[Record]:
 
 
 class _RowReader:
-    def __init__(self, table: Table, options: Options) -> None:
+    def __init__(self, table: InputTable, options: Options) -> None:
         self.index = table.columns.index
         self.id_field = "venue" if table.columns.holds_checkins else "id"
         self.timezone = options.timezone or table.timezone
@@ -170,6 +171,8 @@ def _split(cell: Any) -> int:
     return _SPLIT_NAMES[str(cell).lower()]
 
 
-_VENUE_DETAILS: dict[str, Callable[[Any], Any]] = {
-    "name": _text, "category": _text, "timezone": to_zone, "active": _boolean, "opening_hours": _text,
-}  # fmt: skip
+# How a cell is read, by the type of its field. What the value must then be is checked where it is stored.
+_BY_TYPE: dict[Any, Callable[[Any], Any]] = {str: _text, bool: _boolean, float: float, int: int}
+_VENUE_DETAILS = {field.name: _BY_TYPE[field.type] for field in VENUE_FIELDS if not field.required}
+# A file's times may be read in it, so it cannot wait.
+_VENUE_DETAILS["timezone"] = to_zone

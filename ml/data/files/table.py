@@ -28,7 +28,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class InputTable:
     source: Source
     name: str
     format: str

@@ -9,9 +9,11 @@ from torch import Tensor
 from ml.data.clock import DAY, hour_of, weekday_of
 from ml.data.dataset import Dataset
 from ml.data.geo import to_points
-from ml.models.plus import features
+from ml.features import formulas
+from ml.features.feature_set import FEATURES
+from ml.features.inputs import LastVisit, Visit
 from ml.serving.state import RECENT_VISITS
-from ml.training.timeline import Asked, on
+from ml.training.timeline import QueryBatch, on
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,8 @@ class Familiar:
     rank: Tensor
     venue: Tensor
     row: Tensor  # of the latest check-in there
-    habits: Tensor  # [HABITS, entries]
-    recency: Tensor  # [RECENCY, entries]
+    habits: Tensor  # [habits, entries]
+    recency: Tensor  # [recency, entries]
 
 
 class Histories:
@@ -37,7 +39,7 @@ class Histories:
         self.point = on(device, to_points(data.visits["lat"], data.visits["lon"]))
         self.clock = on(
             device,
-            np.stack([hour_of(local), weekday_of(local), features.gap_level(np, data.moves()[0])]).astype(np.float32),
+            np.stack([hour_of(local), weekday_of(local), formulas.gap_level(np, data.moves()[0])]).astype(np.float32),
         )
 
         # Venues are numbered by each user's first visit, and each check-in points to the next at the same venue.
@@ -52,53 +54,53 @@ class Histories:
         self.discovered = on(device, discovered)
         self.number = on(device, number)
 
-    def familiar(self, asked: Asked) -> Familiar:
-        length = (asked.stop - asked.start).clamp(max=RECENT_VISITS)
+    def familiar(self, queries: QueryBatch) -> Familiar:
+        length = (queries.stop - queries.start).clamp(max=RECENT_VISITS)
         query = torch.repeat_interleave(length)
-        last = at(asked.stop - 1, query)
+        last = at(queries.stop - 1, query)
         steps = torch.arange(len(query), device=query.device) - at(offsets(length), query)
         row = last - steps
         latest = (at(self.next_visit, row) > last).nonzero()[:, 0]
         owner = at(query, latest)
-        rank = torch.arange(len(latest), device=row.device) - at(offsets(owner.bincount(minlength=len(asked))), owner)
-        kept = (rank < features.FAMILIAR).nonzero()[:, 0]
+        rank = torch.arange(len(latest), device=row.device) - at(offsets(owner.bincount(minlength=len(queries))), owner)
+        kept = (rank < formulas.FAMILIAR).nonzero()[:, 0]
         latest = at(latest, kept)
         owner = at(owner, kept)
         rank = at(rank, kept)
 
         # Every check-in is summed into the entry of the latest one at its venue, or into a spare that is thrown away.
-        venues_so_far = self.discovered[asked.stop] - self.discovered[asked.start]
-        key = at(offsets(venues_so_far) - self.discovered[asked.start], query) + at(self.number, row)
+        venues_so_far = self.discovered[queries.stop] - self.discovered[queries.start]
+        key = at(offsets(venues_so_far) - self.discovered[queries.start], query) + at(self.number, row)
         entry_of = key.new_full((int(venues_so_far.sum()),), len(latest))
         entry_of.scatter_(0, at(key, latest), torch.arange(len(latest), device=row.device))
         entry = at(entry_of, key)
 
-        past = self._past(asked, query, row, last, has_previous=steps + 1 < at(length, query))
-        habits = past.age_days.new_zeros(len(features.HABITS), len(latest) + 1)
-        for total, weight in zip(habits, features.habits(torch, past), strict=True):
-            total.scatter_add_(0, entry, weight)
-        asked_hour = at(hour_of(asked.local).float(), owner)
-        recency = features.recency(
-            torch, at(past.age_days, latest), at(steps, latest).float(), rank.float(), asked_hour
-        )
+        past = self._past(queries, query, row, last, has_previous=steps + 1 < at(length, query))
+        habits = past.age_days.new_zeros(len(FEATURES.habits), len(latest) + 1)
+        for total, feature in zip(habits, FEATURES.habits, strict=True):
+            total.scatter_add_(0, entry, feature.formula(past))
+        query_hour = at(hour_of(queries.local).float(), owner)
+        last_visit = LastVisit(torch, at(past.age_days, latest), at(steps, latest).float(), rank.float(), query_hour)
+        recency = [feature.formula(last_visit) for feature in FEATURES.recency]
         row = at(row, latest)
         return Familiar(owner, rank, at(self.venue, row).long(), row, habits[:, :-1], torch.stack(recency))
 
-    def _past(self, asked: Asked, query: Tensor, row: Tensor, last: Tensor, has_previous: Tensor) -> features.Past:
-        now = hour_of(asked.local), weekday_of(asked.local), features.gap_level(torch, asked.gap)
-        asked_hour, asked_weekday, asked_gap = (at(column.float(), query) for column in now)
+    def _past(self, queries: QueryBatch, query: Tensor, row: Tensor, last: Tensor, has_previous: Tensor) -> Visit:
+        now = hour_of(queries.local), weekday_of(queries.local), formulas.gap_level(torch, queries.gap)
+        query_hour, query_weekday, query_gap = (at(column.float(), query) for column in now)
         hour, weekday, gap = (at(column, row) for column in self.clock)
         previous = (row - 1).clamp(min=0)
         squared_km = sum((at(axis, previous) - at(axis, last)).square() for axis in self.point)
-        return features.Past(
-            age_days=(at(asked.time, query) - at(self.time, row)).float() / DAY,
-            hours_apart=hour - asked_hour,
+        return Visit(
+            torch,
+            age_days=(at(queries.time, query) - at(self.time, row)).float() / DAY,
+            hours_apart=hour - query_hour,
             weekday=weekday,
-            asked_weekday=asked_weekday,
-            gap_levels_apart=gap * has_previous - asked_gap,
+            request_weekday=query_weekday,
+            gap_levels_apart=gap * has_previous - query_gap,
             followed=has_previous & (at(self.venue, previous) == at(self.venue, last)),
             followed_kind=has_previous & (at(self.category, previous) == at(self.category, last)),
-            from_here=features.closeness(squared_km) * has_previous,
+            from_here=formulas.closeness(squared_km) * has_previous,
         )
 
 

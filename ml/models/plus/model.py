@@ -1,17 +1,19 @@
 """Training `cara-plus`, and freezing it with its crowd."""
 
 from ml.data.dataset import Split
-from ml.models.plus.crowd import frozen_tables
+from ml.features.crowd import frozen_tables
+from ml.features.feature_set import FEATURES
 from ml.models.plus.network import PlusNetwork
 from ml.models.plus.objective import PlusObjective
 from ml.models.served import Servable
-from ml.serving.artifact import Artifact
 from ml.settings import Run, TrainingSettings
 from ml.training.device import start_run
 from ml.training.loop import fit
 
 
 class CaraPlus(Servable):
+    name = "cara-plus"
+
     def __init__(self, settings: TrainingSettings) -> None:
         self.settings = settings
 
@@ -25,5 +27,5 @@ class CaraPlus(Servable):
         objective = PlusObjective(self.network, split, settings, self.device)
         self.epoch = fit(objective, settings, run).epoch
         weights = {name: values.cpu().numpy().copy() for name, values in self.network.state_dict().items()}
-        weights |= frozen_tables(split.learnt, objective.scoring.crowds.final)
-        self.artifact = Artifact.of("cara-plus", self.settings, split.learnt, weights, users=[])
+        weights |= frozen_tables(split.train, objective.scoring.crowds.final)
+        self.freeze(split.train, weights, users=[], features=FEATURES.names)

@@ -1,13 +1,16 @@
 """The weights of `cara-plus`. None belongs to one user or one venue: those are known by what they do."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ml.features import formulas
+from ml.features.declared import Feature
+from ml.features.feature_set import FEATURES, kept
 from ml.models.cell import CaraCell
-from ml.models.plus import features
 from ml.models.recurrent import Calendar
 from ml.settings import TrainingSettings
 
@@ -28,21 +31,22 @@ class Intent(NamedTuple):
     explore_context: Tensor
 
 
-class Head(nn.Module):
+class ScoringHead(nn.Module):
     """Scores a venue from its features. The query sets the linear term, and the bias and output of a hidden layer."""
 
-    def __init__(self, names: tuple[str, ...], width: int, without: tuple[str, ...]) -> None:
+    def __init__(self, features: Sequence[Feature], width: int, without: tuple[str, ...]) -> None:
         super().__init__()
+        self.names = names = [feature.name for feature in features]
         self.sizes = [len(names), width, width]
         self.kept: Tensor
-        self.register_buffer("kept", torch.from_numpy(features.kept(names, without)))
+        self.register_buffer("kept", torch.from_numpy(kept(features, without)))
         self.hidden = nn.Parameter(torch.randn(width, len(names)) * len(names) ** -0.5 * 0.6)
 
-    def initial_context(self, names: tuple[str, ...], prior: dict[str, float]) -> Tensor:
+    def initial_context(self, prior: dict[str, float]) -> Tensor:
         """Starting from a sensible linear rule, a hardly trained model already ranks well."""
         width = self.sizes[1]
         return torch.cat(
-            [torch.tensor([prior.get(name, 0.0) for name in names]), torch.zeros(width), torch.randn(width) * 0.1]
+            [torch.tensor([prior.get(name, 0.0) for name in self.names]), torch.zeros(width), torch.randn(width) * 0.1]
         )
 
     def forward(self, values: Tensor, context: Tensor) -> Tensor:
@@ -63,26 +67,26 @@ class PlusNetwork(nn.Module):
         self.calendar = Calendar(d)
         for table in (self.category_in, self.category_out, self.calendar):
             nn.init.normal_(table.weight, std=0.05)
-        self.describe = nn.Linear(features.DESCRIPTION_SIZE, d)
+        self.describe = nn.Linear(FEATURES.description_size, d)
         self.cell = CaraCell(d, without)
-        self.returning = Head(features.RETURN, RETURN_WIDTH, without)
-        self.exploring = Head(features.EXPLORE, EXPLORE_WIDTH, without)
+        self.returning = ScoringHead(FEATURES.returning, RETURN_WIDTH, without)
+        self.exploring = ScoringHead(FEATURES.exploring, EXPLORE_WIDTH, without)
 
-        kept = [torch.full((d,), float(part not in without)) for part in ("state", "last visit", "profile")]
+        person = [torch.full((d,), float(part not in without)) for part in ("state", "last visit", "profile")]
         situation = [
-            torch.ones(features.SITUATION_SIZE - len(features.HABITS)),
-            torch.from_numpy(features.kept(features.HABITS, without)),
+            torch.ones(FEATURES.situation_size - len(FEATURES.habits)),
+            torch.from_numpy(kept(FEATURES.habits, without)),
         ]
         self.kept: Tensor
-        self.register_buffer("kept", torch.cat([*kept, *situation]))
-        self.context = nn.Linear(3 * d + features.SITUATION_SIZE, CONTEXT_WIDTH)
+        self.register_buffer("kept", torch.cat([*person, *situation]))
+        self.context = nn.Linear(3 * d + FEATURES.situation_size, CONTEXT_WIDTH)
         initial = [
             torch.zeros(CATEGORY_RANK),
-            torch.zeros(features.CLOCK_SIZE),
-            torch.full((features.KNOTS - 1,), -0.7),
+            torch.zeros(formulas.CLOCK_SIZE),
+            torch.full((formulas.KNOTS - 1,), -0.7),
             torch.full((1,), 2.0),
-            self.returning.initial_context(features.RETURN, {"visits": 1.0, "hour": 1.0}),
-            self.exploring.initial_context(features.EXPLORE, {"visitors": 1.0, "own_hours": 0.5, "transitions": 0.5}),
+            self.returning.initial_context({"visits": 1.0, "hour": 1.0}),
+            self.exploring.initial_context({"visitors": 1.0, "own_hours": 0.5, "transitions": 0.5}),
         ]
         self.intent_sizes = [len(part) for part in initial]
         self.to_intent = nn.Linear(CONTEXT_WIDTH, sum(self.intent_sizes))

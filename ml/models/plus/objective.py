@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ml.data.dataset import Split
-from ml.models.plus import features
+from ml.features import formulas
 from ml.models.plus.histories import at
 from ml.models.plus.network import PlusNetwork
 from ml.models.plus.scoring import Scoring
@@ -17,10 +17,10 @@ from ml.training.negatives import NearAndPopular
 from ml.training.timeline import on
 from ml.training.windows import Windows, replay
 
-# The share of targets asked as a stranger who gives a position, which the data never shows by itself.
+# The share of targets batch as a stranger who gives a position, which the data never shows by itself.
 STRANGERS = 0.02
-CHECKS = 12_000
-CHECK_BATCH = 512
+VALIDATION_ROWS = 12_000
+VALIDATION_BATCH = 512
 
 
 class PlusObjective(Objective):
@@ -31,42 +31,44 @@ class PlusObjective(Objective):
         self.settings = settings
         self.device = device
         self.scoring = Scoring(network, split, device, settings.recurrence)
-        self.proposal = NearAndPopular(split.learnt, device)
+        self.proposal = NearAndPopular(split.train, device)
         self.windows = Windows(split, settings.window, settings.dimensions, device)
         self.examples = len(self.windows)
-        self.targets = len(split.learnt)
-        self.asked = self.scoring.timeline.asked_before(np.arange(len(split.data)))
-        self.checks = on(device, split.sample_checks(CHECKS))
+        self.targets = len(split.train)
+        self.queries = self.scoring.timeline.queries_before(np.arange(len(split.data)))
+        self.validation = on(device, split.sample_validation(VALIDATION_ROWS))
 
     def loss(self, examples: Tensor) -> Tensor:
         with torch.autocast(self.device.type, torch.bfloat16, self.settings.mixed_precision):
             rows, state = self.windows.states(examples, self.scoring.unroll)
             return self._total_loss(rows, state, torch.rand(len(rows), device=self.device) < STRANGERS) / len(rows)
 
-    def check(self) -> float | None:
+    def validate(self) -> float | None:
         """The mean log-probability of the held-out venues, against the same negatives each time."""
-        if not len(self.checks):
+        if not len(self.validation):
             return None
-        states = replay(self.scoring.unroll, self.asked[self.checks], self.settings.dimensions)
+        states = replay(self.scoring.unroll, self.queries[self.validation], self.settings.dimensions)
         draws = torch.Generator(self.device).manual_seed(0)
-        batches = zip(self.checks.split(CHECK_BATCH), states.split(CHECK_BATCH), strict=True)
-        return -sum(float(self._total_loss(rows, state, rows < 0, draws)) for rows, state in batches) / len(self.checks)
+        batches = zip(self.validation.split(VALIDATION_BATCH), states.split(VALIDATION_BATCH), strict=True)
+        return -sum(float(self._total_loss(rows, state, rows < 0, draws)) for rows, state in batches) / len(
+            self.validation
+        )
 
     def _total_loss(
         self, rows: Tensor, state: Tensor, forgotten: Tensor, draws: torch.Generator | None = None
     ) -> Tensor:
         scoring = self.scoring
         target = self.scoring.timeline.venue[rows]
-        batch = scoring.read(self.asked[rows], state, scoring.crowds.offset[rows], forgotten)
+        batch = scoring.read(self.queries[rows], state, scoring.crowds.offset[rows], forgotten)
         familiar = batch.familiar
         returned = (familiar.venue == at(target, familiar.query)).nonzero()[:, 0]
-        chosen = torch.full_like(rows, features.FAMILIAR).index_put(
+        chosen = torch.full_like(rows, formulas.FAMILIAR).index_put(
             (familiar.query[returned],), familiar.rank[returned]
         )
         choosing = -scoring.choices(batch).gather(1, chosen[:, None]).sum()
 
         # Sampled softmax: each negative stands for all the venues that it was drawn in place of.
-        explorers = (chosen == features.FAMILIAR).nonzero()[:, 0]
+        explorers = (chosen == formulas.FAMILIAR).nonzero()[:, 0]
         found = target[explorers, None]
         origin = scoring.timeline.venue[rows[explorers] - 1]
         negatives, log_expected = self.proposal.draw(origin, self.settings.negatives, draws)

@@ -11,12 +11,14 @@ from torch.nn import functional
 from ml.data.clock import hour_of, weekday_of
 from ml.data.dataset import Split
 from ml.data.geo import to_points
-from ml.models.plus import features
-from ml.models.plus.crowds import Crowds, read_links, summed_onto
+from ml.features import formulas
+from ml.features.feature_set import FEATURES
+from ml.features.inputs import Pair
 from ml.models.plus.histories import Familiar, Histories, at, offsets
 from ml.models.plus.network import Intent, PlusNetwork, curve
-from ml.training.recurrence import choose_recurrence
-from ml.training.timeline import Asked, Timeline, on
+from ml.models.plus.periods import CountsByPeriod, read_links, summed_onto
+from ml.models.recurrence import choose_recurrence
+from ml.training.timeline import QueryBatch, Timeline, on
 
 # Familiar venues are scored in padded blocks, so that a query's context is copied once a block, not once a venue.
 BLOCK = 16
@@ -47,7 +49,7 @@ class Scoring:
         self.recurrence = choose_recurrence(recurrence, network.cell)
         self.timeline = Timeline(split.data, device)
         self.histories = Histories(split.data, device)
-        self.crowds = Crowds(split, device)
+        self.crowds = CountsByPeriod(split, device)
         self.unknown_venue = venues.ids.unknown
         self.unknown_category = venues.categories.unknown
         self.category = on(device, np.append(venues.category, self.unknown_category))
@@ -61,15 +63,15 @@ class Scoring:
         time = network.embed_time(timeline.calendar[rows])
         return self.recurrence(state, network.cell.prepare(venue, time, timeline.gap[rows], timeline.distance[rows]))
 
-    def read(self, asked: Asked, state: Tensor, crowd: Tensor, forgotten: Tensor) -> Batch:
+    def read(self, queries: QueryBatch, state: Tensor, crowd: Tensor, forgotten: Tensor) -> Batch:
         """A `forgotten` query keeps its position and gap, but is asked as a stranger."""
         network = self.network
-        count = len(asked)
-        located = asked.stop > asked.start
-        position = self.histories.point[:, asked.stop - 1].T
+        count = len(queries)
+        located = queries.stop > queries.start
+        position = self.histories.point[:, queries.stop - 1].T
         known = located & ~forgotten
-        last_venue = torch.where(known, self.timeline.venue[asked.stop - 1], self.unknown_venue)
-        familiar = self.histories.familiar(replace(asked, start=torch.where(known, asked.start, asked.stop)))
+        last_venue = torch.where(known, self.timeline.venue[queries.stop - 1], self.unknown_venue)
+        familiar = self.histories.familiar(replace(queries, start=torch.where(known, queries.start, queries.stop)))
         query = familiar.query
         venues = familiar.query.bincount(minlength=count)[:, None]
 
@@ -78,24 +80,24 @@ class Scoring:
         named = (category != self.unknown_category).float()
         share, by_hour = (
             state.new_zeros(count * (self.unknown_category + 1)).scatter_add_(0, cell, weight).view(count, -1)
-            for weight in (named, named * familiar.habits[features.HOUR].sqrt())
+            for weight in (named, named * familiar.habits[FEATURES.habit_row["hour"]].sqrt())
         )
         described = functional.embedding_bag(
             at(crowd, query) + familiar.venue, self.crowds.description, offsets(venues[:, 0]), mode="sum"
         )
         profile = (share @ network.category_in.weight + described @ network.describe.weight.T) * (2 / (venues + 2))
 
-        weekday = weekday_of(asked.local)
-        clock = torch.stack(features.clock_basis(torch, hour_of(asked.local).float(), weekday), 1)
-        gap = features.gap_bins(
-            features.gap_level(torch, asked.gap).float()[:, None], torch.arange(features.GAP_BINS, device=self.device)
+        weekday = weekday_of(queries.local)
+        clock = torch.stack(formulas.clock_basis(torch, hour_of(queries.local).float(), weekday), 1)
+        gap = formulas.gap_bins(
+            formulas.gap_level(torch, queries.gap).float()[:, None], torch.arange(formulas.GAP_BINS, device=self.device)
         )
         totals = (
-            state.new_zeros(len(features.HABITS), count)
+            state.new_zeros(len(FEATURES.habits), count)
             .scatter_add_(1, query.expand_as(familiar.habits), familiar.habits)
             .T
         )
-        extent = 0.5 * features.squash(torch, torch.cat([venues, totals], 1))
+        extent = 0.5 * formulas.squash(torch, torch.cat([venues, totals], 1))
         situation = torch.cat([clock, functional.one_hot(weekday.long(), 7), gap, extent], 1)
         intent = network.intent(state * known[:, None], self._embed(last_venue, crowd), profile, situation)
         taste = intent.category_taste @ network.category_out.weight.T
@@ -114,11 +116,11 @@ class Scoring:
             .view(-1, BLOCK)
         )
 
-        shared, direct = self._shared(batch, query, at(familiar.venue, entry))
-        own = [at(row, entry) for row in (*features.squash(torch, familiar.habits), *familiar.recency)]
+        shared, _, direct = self._shared(batch, query, at(familiar.venue, entry))
+        own = [at(row, entry) for row in (*formulas.squash(torch, familiar.habits), *familiar.recency)]
         scores = self.network.returning(torch.stack([*shared, *own]), at(batch.intent.return_context, query)) + direct
-        table = scores.new_full((count * features.FAMILIAR,), -math.inf)
-        table = table.scatter(0, familiar.query * features.FAMILIAR + familiar.rank, at(scores.flatten(), slot)).view(
+        table = scores.new_full((count * formulas.FAMILIAR,), -math.inf)
+        table = table.scatter(0, familiar.query * formulas.FAMILIAR + familiar.rank, at(scores.flatten(), slot)).view(
             count, -1
         )
         return torch.cat([table, batch.intent.explore_logit], 1).log_softmax(1)
@@ -134,64 +136,67 @@ class Scoring:
             familiar.query,
         )
         theirs = (row >= 0).nonzero()[:, 0]
-        anchors = ((row >= 0) & (familiar.rank < features.ANCHORS)).nonzero()[:, 0]
+        anchors = ((row >= 0) & (familiar.rank < formulas.ANCHORS)).nonzero()[:, 0]
         owner = at(row, anchors)
         rank = at(familiar.rank, anchors)
 
         linked, strength = read_links(
             crowds.covisits, at(batch.crowd, at(familiar.query, anchors)) + at(familiar.venue, anchors)
         )
-        covisits = summed_onto(candidates, owner, linked, strength * features.covisit_decay(rank)[:, None])
+        covisits = summed_onto(candidates, owner, linked, strength * formulas.covisit_decay(rank)[:, None])
 
         # Measured from the user's position, or float32 would lose the metres in the Earth's radius.
         origin = batch.position[queries, None]
-        points = origin.new_zeros(len(queries), features.ANCHORS, 3)
+        points = origin.new_zeros(len(queries), formulas.ANCHORS, 3)
         weights = torch.zeros_like(points)
         points[owner, rank] = self.histories.point[:, at(familiar.row, anchors)].T - origin[owner, 0]
-        weights[owner, rank] = familiar.habits[[features.VISITS, features.HOUR, features.WEEK]][:, anchors].T.sqrt()
+        weights[owner, rank] = familiar.habits[FEATURES.anchor_rows][:, anchors].T.sqrt()
         places = (at(self.point, candidates) - origin).mT
         with torch.autocast(self.device.type, enabled=False):
             squared_km = torch.baddbmm(
                 points.square().sum(2, True) + places.square().sum(1, True), points, places, alpha=-2
             )
-            nearness = weights.mT @ squared_km.clamp_(min=0).add_(features.HOME_SOFTENING_KM2).reciprocal_()
+            nearness = weights.mT @ squared_km.clamp_(min=0).add_(formulas.HOME_SOFTENING_KM2).reciprocal_()
 
-        shared, direct = self._shared(batch, queries, candidates)
-        values = torch.stack([*shared, features.squash(torch, covisits), *features.home(torch, nearness).unbind(1)])
+        shared, pair, direct = self._shared(batch, queries, candidates)
+        pair = pair._replace(covisits=covisits, nearness=nearness.unbind(1))
+        values = torch.stack([*shared, *(feature.formula(pair) for feature in FEATURES.explore_only)])
         scores: Tensor = self.network.exploring(values, at(batch.intent.explore_context, queries)) + direct
         is_familiar = summed_onto(
             candidates, at(row, theirs), at(familiar.venue, theirs)[:, None], strength.new_ones(len(theirs), 1)
         )
         return scores.masked_fill(is_familiar > 0, -math.inf)
 
-    def _shared(self, batch: Batch, query: Tensor, venue: Tensor) -> tuple[list[Tensor], Tensor]:
-        """For queries [n] and venues [n, c]: the `SHARED` features, and the terms that join the score directly."""
+    def _shared(self, batch: Batch, query: Tensor, venue: Tensor) -> tuple[list[Tensor], Pair, Tensor]:
+        """For queries [n] and venues [n, c]: the features of both heads, their inputs, and the score's direct terms."""
         crowds = self.crowds
         crowd = at(batch.crowd, query)
         intent = batch.intent
         statistics, hours = at(crowds.description, crowd[:, None] + venue).mT.split(
-            [len(features.STATISTICS), features.CLOCK_SIZE], 1
+            [len(FEATURES.statistics), formulas.CLOCK_SIZE], 1
         )
         lift, hours_taste = (torch.stack([at(batch.clock, query), at(intent.hours_taste, query)], 1) @ hours).unbind(1)
 
         located = at(batch.located, query)[:, None]
-        knot = features.knot_position(
+        knot = formulas.knot_position(
             torch, (at(self.point, venue) - at(batch.position, query)[:, None]).square().sum(2).sqrt()
         )
         nearness = curve(at(intent.slopes, query), knot) * located
         onward = read_links(crowds.transitions, crowd + at(batch.last_venue, query))
         transitions = summed_onto(venue, torch.arange(len(query), device=self.device), *onward)
         cell = query[:, None] * (self.unknown_category + 1) + at(self.category, venue)
-        shared = [
-            *statistics.unbind(1),
-            features.curve_feature(nearness.detach()),
-            features.distance_feature(knot) * located,
-            features.own_hours(torch, lift.detach()),
-            features.squash(torch, transitions),
-            features.squash(torch, at(batch.category_share.flatten(), cell)),
-            features.squash(torch, at(batch.category_hour.flatten(), cell)),
-        ]
-        return shared, nearness + hours_taste + at(batch.category_taste.flatten(), cell)
+        pair = Pair(
+            torch,
+            located=located,
+            knot=knot,
+            curve=nearness.detach(),
+            hours_lift=lift.detach(),
+            transitions=transitions,
+            category_venues=at(batch.category_share.flatten(), cell),
+            category_visits=at(batch.category_hour.flatten(), cell),
+        )
+        shared = [*statistics.unbind(1), *(feature.formula(pair) for feature in FEATURES.shared)]
+        return shared, pair, nearness + hours_taste + at(batch.category_taste.flatten(), cell)
 
     def _embed(self, venue: Tensor, crowd: Tensor | int) -> Tensor:
         return self.network.embed_venue(at(self.category, venue), at(self.crowds.description, crowd + venue))

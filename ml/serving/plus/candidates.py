@@ -1,23 +1,21 @@
-"""The candidates' features, a row each."""
+"""The features of the venues being scored, a row each."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from ml.arrays import Array
-from ml.models.plus import features
+from ml.features import formulas
+from ml.features.inputs import Pair
 from ml.serving.plus.context import Context
 from ml.serving.plus.weights import PlusWeights, chunks
 
-ROW = {name: row for row, name in enumerate(features.EXPLORE)}
-_HOME = slice(ROW["home"], ROW["home"] + len(features.HOME))
-_CATEGORY = slice(ROW["category_share"], ROW["category_hour"] + 1)
-_SEGMENT_ENDS = np.arange(1, features.KNOTS, dtype=np.float32)
+_SEGMENT_ENDS = np.arange(1, formulas.KNOTS, dtype=np.float32)
 # For anchors farther off than this, rounding can take a squared distance below zero.
 _EXACT_KM2 = 60**2
 
 
-class Candidates(NamedTuple):
+class VenueColumns(NamedTuple):
     """What depends on the venues alone, [..., n]."""
 
     venue: Array
@@ -27,8 +25,8 @@ class Candidates(NamedTuple):
     statistics: Array
     hours: Array
 
-    def columns(self, venues: Array) -> tuple[Array, Array]:
-        """Where these venues stand among the candidates, and whether they do."""
+    def find(self, venues: Array) -> tuple[Array, Array]:
+        """Where these venues stand among the columns, and whether they do."""
         if self.venue[-1] == len(self.venue) - 1:
             return venues, venues < len(self.venue)
         column = self.venue.searchsorted(venues)
@@ -42,69 +40,74 @@ class Linked(NamedTuple):
     weight: Array
 
 
-class Table(NamedTuple):
-    values: Array  # [EXPLORE and a row of ones, n]
-    # The terms that join a score directly.
-    curve: Array
+class FeatureMatrix(NamedTuple):
+    values: Array  # [the explore head's features and a row of ones, n]
+    inputs: Pair
+    # With the distance curve, this joins a score directly.
     taste: Array
 
 
-def tabulate(
-    weights: PlusWeights, context: Context, candidates: Candidates, onward: Linked, covisited: Linked
-) -> Table:
-    values = np.empty((len(ROW) + 1, len(candidates.venue)), np.float32)
+def compute_features(
+    weights: PlusWeights, context: Context, columns: VenueColumns, onward: Linked, covisited: Linked
+) -> FeatureMatrix:
+    features = weights.features
     intent = context.intent
-    values[: len(features.STATISTICS)] = candidates.statistics
-    values[-1] = 1
     # Rows: x, y and z from the user's position, their squared length, and ones.
-    place = np.empty((5, len(candidates.venue)), np.float32)
-    np.subtract(candidates.point, context.origin[:, None], out=place[:3])
+    place = np.empty((5, len(columns.venue)), np.float32)
+    np.subtract(columns.point, context.origin[:, None], out=place[:3])
     place[3] = np.einsum("ij,ij->j", place[:3], place[:3])
     place[4] = 1
-    _fill_home(values[_HOME], context, place)
-    curve = _fill_distance(values, context, place[3])
+    knot = formulas.knot_position(np, np.sqrt(place[3]))
+    hours_lift, hours_taste = np.array([context.clock, intent.hours_taste]) @ columns.hours
+    by_category = np.vstack([context.by_category, weights.category_out @ intent.category_taste])
+    category_venues, category_visits, category_taste = by_category.take(columns.category, 1)
+    pair = Pair(
+        np,
+        located=context.located,
+        knot=knot,
+        curve=_curve(intent.slopes, knot) if context.located else np.zeros_like(knot),
+        hours_lift=hours_lift,
+        transitions=_summed(columns, onward),
+        category_venues=category_venues,
+        category_visits=category_visits,
+        covisits=_summed(columns, covisited),
+        nearness=_nearness(context, features.anchor_rows, place),
+    )
 
-    lift, hours_taste = np.array([context.clock, intent.hours_taste]) @ candidates.hours
-    values[ROW["own_hours"]] = features.own_hours(np, lift)
-    values[_CATEGORY] = features.squash(np, context.by_category).take(candidates.category, 1)
-    _fill_links(values[ROW["transitions"]], candidates, onward)
-    _fill_links(values[ROW["covisits"]], candidates, covisited)
-    return Table(values, curve, hours_taste + (weights.category_out @ intent.category_taste).take(candidates.category))
+    values = np.empty((len(features.exploring) + 1, len(columns.venue)), np.float32)
+    values[: len(features.statistics)] = columns.statistics
+    for row in range(len(features.statistics), len(features.exploring)):
+        values[row] = features.exploring[row].formula(pair)
+    values[-1] = 1
+    return FeatureMatrix(values, pair, hours_taste + category_taste)
 
 
-def _fill_home(rows: Array, context: Context, place: Array) -> None:
-    point = context.familiar.point[:, : features.ANCHORS]
+def _nearness(context: Context, habits: list[int], place: Array) -> Array:
+    point = context.familiar.point[:, : formulas.ANCHORS]
     anchor = np.empty((5, point.shape[1]), np.float32)
     anchor[:3] = -2 * point
     anchor[3] = 1
-    anchor[4] = np.einsum("ij,ij->j", point, point) + features.HOME_SOFTENING_KM2
-    pull = np.sqrt(context.familiar.habits[[features.VISITS, features.HOUR, features.WEEK], : features.ANCHORS])
+    anchor[4] = np.einsum("ij,ij->j", point, point) + formulas.HOME_SOFTENING_KM2
+    pull = np.sqrt(context.familiar.habits[habits, : formulas.ANCHORS])
     inexact = anchor[4].max(initial=0) > _EXACT_KM2
-    for part in chunks(rows.shape[1]):
+    nearness = np.empty((len(habits), place.shape[1]), np.float32)
+    for part in chunks(place.shape[1]):
         softened = anchor.T @ place[:, part]
         if inexact:
-            softened.clip(features.HOME_SOFTENING_KM2, np.inf, out=softened)
-        rows[:, part] = pull @ np.divide(1, softened, out=softened)
-    rows[:] = features.home(np, rows)
+            softened.clip(formulas.HOME_SOFTENING_KM2, np.inf, out=softened)
+        nearness[:, part] = pull @ np.divide(1, softened, out=softened)
+    return nearness
 
 
-def _fill_distance(values: Array, context: Context, squared_km: Array) -> Array:
-    if not context.located:
-        values[ROW["curve"]] = values[ROW["distance"]] = 0
-        return np.zeros_like(squared_km)
-    knot = features.knot_position(np, np.sqrt(squared_km))
-    fall = np.logaddexp(0, context.intent.slopes)
-    segment = knot.astype(np.intp)
+def _curve(slopes: Array, knot: Array) -> Array:
+    fall = np.logaddexp(0, slopes)
     intercept = 2 - fall.cumsum() + fall * _SEGMENT_ENDS
-    curve = intercept.take(segment) - fall.take(segment) * knot
-    values[ROW["curve"]] = features.curve_feature(curve)
-    values[ROW["distance"]] = features.distance_feature(knot)
-    return curve
+    segment = knot.astype(np.intp)
+    return intercept.take(segment) - fall.take(segment) * knot
 
 
-def _fill_links(row: Array, candidates: Candidates, linked: Linked) -> None:
-    column, found = candidates.columns(linked.venue)
-    column = column[found]
-    row[:] = 0
-    np.add.at(row, column, linked.weight[found])
-    row[column] = features.squash(np, row[column])
+def _summed(columns: VenueColumns, linked: Linked) -> Array:
+    column, found = columns.find(linked.venue)
+    total = np.zeros(len(columns.venue), np.float32)
+    np.add.at(total, column[found], linked.weight[found])
+    return total

@@ -1,0 +1,93 @@
+"""Refusing a request early: a wrong key, a full server, or a body past the limits."""
+
+import asyncio
+from collections import Counter
+
+import numpy as np
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from app.errors import ApiError, InvalidError, TooLargeError, UnavailableError
+from app.http.access import check_key, header, role_needed
+from app.keys import Keys
+from ml.data.values import CONTROL
+
+BODY_LIMIT = 64 * 2**10
+BATCH_BODY_LIMIT = 16 * 2**20
+BATCHES_IN_FLIGHT = 16
+BODY_TIMEOUT_S = 60
+QUERY_LIMIT = 60 * 2**10
+NESTING_LIMIT = 16
+# Parsed, a tiny value takes many times its bytes. A full batch of venues has 90,000.
+VALUE_LIMIT = 250_000
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
+
+
+class Admission:
+    def __init__(self, app: ASGIApp, keys: Keys, max_requests: int) -> None:
+        self.app = app
+        self.keys = keys
+        self.room = {"requests": max_requests, "batches": min(max_requests, BATCHES_IN_FLIGHT)}
+        self.in_flight: Counter[str] = Counter()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # Health checks take no room, so that a busy replica is not taken for a dead one.
+        if scope["type"] != "http" or not (needed := role_needed(scope["path"])):
+            return await self.app(scope, _giving(b"", receive) if scope["type"] == "http" else receive, send)
+        check_key(scope, self.keys, needed)
+        # A route's pattern would match "a\n" as "a".
+        if CONTROL.search(scope["path"]):
+            raise InvalidError("must not hold control characters", "id")
+        if len(scope["query_string"]) > QUERY_LIMIT:
+            raise InvalidError(f"must be under {QUERY_LIMIT >> 10} KiB: send fewer values", "query")
+        kind = "batches" if scope["method"] == "POST" and scope["path"].endswith("/batch") else "requests"
+        if self.in_flight[kind] >= self.room[kind]:
+            raise UnavailableError(f"{self.room[kind]} {kind} are already in flight: retry shortly")
+        self.in_flight[kind] += 1
+        try:
+            if scope["method"] in ("POST", "PUT"):
+                body = await _read(scope, receive, BATCH_BODY_LIMIT if kind == "batches" else BODY_LIMIT)
+                _check_structure(body)
+                receive = _giving(body, receive)
+            await self.app(scope, receive, send)
+        finally:
+            self.in_flight[kind] -= 1
+
+
+async def _read(scope: Scope, receive: Receive, limit: int) -> bytes:
+    too_large: ApiError = TooLargeError(f"must be at most {limit >> 10:,} KiB: send smaller batches", "body")
+    if int(header(scope, b"content-length") or 0) > limit:
+        raise too_large
+    body = bytearray()
+    try:
+        async with asyncio.timeout(BODY_TIMEOUT_S):
+            async for chunk in Request(scope, receive).stream():
+                body += chunk
+                if len(body) > limit:
+                    raise too_large
+    except (TimeoutError, ClientDisconnect):
+        raise InvalidError(f"did not arrive whole within {BODY_TIMEOUT_S} s: send it again", "body") from None
+    return bytes(body)
+
+
+def _check_structure(body: bytes) -> None:
+    marks = body.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
+    if len(marks) <= BODY_LIMIT and marks.count(b"[") + marks.count(b"{") <= NESTING_LIMIT:
+        return
+    codes = np.frombuffer(marks, np.uint8)
+    codes = codes[~np.logical_xor.accumulate(codes == ord('"'))]
+    opens = (codes == ord("[")) | (codes == ord("{"))
+    closes = (codes == ord("]")) | (codes == ord("}"))
+    if np.cumsum((opens.view(np.int8) - closes.view(np.int8))[: 4 * VALUE_LIMIT]).max(initial=0) > NESTING_LIMIT:
+        raise InvalidError(f"must not nest deeper than {NESTING_LIMIT} levels", "body")
+    if np.count_nonzero(opens | (codes == ord(","))) > VALUE_LIMIT:
+        raise TooLargeError(f"must hold at most {VALUE_LIMIT:,} values: send smaller batches", "body")
+
+
+def _giving(body: bytes, receive: Receive) -> Receive:
+    waiting: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def replayed() -> Message:
+        return waiting.pop() if waiting else await receive()
+
+    return replayed

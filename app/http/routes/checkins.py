@@ -1,0 +1,64 @@
+"""`/checkins`."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from app.checkins import store
+from app.checkins.schemas import Checkin, CheckinBatch, NewCheckin, StoredCheckins
+from app.errors import ConflictError, NotFoundError, documented
+from app.fields import Id, Page, PageSize, PathId, Rejected, check_each, microseconds
+from app.http.dependencies import ServiceDep
+
+router = APIRouter(tags=["check-ins"])
+Cursor = Annotated[str | None, Query(pattern=r"^[0-9]{1,18}-[0-9]{1,18}$")]
+
+
+@router.post(
+    "/checkins",
+    status_code=201,
+    responses={
+        200: {"model": Checkin, "description": "A duplicate: this is the stored one."},
+        **documented(NotFoundError, ConflictError),
+    },
+)
+async def post_checkin(checkin: NewCheckin, response: Response, service: ServiceDep) -> Checkin:
+    """Store a check-in. It is committed before the answer, and moves the user's next recommendation."""
+    stored, is_new = await service.checkins.add(_as_row(checkin))
+    response.status_code = 201 if is_new else 200
+    return Checkin.model_validate(stored)
+
+
+@router.post("/checkins/batch")
+def post_checkins(batch: CheckinBatch, service: ServiceDep) -> StoredCheckins:
+    """Store up to 10,000 check-ins, in any order of time. A bad row is rejected alone."""
+    accepted, rejected = check_each(NewCheckin, batch.checkins)
+    added = service.checkins.add_batch([_as_row(checkin) for checkin in accepted.values()])
+    indices = list(accepted)
+    rejected += [Rejected(index=indices[at], reason=str(error)) for at, error in added.refused.items()]
+    return StoredCheckins(
+        stored=len(added.stored), duplicates=len(added.duplicates), rejected=sorted(rejected, key=lambda row: row.index)
+    )
+
+
+def _as_row(checkin: NewCheckin) -> store.CheckinRow:
+    return store.CheckinRow(
+        checkin.user, checkin.venue, None if checkin.time is None else microseconds(checkin.time), checkin.id
+    )
+
+
+@router.get("/checkins")
+def list_checkins(
+    service: ServiceDep, user: Id | None = None, cursor: Cursor = None, limit: PageSize = 100
+) -> Page[Checkin]:
+    """A user's check-ins, newest first. Without `user`, everyone's, which reads the whole table."""
+    time, _, arrival = (cursor or "").partition("-")
+    rows = service.database.read(store.page, user, (int(time), int(arrival)) if cursor else None, limit + 1)
+    following = f"{rows[limit - 1].time}-{rows[limit - 1].arrival}" if rows[limit:] else None
+    return Page(items=[Checkin.model_validate(row) for row in rows[:limit]], next=following)
+
+
+@router.delete("/checkins/{id:path}", status_code=204, responses=documented(NotFoundError))
+def delete_checkin(id: PathId, service: ServiceDep) -> None:
+    """Erase a check-in. The user's answers become what they would have been without it."""
+    service.cache.drop([service.database.write(store.remove, id)])

@@ -1,0 +1,103 @@
+"""A venue's fields. The API's schemas, the database's columns, import and export are all derived from this list."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ml.data.hours import check_hours
+from ml.data.values import LABEL_LENGTH, one_line, to_zone
+
+# What files call a venue, as in `place_id` or `shop_name`.
+PLACE_WORDS = ("venue", "place", "poi", "location", "business", "spot", "store", "shop", "site", "restaurant")
+
+
+@dataclass(frozen=True)
+class VenueField:
+    name: str
+    type: Any
+    example: Any
+    description: str | None = None
+    required: bool = False
+    default: Any = None
+    # Whether a stored venue always has a value.
+    filled: bool = False
+    # Bounds, by pydantic's names.
+    limits: Mapping[str, Any] = field(default_factory=dict)
+    # Tidies a value, or raises ValueError with the remedy.
+    check: Callable[[Any], Any] = lambda value: value
+    # Other names that its column has in files, in lower case and without punctuation.
+    headers: tuple[str, ...] = ()
+    # The names under which a check-in's row can describe its venue.
+    checkin_headers: tuple[str, ...] = ()
+
+
+_LABEL = {"max_length": LABEL_LENGTH}
+VENUE_FIELDS = (
+    VenueField(
+        "lat",
+        float,
+        40.75,
+        required=True,
+        filled=True,
+        limits={"ge": -90, "le": 90},
+        checkin_headers=("lat", "latitude", "venuelat", "venuelatitude"),
+    ),
+    VenueField(
+        "lon",
+        float,
+        -73.99,
+        required=True,
+        filled=True,
+        limits={"ge": -180, "le": 180},
+        checkin_headers=("lon", "lng", "long", "longitude", "venuelon", "venuelongitude"),
+    ),
+    VenueField(
+        "name",
+        str,
+        "Corner Cafe",
+        limits=_LABEL,
+        check=one_line,
+        headers=("title",),
+        checkin_headers=tuple(f"{place}name" for place in PLACE_WORDS),
+    ),
+    VenueField(
+        "category",
+        str,
+        "Cafe",
+        limits=_LABEL,
+        check=one_line,
+        checkin_headers=(
+            *("category", "categories", "categoryname", "venuecategory"),
+            *("venuecategoryname", "poicatname", "venuetype"),
+        ),
+    ),
+    VenueField(
+        "timezone",
+        str,
+        "America/New_York",
+        "An IANA zone. By default, the one at the coordinates.",
+        filled=True,
+        check=to_zone,
+        headers=("tz",),
+    ),
+    VenueField(
+        "active",
+        bool,
+        True,
+        "An inactive venue keeps its check-ins, and is never recommended.",
+        default=True,
+        filled=True,
+        headers=("isactive",),
+    ),
+    VenueField(
+        "opening_hours",
+        str,
+        "Mo-Fr 07:00-19:00; Sa 18:00-02:00",
+        "In OpenStreetMap's syntax, read in the venue's zone.",
+        limits=_LABEL,
+        check=lambda hours: check_hours(one_line(hours)),
+        headers=("openhours",),
+    ),
+)
+# As a venue is stored, exported and held in memory.
+FIELD_NAMES = ("id", *(declared.name for declared in VENUE_FIELDS))

@@ -1,0 +1,1 @@
+"""Training a model version for service, and deciding whether it may go live."""

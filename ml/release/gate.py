@@ -1,0 +1,86 @@
+"""The gate: a new model is measured on held-out check-ins, and held back if it is significantly worse than a rival."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ml.arrays import Array
+from ml.data.dataset import Queries, Split, sample_rows
+from ml.evaluation.next_venue import rank_targets
+from ml.evaluation.protocol import Sample, scores
+from ml.evaluation.statistics import paired_p_value
+from ml.models.base import Recommender
+from ml.models.counting import Pop
+from ml.models.served import Fallback, score_artifact
+from ml.serving.artifact import Artifact
+from ml.settings import Run
+
+JUDGED = 3_000
+# The final weights are only checked for damage, which shows on fewer.
+JUDGED_AGAIN = 1_000
+# With fewer held-out check-ins than this newer than the live version, comparing with it would be noise.
+FEWEST_FOR_LIVE = 50
+SIGNIFICANCE = 0.05
+
+
+class Gate:
+    def __init__(self, split: Split) -> None:
+        self.split = split
+        self.rows = split.sample_validation(JUDGED)
+        self.metrics: dict[str, Any] = {}
+        self.objections: list[str] = []
+
+    def judge(self, model: Recommender, run: Run) -> None:
+        """Before the model has learnt from the held-out rows: against the baselines."""
+        data = self.split.data
+        queries = Queries.before(data, self.rows)
+        self._judged, new = rank_targets(scores(model, data, queries, run), data, self.rows)
+        baselines = {}
+        for name, baseline in (("fallback", Fallback()), ("popularity", Pop())):
+            baseline.fit(self.split, run)
+            baselines[name] = self._rank(baseline.score(data, queries), self.rows)
+        self.metrics |= _means(self._judged)
+        self.metrics["held_out"] = len(self.rows)
+        self.metrics["baselines"] = {name: _means(sample) for name, sample in baselines.items()}
+        if len(new.user):
+            self.metrics["new_acc@10"] = _means(new)["acc@10"]
+        self._compare(self._judged, baselines["fallback"], "the fallback")
+
+    def judge_against_live(self, model: Recommender, live: Artifact, run: Run) -> None:
+        """On the held-out check-ins that the live version has not learnt from either."""
+        data = self.split.data
+        held_out = self.split.validation
+        rows = sample_rows(held_out[live.is_newer(data.time[held_out])], JUDGED)
+        if len(rows) < FEWEST_FOR_LIVE:
+            return
+        queries = Queries.before(data, rows)
+        same = np.array_equal(rows, self.rows)
+        ours = self._judged if same else self._rank(scores(model, data, queries, run), rows)
+        theirs = self._rank(score_artifact(live, data, queries), rows)
+        self.metrics["against_live"] = {"held_out": len(rows), "live": _means(theirs), "new": _means(ours)}
+        self._compare(ours, theirs, "the live version")
+
+    def judge_final(self, final: Artifact) -> None:
+        """The weights that will be served. They have learnt from these rows, so doing worse on them is damage."""
+        data = self.split.data
+        again = sample_rows(np.arange(len(self.rows)), JUDGED_AGAIN)
+        rows = self.rows[again]
+        ours = self._rank(score_artifact(final, data, Queries.before(data, rows)), rows)
+        self._compare(ours, self._judged.where(again), "its own weights before the final learning on all check-ins")
+
+    def _rank(self, vectors: Iterable[Array], rows: Array) -> Sample:
+        return rank_targets(vectors, self.split.data, rows)[0]
+
+    def _compare(self, ours: Sample, theirs: Sample, rival: str) -> None:
+        own = ours.values["ndcg@10"]
+        other = theirs.values["ndcg@10"]
+        if own.mean() < other.mean() and (p_value := paired_p_value(own, other, ours.user) / 2) < SIGNIFICANCE:
+            self.objections.append(
+                f"its NDCG@10 of {own.mean():.3f} is worse than the {other.mean():.3f} of "
+                f"{rival} on {len(own):,} held-out check-ins (p = {p_value:.2g})"
+            )
+
+
+def _means(sample: Sample) -> dict[str, float]:
+    return {name: round(float(values.mean()), 4) for name, values in sample.values.items()}

@@ -1,0 +1,73 @@
+"""Training a model for service: hold out the newest check-ins, judge it on them, and then learn from them too."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ml.data.dataset import Dataset, Split
+from ml.errors import DataError, TrainingError
+from ml.models.registry import MODELS
+from ml.models.served import Servable
+from ml.release.gate import Gate
+from ml.serving.artifact import Artifact
+from ml.settings import Run, TrainingSettings
+
+FEWEST_CHECKINS = 10
+HELD_OUT_SHARE = 0.1
+# The refit runs for this share of the chosen number of epochs.
+REFIT_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Release:
+    artifact: Artifact
+    # Why it should not go live, if there is a reason.
+    objection: str | None
+
+
+def settings_for(name: str, given: Mapping[str, Any]) -> TrainingSettings:
+    """The model's defaults, with whichever of its settings are among `given`."""
+    if name not in MODELS:
+        raise TrainingError(f"this release cannot train {name!r}: upgrade CARA, or retrain another model")
+    values = {setting: given.get(setting, default) for setting, default in MODELS[name].defaults.items()}
+    values["without"] = tuple(values["without"])
+    return TrainingSettings(**values)
+
+
+def train_release(
+    data: Dataset, name: str, settings: TrainingSettings, run: Run, live: Artifact | None = None
+) -> Release:
+    _require_enough(data)
+    split = Split.newest(data, HELD_OUT_SHARE)
+    model = MODELS[name].build(**vars(settings))
+    assert isinstance(model, Servable)
+    model.fit(split, run.part(0, 0.75))
+    epoch = model.epoch or 1
+
+    gate = Gate(split)
+    gate.judge(model, run.part(0.75, 0.78, "judging"))
+    if live:
+        gate.judge_against_live(model, live, run.part(0.78, 0.8, "judging"))
+    refit = replace(settings, epochs=max(1, round(epoch * REFIT_SHARE)))
+    model.learn(Split.whole(data), refit, run.part(0.8, 1, "refit"))
+    gate.judge_final(model.artifact)
+    counts = {
+        "checkins": len(data),
+        "users": len(data.users),
+        "venues": len(data.venues),
+        "epoch": epoch,
+        "device": str(model.device),
+    }
+    return Release(replace(model.artifact, metrics=gate.metrics | counts), "; and ".join(gate.objections) or None)
+
+
+def _require_enough(data: Dataset) -> None:
+    venues = len(np.unique(data.venue))
+    if len(data) < FEWEST_CHECKINS or venues < 2:
+        raise DataError(
+            f"training needs at least {FEWEST_CHECKINS} check-ins at 2 or more venues, "
+            f"and there are {len(data)} at {venues}: "
+            "post or import more check-ins"
+        )

@@ -1,0 +1,58 @@
+"""Where people go next from a venue, straight from their moves."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ml.arrays import Array, log_sum_exp
+from ml.data.clock import HOUR, hour_of
+from ml.serving.fallback import FallbackScorer, near_hour
+from ml.serving.scorer import Candidates, Contribution, Request, Scored, Scorer
+
+SOON_S = 6 * HOUR
+# What is merely near and popular fills the list, and all of it weighs less than the weakest real transition.
+FILLER_WEIGHT = 0.05
+
+
+class Moves(NamedTuple):
+    """Check-ins that came next after one at the origin."""
+
+    venue: Array
+    user: Array
+    local_time: Array
+    gap_s: Array
+
+
+class AfterScorer(Scorer):
+    def __init__(self, filler: FallbackScorer, moves: Moves) -> None:
+        self.catalogue = filler.catalogue
+        self.filler = filler
+        self.moves = moves
+
+    def score(self, request: Request, candidates: Candidates) -> Scored:
+        filler = self.filler.score(replace(request, state=self.empty_state()), candidates)
+        venues = filler.venues
+        if not len(venues):
+            return filler
+        went, people = self._count(request)
+        base = FILLER_WEIGHT * np.exp(filler.logits - log_sum_exp(filler.logits))
+        total = went[venues] + base
+
+        def explain(chosen: Array) -> Mapping[str, Contribution]:
+            share = base[chosen] / total[chosen]
+            filling = {code: part._replace(lift=part.lift * share) for code, part in filler.explain(chosen).items()}
+            return {**filling, "after": Contribution(-np.log(share), people[venues[chosen]])}
+
+        return Scored(venues, np.log(total), explain)
+
+    def _count(self, request: Request) -> tuple[Array, Array]:
+        """By venue: the weight of the moves there, and how many people made them."""
+        moves = self.moves
+        hours_apart = hour_of(moves.local_time) - hour_of(request.time + request.offset)
+        weight = np.where(moves.gap_s <= SOON_S, 1.0, 0.2) * (0.3 + near_hour(hours_apart))
+        # By the square root of each person's moves, so that one commuter does not outvote a crowd.
+        pairs, pair = np.unique(np.stack([moves.venue, moves.user], 1), axis=0, return_inverse=True)
+        went = np.bincount(pairs[:, 0], np.sqrt(np.bincount(pair.ravel(), weight)), len(self.catalogue))
+        return went, np.bincount(pairs[:, 0], minlength=len(self.catalogue))

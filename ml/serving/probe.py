@@ -1,0 +1,57 @@
+"""A small invented request with its scores, stored in a model version. Loading asks it again.
+
+It catches what names and shapes cannot: weights in another order, or a formula that has changed its meaning.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ml.arrays import Array
+from ml.catalogue.catalogue import Catalogue
+from ml.data.clock import DAY, HOUR
+from ml.data.dataset import VISIT, Venues
+from ml.serving.scorer import Candidates, Request, Scorer
+
+VENUES = 24
+VISITS = 60
+# A Monday, at midnight.
+START = 1_767_571_200.0
+
+
+def invent(venues: Sequence[str], categories: Sequence[str]) -> dict[str, Any]:
+    """The model's own venues, at invented places, with an invented history: nothing of a real user's is in it."""
+    random = np.random.default_rng(0)
+    venues = [*venues[:VENUES], "a venue that the model does not know"]
+    # A third stay unvisited, for the explore head.
+    visited = random.integers(len(venues) * 2 // 3 + 1, size=VISITS) % len(venues)
+    times = START + np.sort(random.integers(20, size=VISITS) * DAY + random.normal(12, 2, VISITS) * HOUR).round()
+    return {
+        "venues": venues,
+        "categories": [categories[at % min(len(categories), 5)] if categories else None for at in range(len(venues))],
+        "lat": random.normal(10, 0.01, len(venues)).round(5).tolist(),
+        "lon": random.normal(20, 0.01, len(venues)).round(5).tolist(),
+        "visited": visited.tolist(),
+        "times": times.tolist(),
+        "time": float(times[-1] + HOUR / 2),
+    }
+
+
+def catalogue_of(probe: dict[str, Any]) -> Catalogue:
+    zones = ["UTC"] * len(probe["venues"])
+    return Catalogue.of(Venues.of(probe["venues"], probe["lat"], probe["lon"], probe["categories"], zones))
+
+
+def ask(scorer: Scorer, probe: dict[str, Any]) -> Array:
+    """`scorer` is bound to the probe's catalogue."""
+    catalogue = scorer.catalogue
+    visits = np.zeros(len(probe["times"]), VISIT)
+    visits["time"] = probe["times"]
+    visits["venue"] = probe["visited"]
+    visits["lat"], visits["lon"] = catalogue.lat[probe["visited"]], catalogue.lon[probe["visited"]]
+    request = Request(None, scorer.advance(scorer.empty_state(), visits), probe["time"], 0)
+    scored = scorer.score(request, Candidates(catalogue.active))
+    # Reasons read tables that scores do not.
+    scored.explain(np.arange(len(scored.venues)))
+    return scored.logits
