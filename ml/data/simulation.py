@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from itertools import product
+from itertools import groupby, product
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -12,6 +12,7 @@ import numpy as np
 from ml.arrays import Array
 from ml.data.clock import HOUR, SATURDAY
 from ml.data.geo import haversine_km
+from ml.data.simulated_details import details
 
 # Inland, so that on a real map no venue stands in the sea.
 CENTRE = (52.4800, -1.9000)
@@ -23,6 +24,7 @@ Red Brick, Magpie, Station Road, Little Fox, Orchard, Clocktower, Saffron, Ironw
 Kingfisher, Velvet, Highfield, Gaslight, Thistle, Wharf, Amber, Printworks, Maple Row, Larkspur, Tin Roof, Windmill,
 Hazel, Lockside, Bramble
 """
+_STARTS = [start.strip() for start in _NAMES.split(",")]
 # By category: how many venues, what their names end in, and their opening hours.
 KINDS = {
     "Cafe": (90, ("Cafe", "Coffee House", "Espresso Bar"), "Mo-Fr 06:30-18:00; Sa-Su 08:00-17:00"),
@@ -45,12 +47,19 @@ WEEKEND = (
     ("Cafe", 10.0, 0.55, 0.3), ("Park", 11.6, 0.45, 0.3), ("Museum", 14.2, 0.25, 0.7), ("Grocery", 16.3, 0.4, 0.15),
     ("Restaurant", 19.0, 0.45, 0.55), ("Cinema", 20.6, 0.15, 0.3), ("Pub", 22.0, 0.4, 0.35),
 )  # fmt: skip
+# Few people check in on every journey, or on every return home.
+STATION_CHANCE = 0.3
+HOME_CHANCE = 0.12
+
+# By the field names of the HTTP contract.
+Venue = dict[str, Any]
+# A venue and Unix seconds.
+Visit = tuple[Venue, float]
 
 
 @dataclass(frozen=True)
 class City:
-    # By the field names of the HTTP contract.
-    venues: list[dict[str, Any]]
+    venues: list[Venue]
     # User, venue and Unix seconds, in order of time.
     checkins: list[tuple[str, str, float]]
 
@@ -62,36 +71,84 @@ def simulate_city(until: float, users: int = 200, days: int = 35, seed: int = 0)
     world = _World(random, venues)
     last_day = datetime.fromtimestamp(until, ZoneInfo(ZONE)).date()
     calendar = [last_day - timedelta(days=ago) for ago in range(days, -1, -1)]
-    checkins = [
-        (f"u{user + 1}", venues[venue]["id"], when)
-        for user in range(users)
-        for venue, when in world.life(random.choice(districts) + random.normal(size=2) * (0.004, 0.007), calendar)
-        if when <= until
-    ]
+    # A generator of its own, so that a change to stations, homes or details leaves every other check-in as it is.
+    extra = np.random.default_rng([seed, 1])
+    stations = _stations(extra, districts, first_number=len(venues) + 1)
+    venues += stations
+    for venue in venues:
+        venue.update(details(extra, venue["name"], venue["category"]))
+    checkins = []
+    for user in range(users):
+        place = random.choice(districts) + random.normal(size=2) * (0.004, 0.007)
+        visits = [(venues[venue], when) for venue, when in world.life(place, calendar)]
+        home = _home(extra, place, number=len(venues) + 1)
+        venues.append(home)
+        visits += list(_commutes(extra, visits, home, stations))
+        visits += list(_evenings_in(extra, visits, home))
+        checkins += [(f"u{user + 1}", venue["id"], when) for venue, when in visits if when <= until]
     return City(venues, sorted(checkins, key=lambda checkin: checkin[2]))
 
 
-def _venues(random: np.random.Generator, districts: Array) -> Iterator[dict[str, Any]]:
+def _venue(number: int, place: Array, name: str, category: str, hours: str | None) -> Venue:
+    lat, lon = place.round(6).tolist()
+    return {
+        "id": f"v{number}",
+        "lat": lat,
+        "lon": lon,
+        "name": name,
+        "category": category,
+        "timezone": ZONE,
+        "opening_hours": hours,
+    }
+
+
+def _venues(random: np.random.Generator, districts: Array) -> Iterator[Venue]:
     number = 0
     for category, (count, endings, hours) in KINDS.items():
-        names = [f"{start.strip()} {ending}" for start, ending in product(_NAMES.split(","), endings)]
+        names = [f"{start} {ending}" for start, ending in product(_STARTS, endings)]
         for name in random.choice(names, count, replace=False).tolist():
             district = districts[0] if random.random() < 0.25 else random.choice(districts)
-            lat, lon = (district + random.normal(size=2) * (0.003, 0.005)).round(6).tolist()
             number += 1
-            yield {
-                "id": f"v{number}",
-                "lat": lat,
-                "lon": lon,
-                "name": name,
-                "category": category,
-                "timezone": ZONE,
-                "opening_hours": hours,
-            }
+            yield _venue(number, district + random.normal(size=2) * (0.003, 0.005), name, category, hours)
+
+
+def _stations(random: np.random.Generator, districts: Array, first_number: int) -> list[Venue]:
+    starts = random.choice([start for start in _STARTS if "Station" not in start], len(districts), replace=False)
+    return [
+        _venue(number, district, f"{start} Station", "Station", "05:00-24:00")
+        for number, (district, start) in enumerate(zip(districts, starts, strict=True), first_number)
+    ]
+
+
+def _home(random: np.random.Generator, place: Array, number: int) -> Venue:
+    name = f"Flat {random.integers(1, 60)}, {random.choice(_STARTS)} Court"
+    return _venue(number, place, name, "Home", None) | {"categories": ["Home"]}
+
+
+def _commutes(random: np.random.Generator, visits: list[Visit], home: Venue, stations: list[Venue]) -> Iterator[Visit]:
+    """Whoever works nearer to another station than their own takes the train."""
+    own = _nearest(stations, home)
+    for venue, when in visits:
+        if venue["category"] == "Office" and _nearest(stations, venue) is not own and random.random() < STATION_CHANCE:
+            yield own, round(when - random.uniform(0.3, 0.5) * HOUR)
+
+
+def _evenings_in(random: np.random.Generator, visits: list[Visit], home: Venue) -> Iterator[Visit]:
+    zone = ZoneInfo(ZONE)
+    times = sorted(when for _, when in visits)
+    for day, of_day in groupby(times, lambda when: datetime.fromtimestamp(when, zone).date()):
+        if random.random() < HOME_CHANCE:
+            evening = datetime.combine(day, time(18), zone).timestamp()
+            yield home, round(max(evening, *of_day) + random.uniform(1, 1.8) * HOUR)
+
+
+def _nearest(venues: list[Venue], to: Venue) -> Venue:
+    lats, lons = np.array([(venue["lat"], venue["lon"]) for venue in venues]).T
+    return venues[int(haversine_km(to["lat"], to["lon"], lats, lons).argmin())]
 
 
 class _World:
-    def __init__(self, random: np.random.Generator, venues: list[dict[str, Any]]) -> None:
+    def __init__(self, random: np.random.Generator, venues: list[Venue]) -> None:
         self.random = random
         self.places = np.array([(venue["lat"], venue["lon"]) for venue in venues])
         self.of_kind = {kind: np.flatnonzero([venue["category"] == kind for venue in venues]) for kind in KINDS}
