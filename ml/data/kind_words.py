@@ -26,7 +26,7 @@ HEADS = {
         kombucha juice smoothie milkshake drink bar pub public_house tavern saloon lounge speakeasy cocktail
         brewery microbrewery brewpub brew_house tap_room tap_house ale_house beer_garden biergarten beer_hall
         winery wine_cellar tasting_room distillery cidery meadery hookah shisha nightlife club night_club dance_club
-        disco discotheque strip_club salsa_club gay_club beach_club dance_hall bar_crawl pub_crawl club_crawl
+        vineyard disco discotheque strip_club salsa_club gay_club beach_club dance_hall bar_crawl pub_crawl club_crawl
     """,
     "culture": """
         museum gallery art artwork exhibit exhibition culture cultural heritage entertainment planetarium observatory
@@ -38,7 +38,7 @@ HEADS = {
         pool_hall billiard snooker attraction attraction_and_activity sight sightseeing tour tour_agency
         tour_provider tour_operator landmark monument memorial statue sculpture mural castle palace fort fortress
         citadel ruin historic historical archaeological battlefield protected_site city_gate fame_hall science_center
-        visitor_center visitor_centre paint_and_sip
+        visitor_center visitor_centre paint_and_sip multiplex
     """,
     "outdoors": """
         park garden arboretum playground play_area plaza square piazza promenade boardwalk esplanade pedestrian
@@ -49,7 +49,7 @@ HEADS = {
         volcano valley canyon gorge cave cave_entrance tree geography geologic_formation trail trailhead path hiking
         lookout overlook viewpoint scenic observation_deck roof_deck picnic picnic_table picnic_shelter bathing
         dog_run campground camp_site camping harbor harbour marina pier quay bridge lighthouse windmill fountain
-        farm ranch orchard vineyard pumpkin_patch stable neighborhood neighbourhood village town city surf_spot
+        farm ranch orchard pumpkin_patch stable neighborhood neighbourhood village town city surf_spot
         dive_spot fishing_spot climbing_spot
     """,
     "shop": """
@@ -91,7 +91,7 @@ HEADS = {
         road street highway motorway intersection tunnel toll toll_booth toll_plaza border_crossing rest_area
         fuel petrol gas_station_and_garage charging moving_target taxi_rank car_rental rental_car car_hire
         car_sharing ride_sharing bike_rental bicycle_rental bike_share bike_sharing boat_rental truck_rental
-        scooter_rental motorcycle_rental rv_rental travel_agent travel_agency
+        scooter_rental motorcycle_rental rv_rental travel_agent travel_agency baggage_locker
     """,
     "lodging": """
         lodging accommodation hotel motel hostel inn resort lodge ryokan pension guest_house bed_and_breakfast
@@ -127,7 +127,7 @@ HEADS = {
         church temple mosque synagogue shrine religious worship social community library bank
         industrial_equipment medical_equipment farm_equipment heavy_equipment water_supply power_supply
         business_equipment_and_supply manufacturing_and_supply oil_field solar_farm wind_farm fish_farm
-        body_art drinking_fountain masonic_lodge hairdresser laundry funeral_director home_development
+        club_house body_art drinking_fountain masonic_lodge hairdresser laundry funeral_director home_development
     """,
 }
 
