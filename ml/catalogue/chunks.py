@@ -1,0 +1,126 @@
+"""The postings of a run of consecutive venues, by field. An edit copies only those that it changes."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ml.arrays import Array, run_starts
+from ml.catalogue.postings import Postings
+from ml.catalogue.text import match_key, words_of
+from ml.catalogue.values import BOOLEAN, NUMBER, TEXT, as_float
+
+# Never changed once it is made. It has no empty postings.
+Chunk: TypeAlias = Mapping[str, Postings]
+Pairs: TypeAlias = tuple[list[Any], list[int]]
+
+# An attribute has a field for each type, named "TYPE:NAME". The other fields have no colon.
+NAME = "name"
+CATEGORY = "category"
+# The words of the name and categories, and those of the description and text attributes.
+TITLE_WORDS = "title words"
+OTHER_WORDS = "other words"
+# Its values are the fields that a venue has, so that an edit need not look through thousands of sparse ones.
+FIELDS = "fields"
+
+
+def field_of(attribute: str, type_: str) -> str:
+    return f"{type_}:{attribute}"
+
+
+def edited_chunk(chunk: Chunk, offsets: Array, columns: Mapping[str, Sequence[Any]]) -> Chunk:
+    """With the venues at these offsets replaced or added."""
+    added = _chunk_of(offsets.tolist(), columns)
+    if not chunk:
+        return added
+    result = dict(chunk)
+    for field in {FIELDS, *added, *chunk[FIELDS].of_venues(offsets).values}:
+        old = chunk.get(field)
+        new = added.get(field)
+        if old is None:
+            result[field] = added[field]
+        elif new is None:
+            result[field] = old.without(offsets)
+        elif not new.same_as(old.of_venues(offsets)):
+            result[field] = old.without(offsets).merged(new)
+        if not len(result[field].values):
+            del result[field]
+    return result
+
+
+def _chunk_of(offsets: list[int], columns: Mapping[str, Sequence[Any]]) -> Chunk:
+    names = _pairs(columns["name"], offsets)
+    categories = _pairs(columns["categories"], offsets)
+    attributes = _attribute_pairs(columns["attributes"], offsets)
+    texts = [pairs for field, pairs in attributes.items() if field.startswith(TEXT)]
+    fields: dict[str, tuple[list[Any], list[int] | Array]] = {
+        **attributes,
+        NAME: names,
+        CATEGORY: (list(map(match_key, categories[0])), categories[1]),
+        TITLE_WORDS: _word_pairs([names, categories]),
+        OTHER_WORDS: _word_pairs([_pairs(columns["description"], offsets), *texts]),
+    }
+    chunk = {field: Postings.of(*pairs) for field, pairs in fields.items() if pairs[0]}
+    if chunk:
+        chunk[FIELDS] = _fields_held(chunk)
+    return chunk
+
+
+def _pairs(column: Sequence[Any], offsets: list[int]) -> Pairs:
+    """For a column of texts, lists of texts and None."""
+    values: list[str] = []
+    venues: list[int] = []
+    for offset, value in zip(offsets, column, strict=True):
+        if value is not None:
+            members = [value] if isinstance(value, str) else value
+            values += members
+            venues += [offset] * len(members)
+    return values, venues
+
+
+def _attribute_pairs(column: Sequence[Mapping[str, Any] | None], offsets: list[int]) -> dict[str, Pairs]:
+    # By Python's type first, so that a field's name is not put together for every value.
+    by_class: dict[tuple[str, type], Pairs] = defaultdict(lambda: ([], []))
+    for offset, attributes in zip(offsets, column, strict=True):
+        for name, value in (attributes or {}).items():
+            values, venues = by_class[name, type(value)]
+            values.append(value)
+            venues.append(offset)
+
+    by_field: dict[str, Pairs] = defaultdict(lambda: ([], []))
+    for (name, class_), (values, venues) in by_class.items():
+        if issubclass(class_, int | float):
+            type_ = BOOLEAN if class_ is bool else NUMBER
+            # NaN has no place in an order, and SQL takes it for null.
+            venues = [venue for venue, value in zip(venues, values, strict=True) if value == value]
+            values = [as_float(value) for value in values if value == value]
+        else:
+            type_ = TEXT
+            values, venues = (values, venues) if class_ is str else _pairs(values, venues)
+        all_values, all_venues = by_field[sys.intern(field_of(name, type_))]
+        all_values += values
+        all_venues += venues
+    return by_field
+
+
+def _word_pairs(sources: list[Pairs]) -> tuple[list[str], Array]:
+    texts = list(chain.from_iterable(values for values, _ in sources))
+    venues = np.fromiter(chain.from_iterable(venues for _, venues in sources), np.int64, len(texts))
+    known = {text: tuple(words_of(text)) for text in set(texts)}
+    words = list(map(known.__getitem__, texts))
+    return list(chain.from_iterable(words)), venues.repeat(np.fromiter(map(len, words), np.intp, len(words)))
+
+
+def _fields_held(chunk: Chunk) -> Postings:
+    fields = sorted(chunk)
+    holders = [_distinct(chunk[field].offsets) for field in fields]
+    bounds = np.cumsum([0, *map(len, holders)], dtype=np.int32)
+    return Postings(np.array(fields, object), bounds, np.concatenate(holders))
+
+
+def _distinct(offsets: Array) -> Array:
+    ordered = np.sort(offsets)
+    return ordered[run_starts(ordered)]

@@ -1,0 +1,124 @@
+"""Find venues by their names, categories, attributes and words. An index never changes: an edit makes the next one."""
+
+import math
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ml.arrays import Array, run_starts
+from ml.catalogue.chunks import CATEGORY, Chunk, edited_chunk, field_of
+from ml.catalogue.postings import Postings
+from ml.catalogue.text import match_key
+from ml.catalogue.values import Span, exactly, typed
+
+COLUMNS = ("name", "categories", "description", "attributes")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class VenueIndex:
+    size: int = 0
+    # An edit costs in proportion to this, and a question to the number of chunks. An offset must fit 16 bits.
+    chunk_size: int = 16_384
+    # Those at the end may be missing, when nothing is known of their venues.
+    chunks: tuple[Chunk, ...] = ()
+    # Those that some venue has.
+    fields: frozenset[str] = frozenset()
+
+    @classmethod
+    def blank(cls, size: int) -> "VenueIndex":
+        """Venues of which nothing is known."""
+        return cls(size)
+
+    def __len__(self) -> int:
+        return self.size
+
+    def edited(self, index: Array, fields: Mapping[str, Sequence[Any]]) -> "VenueIndex":
+        """With the venues at these ascending indices replaced or appended. `fields` has each of COLUMNS."""
+        if not len(index):
+            return self
+        numbers, offsets = np.divmod(np.asarray(index, np.intp), self.chunk_size)
+        chunks = list(self.chunks)
+        chunks += [{}] * (int(numbers[-1]) + 1 - len(chunks))
+        same_fields = True
+        for start, stop in pairwise([*run_starts(numbers).nonzero()[0], len(index)]):
+            old = chunks[numbers[start]]
+            new = edited_chunk(old, offsets[start:stop], {name: fields[name][start:stop] for name in COLUMNS})
+            chunks[numbers[start]] = new
+            same_fields &= old.keys() == new.keys()
+        return replace(
+            self,
+            size=max(self.size, int(index[-1]) + 1),
+            chunks=tuple(chunks),
+            fields=self.fields if same_fields else frozenset().union(*chunks),
+        )
+
+    def _parts(self, field: str, mask: Array) -> Iterator[tuple[Postings, Array]]:
+        """A field's postings in each chunk that has it, with that chunk's part of the mask."""
+        for number, chunk in enumerate(self.chunks):
+            if postings := chunk.get(field):
+                yield postings, mask[number * self.chunk_size : (number + 1) * self.chunk_size]
+
+    def holding(self, fields: Iterable[str], spans: Collection[Span]) -> Array:
+        """The mask of the venues that have, in one of the fields, a value in one of the spans."""
+        mask = np.zeros(self.size, bool)
+        for field in self.fields.intersection(fields):
+            for postings, part in self._parts(field, mask):
+                for span in spans:
+                    postings.mark(part, span)
+        return mask
+
+    def holding_pattern(self, field: str, span: Span, expression: str) -> Array:
+        """Like `holding`, for the texts of the span in which RE2 finds the expression. It never backtracks."""
+        import pyarrow.compute
+
+        mask = np.zeros(self.size, bool)
+        parts = [(postings, part, *postings.ranks(span)) for postings, part in self._parts(field, mask)]
+        if not parts:
+            return mask
+        # In one call, which compiles the expression once.
+        texts = pyarrow.concat_arrays([postings.arrow_values[start:stop] for postings, _, start, stop in parts])
+        found = pyarrow.compute.match_substring_regex(texts, expression).to_numpy(zero_copy_only=False)
+        for postings, part, start, stop in parts:
+            postings.mark_chosen(part, start, found[: stop - start])
+            found = found[stop - start :]
+        return mask
+
+    def of_categories(self, names: Iterable[str]) -> Array:
+        """The mask of the venues that have one of these among their categories."""
+        return self.holding([CATEGORY], {exactly(match_key(name)) for name in names})
+
+    def attribute_names(self) -> Collection[str]:
+        return self._attribute_names
+
+    @cached_property
+    def _attribute_names(self) -> frozenset[str]:
+        return frozenset(field.partition(":")[2] for field in self.fields if ":" in field)
+
+    def sharing(self, attributes: Mapping[str, Any], venues: Array) -> Array:
+        """For each of `venues`, the share of one venue's attribute values that it has too. Rare values weigh more."""
+        shared = np.zeros(len(venues))
+        total = 0.0
+        for field, span in _values_of(attributes):
+            holders = self.holding([field], [span])
+            count = np.count_nonzero(holders)
+            # A value that is the venue's alone, such as its phone number, says nothing of what is like it.
+            if count > 1:
+                weight = math.log1p(self.size / count)
+                shared += weight * holders[venues]
+                total += weight
+        return shared / total if total else shared
+
+
+def _values_of(attributes: Mapping[str, Any]) -> list[tuple[str, Span]]:
+    """Each once, and sorted, so that every replica adds the same weights in the same order."""
+    values = set()
+    for name, held in attributes.items():
+        for member in held if isinstance(held, list | tuple) else [held]:
+            if member is not None:
+                type_, value = typed(member)
+                values.add((field_of(name, type_), value))
+    return [(field, exactly(value)) for field, value in sorted(values)]

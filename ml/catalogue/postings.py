@@ -1,0 +1,150 @@
+"""Which venues of a chunk hold which value of one field. A venue is named by its offset in the chunk."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ml.arrays import Array, mask_of, run_starts
+from ml.catalogue.values import Span
+
+# From this many venues on, a pass over the whole chunk is quicker than marking each.
+DENSE = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Postings:
+    """Only arrays, whose contents the garbage collector does not walk."""
+
+    # Sorted and distinct: all texts or all floats. A value's place here is its rank.
+    values: Array
+    # The venues that hold the value of a rank are offsets[bounds[rank] : bounds[rank + 1]].
+    bounds: Array
+    offsets: Array
+
+    @classmethod
+    def of(cls, values: Sequence[Any], offsets: Sequence[int] | Array) -> "Postings":
+        """From pairs of a value and a venue, which may repeat."""
+        distinct = sorted(set(values))
+        rank_of = dict(zip(distinct, range(len(distinct)), strict=True))
+        ranks = np.fromiter(map(rank_of.__getitem__, values), np.int64, len(values))
+        pairs = np.sort(ranks << 16 | np.asarray(offsets, np.int64))
+        pairs = pairs[run_starts(pairs)]
+        kind = float if distinct and isinstance(distinct[0], float) else object
+        return cls(np.array(distinct, kind), _bounds(np.bincount(pairs >> 16)), pairs.astype(np.uint16))
+
+    def of_venues(self, venues: Array) -> "Postings":
+        """The part that is about these venues."""
+        entries, ranks = self._entries(venues)
+        starts = run_starts(ranks).nonzero()[0]
+        return Postings(self.values[ranks[starts]], np.append(starts, len(entries)), self.offsets[entries])
+
+    def same_as(self, other: "Postings") -> bool:
+        return all(np.array_equal(getattr(self, name), getattr(other, name)) for name in self.__dataclass_fields__)
+
+    def without(self, venues: Array) -> "Postings":
+        entries, ranks = self._entries(venues)
+        if not len(entries):
+            return self
+        counts = np.diff(self.bounds) - np.bincount(ranks, minlength=len(self.values))
+        held = counts > 0
+        values = self.values if held.all() else self.values[held]
+        return Postings(values, _bounds(counts[held]), np.delete(self.offsets, entries))
+
+    def merged(self, other: "Postings") -> "Postings":
+        """With the postings of other venues. Nothing is sorted again."""
+        if not len(self.values):
+            return other
+        ranks = self.values.searchsorted(other.values)
+        new = self.values.take(ranks, mode="clip") != other.values
+        added = np.diff(other.bounds)
+        counts = np.diff(self.bounds)
+        counts[ranks[~new]] += added[~new]
+        return Postings(
+            np.insert(self.values, ranks[new], other.values[new]) if new.any() else self.values,
+            _bounds(np.insert(counts, ranks[new], added[new])),
+            np.insert(self.offsets, self.bounds[ranks].repeat(added), other.offsets),
+        )
+
+    def _entries(self, venues: Array) -> tuple[Array, Array]:
+        """Where these venues are in `offsets`, and the rank of each entry's value."""
+        theirs = self.offsets == int(venues[0]) if len(venues) == 1 else mask_of(venues, 1 << 16)[self.offsets]
+        entries = theirs.nonzero()[0]
+        return entries, self.bounds.searchsorted(entries.astype(np.int32), "right") - 1
+
+    def ranks(self, span: Span) -> tuple[int, int]:
+        low, high = span
+        start = 0 if low is None else bisect_left(self.values, low)
+        if high is None:
+            return start, len(self.values)
+        # Most spans hold one value or none, which spares a second search.
+        near = min(start + 1, len(self.values))
+        if near == len(self.values) or self.values[near] >= high:
+            return start, bisect_left(self.values, high, start, near)
+        return start, bisect_left(self.values, high, near)
+
+    def mark(self, mask: Array, span: Span) -> None:
+        """Set, in the chunk's mask, the venues that hold a value in the span."""
+        start, stop = self.ranks(span)
+        if start == stop:
+            return
+        count = self.bounds[stop] - self.bounds[start]
+        if count < DENSE:
+            self._mark_each(mask, start, stop)
+        elif count == len(self.offsets):
+            mask[: len(self._holders)] |= self._holders
+        elif (ranks := self._rank_by_venue) is not None:
+            # Unsigned, so the ranks before the start wrap around to beyond the stop.
+            mask[: len(ranks)] |= ranks - start < stop - start
+        else:
+            for rank, bits in self._common.items():
+                if start <= rank < stop:
+                    self._mark_each(mask, start, rank)
+                    mask |= np.unpackbits(bits, count=len(mask)).view(bool)
+                    start = rank + 1
+            self._mark_each(mask, start, stop)
+
+    def _mark_each(self, mask: Array, start: int, stop: int) -> None:
+        if start < stop:
+            mask[self.offsets[self.bounds[start] : self.bounds[stop]].astype(np.intp)] = True
+
+    def mark_chosen(self, mask: Array, start: int, chosen: Array) -> None:
+        """Like `mark`, for a mask of the values from a rank on."""
+        bounds = self.bounds[start : start + len(chosen) + 1]
+        entries = chosen.repeat(np.diff(bounds))
+        mask[self.offsets[bounds[0] : bounds[-1]][entries].astype(np.intp)] = True
+
+    @cached_property
+    def _holders(self) -> Array:
+        return mask_of(self.offsets, int(self.offsets.max()) + 1)
+
+    @cached_property
+    def _rank_by_venue(self) -> Array | None:
+        """None when some venue holds several values. A venue that holds none has the rank after the last."""
+        if np.count_nonzero(self._holders) < len(self.offsets):
+            return None
+        ranks = np.full(len(self._holders), len(self.values), np.min_scalar_type(len(self.values)))
+        ranks[self.offsets] = np.arange(len(self.values)).repeat(np.diff(self.bounds))
+        return ranks
+
+    @cached_property
+    def _common(self) -> dict[int, Array]:
+        """By ascending rank, a bit for each venue, for the values that many hold."""
+        common = (np.diff(self.bounds) >= DENSE).nonzero()[0].tolist()
+        holders = {rank: self.offsets[self.bounds[rank] : self.bounds[rank + 1]] for rank in common}
+        return {rank: np.packbits(mask_of(venues, len(self._holders))) for rank, venues in holders.items()}
+
+    @cached_property
+    def arrow_values(self) -> Any:
+        import pyarrow
+
+        return pyarrow.array(self.values, pyarrow.string())
+
+
+def _bounds(counts: Array) -> Array:
+    bounds = np.zeros(len(counts) + 1, np.int32)
+    counts.cumsum(out=bounds[1:])
+    return bounds
