@@ -1,5 +1,6 @@
 """Field types and shapes that several routes share."""
 
+import operator
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Generic, TypeVar
@@ -62,6 +63,7 @@ Item = TypeVar("Item", bound=BaseModel)
 class Page(BaseModel, Generic[Item]):
     items: list[Item]
     next: str | None = Field(description="Pass it as `cursor` for the next page. Null on the last.")
+    warnings: list[str] = Field([], exclude_if=operator.not_, description="Only there if a parameter was not known.")
 
 
 class Rejected(BaseModel):

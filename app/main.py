@@ -12,8 +12,20 @@ from app.console.routes import add_console
 from app.http.access import describe_keys
 from app.http.admission import Admission
 from app.http.observer import Observer
+from app.http.query import LENIENT
 from app.http.responses import handle_errors
-from app.http.routes import answers, checkins, health, jobs, models, recommendations, users, venues
+from app.http.routes import (
+    answers,
+    categories,
+    checkins,
+    health,
+    jobs,
+    models,
+    recommendations,
+    surfaces,
+    users,
+    venues,
+)
 from app.keys import Keys
 from app.service import Service
 from app.settings import Settings
@@ -51,8 +63,10 @@ def create_app(settings: Settings) -> FastAPI:
             errors.UnavailableError,
         ),
     )
-    for feature in (recommendations, checkins, venues, users, jobs, models, answers, health):
-        app.include_router(feature.router)
+    # These parse their own parameters.
+    app.include_router(recommendations.router)
+    for feature in (checkins, venues, categories, users, surfaces, jobs, models, answers, health):
+        app.include_router(feature.router, dependencies=LENIENT)
     add_console(app, settings)
     handle_errors(app)
     app.add_middleware(Admission, keys=Keys(settings), max_requests=settings.max_requests)

@@ -22,6 +22,7 @@ from app.jobs.worker import work
 from app.keys import Keys
 from app.main import create_app
 from app.settings import load_settings
+from ml.catalogue.meaning import TextModel
 from ml.errors import CaraError
 
 SHUTDOWN_S = 20
@@ -38,6 +39,8 @@ def serve(host: str, port: int, workers: int, with_worker: bool) -> None:
     # Fail here, in plain words, rather than in a child.
     require_free_port(host, port)
     Keys(settings)
+    if settings.text_model:
+        TextModel(settings.text_model)
     Database.migrated(settings).close()
     # uvicorn stops gracefully and then raises the signal again, which by default would skip the clean-up below.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

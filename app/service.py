@@ -16,6 +16,7 @@ from app.settings import Settings
 from app.state import store as state_store
 from app.state.cache import open_cache
 from app.state.states import States
+from ml.catalogue.meaning import TextModel
 
 log = structlog.get_logger()
 
@@ -29,7 +30,8 @@ class Service:
         self.states = States(self.database, self.cache, self.live)
         self.checkins = CheckinWriter(self.database, self.states)
         self.answers = AnswerLog(self.database, settings.answer_retention_days)
-        self.recommendations = RecommendationService(self.database, self.states, self.answers)
+        text_model = TextModel(settings.text_model) if settings.text_model else None
+        self.recommendations = RecommendationService(self.database, self.states, self.answers, text_model)
         self.live.refresh()
         self._closing = threading.Event()
         self._housekeeper = threading.Thread(target=self._keep_house, name="housekeeping", daemon=True)

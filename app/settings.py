@@ -29,6 +29,8 @@ class Settings(BaseSettings):
     retrain_after_checkins: int | None = Field(None, gt=0)
     answer_retention_days: float = Field(35, ge=0, le=3_650)
     max_requests: int = Field(256, ge=1)
+    strict_parameters: bool = False
+    text_model: str | None = None
     tile_url: str = Field("https://tile.openstreetmap.org/{z}/{x}/{y}.png", pattern=r"^(none|https?://[\w{}.:-]+/\S*)$")
     tile_credit: str = "© OpenStreetMap contributors"
     log_level: Literal["debug", "info", "warning", "error"] = "info"

@@ -10,7 +10,7 @@ Array: TypeAlias = NDArray[Any]
 Numbers: TypeAlias = Any
 
 
-def mask_of(indices: Array, size: int) -> Array:
+def mask_of(indices: Array | list[int], size: int) -> Array:
     mask = np.zeros(size, bool)
     mask[indices] = True
     return mask

@@ -20,14 +20,15 @@ from sqlalchemy import (
     text,
 )
 
-from ml.data.venue_fields import VENUE_FIELDS
+from ml.data.venue_fields import VENUE_FIELDS, Kind
 
 metadata = MetaData()
 # SQLite numbers rows by itself only in a column declared INTEGER.
 Serial = BigInteger().with_variant(Integer, "sqlite")
 # Ids compare by their bytes in both databases, which is also far faster than a locale.
 IdText = Text().with_variant(Text(collation="C"), "postgresql")
-COLUMN_TYPES: dict[Any, Any] = {str: Text, float: Double, int: BigInteger, bool: Boolean}
+# A venue's field of any other type is kept as JSON text.
+COLUMN_TYPES: dict[Any, Any] = {str: Text, Kind: Text, float: Double, int: BigInteger, bool: Boolean}
 JOB_IS_LIVE = text("status IN ('queued', 'running')")
 
 
@@ -40,7 +41,7 @@ def new_token() -> int:
     return secrets.randbits(63)
 
 
-# One row. Writers of venues lock it, so that editions of the catalogue commit in order.
+# One row. Writers of venues and surfaces lock it, so that editions commit in order.
 service = Table(
     "service",
     metadata,
@@ -64,8 +65,25 @@ venues = Table(
     # Counts from 0 without gaps: it is the venue's index in every replica's arrays.
     Column("key", Integer, primary_key=True, autoincrement=False),
     Column("id", IdText, nullable=False, unique=True),
-    *(Column(field.name, COLUMN_TYPES[field.type], nullable=not field.filled) for field in VENUE_FIELDS),
+    *(Column(field.name, COLUMN_TYPES.get(field.type, Text), nullable=not field.filled) for field in VENUE_FIELDS),
     Column("edition", BigInteger, nullable=False, index=True),
+)
+
+# An operator's corrections, by the category's `match_key`.
+category_kinds = Table(
+    "category_kinds",
+    metadata,
+    Column("key", IdText, primary_key=True),
+    Column("kind", Text, nullable=False),
+)
+
+surfaces = Table(
+    "surfaces",
+    metadata,
+    Column("name", IdText, primary_key=True),
+    Column("definition", JSON, nullable=False),
+    # False for one that is as the installation made it, which a restore may replace.
+    Column("edited", Boolean, nullable=False),
 )
 
 users = Table(
@@ -161,4 +179,7 @@ answers = Table(
     Column("model", Text),
     # Keys between commas, as in ",17,4,".
     Column("venues", Text, nullable=False),
+    Column("surface", Text),
+    # The time that was asked about. Null in answers from before surfaces.
+    Column("time", BigInteger),
 )

@@ -13,13 +13,15 @@ from app.keys import Keys
 from ml.data.values import CONTROL
 
 BODY_LIMIT = 64 * 2**10
+# Room for 1,000 of the longest ids.
+RANK_BODY_LIMIT = 512 * 2**10
 BATCH_BODY_LIMIT = 16 * 2**20
 BATCHES_IN_FLIGHT = 16
 BODY_TIMEOUT_S = 60
 QUERY_LIMIT = 60 * 2**10
 NESTING_LIMIT = 16
-# Parsed, a tiny value takes many times its bytes. A full batch of venues has 90,000.
-VALUE_LIMIT = 250_000
+# Parsed, a tiny value takes many times its bytes. A full batch of venues with 30 attributes each fits.
+VALUE_LIMIT = 500_000
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
 
 
@@ -45,13 +47,19 @@ class Admission:
             raise UnavailableError(f"{self.room[kind]} {kind} are already in flight: retry shortly")
         self.in_flight[kind] += 1
         try:
-            if scope["method"] in ("POST", "PUT"):
-                body = await _read(scope, receive, BATCH_BODY_LIMIT if kind == "batches" else BODY_LIMIT)
+            if scope["method"] in ("POST", "PUT", "PATCH"):
+                body = await _read(scope, receive, _body_limit(scope["path"], kind))
                 _check_structure(body)
                 receive = _giving(body, receive)
             await self.app(scope, receive, send)
         finally:
             self.in_flight[kind] -= 1
+
+
+def _body_limit(path: str, kind: str) -> int:
+    if kind == "batches":
+        return BATCH_BODY_LIMIT
+    return RANK_BODY_LIMIT if path == "/rank" else BODY_LIMIT
 
 
 async def _read(scope: Scope, receive: Receive, limit: int) -> bytes:

@@ -15,7 +15,7 @@ from app.http.responses import error_response
 
 log = structlog.get_logger()
 _PLAIN_ID = re.compile(rb"[\w-]{1,64}")
-_METHODS = {"GET", "HEAD", "POST", "PUT", "DELETE"}
+_METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}
 _PROBES = {"/healthz", "/readyz"}
 
 

@@ -1,26 +1,35 @@
-"""A query string as a pydantic model, in one validation. FastAPI's own way takes as long as scoring a city."""
+"""Query strings. A parameter that a route does not know is never silently ignored."""
 
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
-from typing import Any, TypeVar, get_origin
+from itertools import islice
+from typing import Annotated, Any, TypeVar, get_origin
 
-from fastapi import Request
+from fastapi import Depends, Request
 from pydantic import BaseModel, ValidationError
 
-from app.errors import invalid
+from app.errors import InvalidError, invalid
+from app.http.dependencies import service_of
+from ml.recommend.warnings import MOST_WARNINGS, suggestion
 
 Query = TypeVar("Query", bound=BaseModel)
 
 
-def parse_query(request: Request, schema: type[Query]) -> Query:
-    repeatable = _repeatable(schema)
+def parse_query(
+    request: Request, schema: type[Query], strict: bool = False, body: Mapping[str, Any] | None = None
+) -> tuple[Query, list[str]]:
+    """In one validation, where FastAPI's own way takes as long as scoring a city. With any warnings."""
+    is_repeatable = _parameters(schema)
     values: dict[str, Any] = {}
     for name, value in request.query_params.multi_items():
-        if name in repeatable:
+        if is_repeatable.get(name):
             values.setdefault(name, []).append(value)
         else:
             values[name] = value
+    values |= body or {}
+    warnings = _unknown(request, values, is_repeatable, strict)
     try:
-        return schema.model_validate(values)
+        return schema.model_validate(values), warnings
     except ValidationError as error:
         raise invalid(error.errors()[0]) from None
 
@@ -42,5 +51,37 @@ def described(schema: type[BaseModel]) -> dict[str, Any]:
 
 
 @cache
-def _repeatable(schema: type[BaseModel]) -> set[str]:
-    return {field.alias or name for name, field in schema.model_fields.items() if get_origin(field.annotation) is list}
+def _parameters(schema: type[BaseModel]) -> dict[str, bool]:
+    return {field.alias or name: get_origin(field.annotation) is list for name, field in schema.model_fields.items()}
+
+
+def _unknown(request: Request, given: Iterable[str], known: Collection[str], strict: bool) -> list[str]:
+    warnings = []
+    for name in islice((name for name in given if name not in known), MOST_WARNINGS):
+        shown = name[:60].encode(errors="replace").decode()
+        if strict or service_of(request).settings.strict_parameters:
+            raise InvalidError(f"is not a parameter here{suggestion(name, known)}", shown)
+        warnings.append(f"The parameter {shown!r} is not known here, and was ignored{suggestion(name, known)}")
+    return warnings
+
+
+def _against_the_spec(request: Request, strict: bool) -> list[str]:
+    if not request.scope["query_string"]:
+        return []
+    operation = request.app.openapi()["paths"][request.scope["route"].path_format][request.method.lower()]
+    known = [parameter["name"] for parameter in operation.get("parameters", ()) if parameter["in"] == "query"]
+    return _unknown(request, request.query_params, known, strict)
+
+
+async def _warn(request: Request) -> list[str]:
+    return _against_the_spec(request, strict=False)
+
+
+async def _refuse(request: Request) -> None:
+    _against_the_spec(request, strict=True)
+
+
+# For the routes whose parameters FastAPI parses. Those of the first release must go on answering.
+LENIENT = [Depends(_warn)]
+STRICT = [Depends(_refuse)]
+Warnings = Annotated[list[str], Depends(_warn)]

@@ -4,8 +4,8 @@ import numpy as np
 from sqlalchemy import Connection, select
 
 from app.db.tables import checkins, users
+from app.edition import Edition, catch_up
 from app.state.store import VISIT_COLUMNS, as_visits
-from app.venues.editions import Edition, catch_up
 from ml.data.dataset import VISIT, Dataset, Venues
 from ml.data.vocabulary import Vocabulary
 
@@ -30,8 +30,7 @@ def read_dataset(connection: Connection) -> Dataset:
     (user_key, arrival) = np.concatenate(owners).T
     by_key = np.argsort(keys)
     user = by_key[np.searchsorted(keys, user_key, sorter=by_key)]
-    venues = Venues.of(
-        catalogue.ids.tolist(), catalogue.lat, catalogue.lon, catalogue.category_name.tolist(), catalogue.zone.tolist()
-    )
+    first_categories = [names[0] if names else None for names in catalogue.categories_at(np.arange(len(catalogue)))]
+    venues = Venues.of(catalogue.ids.tolist(), catalogue.lat, catalogue.lon, first_categories, catalogue.zone.tolist())
     data = Dataset(Vocabulary(map(str, keys.tolist())), venues, user, all_visits)
     return data.select(np.lexsort((arrival, all_visits["time"], user)))

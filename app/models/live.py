@@ -9,8 +9,8 @@ import structlog
 
 from app.db.database import Database
 from app.db.revisions import Revisions, revisions_of
+from app.edition import Edition, catch_up
 from app.models import store
-from app.venues.editions import Edition, catch_up
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
 from ml.errors import ModelFormatError

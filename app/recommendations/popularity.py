@@ -36,6 +36,8 @@ class LivePopularity:
 
 def _count(connection: Connection) -> Popularity:
     hour = ((checkins.c.time // 1_000_000 + checkins.c.utc_offset + 86_400) // 3_600 % 24).label("hour")
-    query = select(checkins.c.venue_key, hour, func.count(), func.count(checkins.c.user_key.distinct()))
-    rows = connection.execute(query.group_by(checkins.c.venue_key, literal_column("hour")))
-    return Popularity(*np.array([tuple(row) for row in rows], np.int64).reshape(-1, 4).T)
+    by_hour = select(checkins.c.venue_key, hour, func.count()).group_by(checkins.c.venue_key, literal_column("hour"))
+    people = select(checkins.c.venue_key, func.count(checkins.c.user_key.distinct())).group_by(checkins.c.venue_key)
+    counts = np.array([tuple(row) for row in connection.execute(by_hour)], np.int64).reshape(-1, 3).T
+    venue, visitors = np.array([tuple(row) for row in connection.execute(people)], np.int64).reshape(-1, 2).T
+    return Popularity.counted(counts[0], counts[1], counts[2], np.bincount(venue, visitors))

@@ -1,11 +1,26 @@
 """Answers over HTTP."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-ReasonCode = Literal["routine", "sequence", "visits", "near", "after", "taste", "home", "popular", "busy"]
+from ml.data.venue_fields import Kind
+
+ReasonCode = Literal[
+    "routine",
+    "sequence",
+    "visits",
+    "near",
+    "after",
+    "taste",
+    "home",
+    "popular",
+    "busy",
+    "same_category",
+    "same_attributes",
+    "same_visitors",
+]
 
 
 class Reason(BaseModel):
@@ -17,6 +32,8 @@ class Item(BaseModel):
     venue: str = Field(examples=["v17"])
     name: str | None = Field(examples=["Corner Cafe"])
     category: str | None = Field(examples=["Cafe"])
+    categories: list[str] = Field(examples=[["Cafe", "Bakery"]])
+    kind: Kind
     lat: float = Field(examples=[40.75])
     lon: float = Field(examples=[-73.99])
     distance_km: float | None = Field(description="Null where no position is known.", examples=[0.4])
@@ -26,16 +43,31 @@ class Item(BaseModel):
     visited: bool
     open: bool | None = Field(description="Null when its hours are unknown.")
     reasons: list[Reason] = Field(description="What raised its score, strongest first.")
+    boosted: bool = Field(description="Whether one of the surface's boosts applies to it.")
+    attributes: dict[str, Any] = Field({}, description="Only with `include=attributes`.")
+    description: str | None = Field(None, description="Only with `include=attributes`.")
 
 
 class Answer(BaseModel):
     id: str
     model: str | None = Field(description="The model version being served.")
-    source: Literal["model", "fallback", "transitions"]
+    source: Literal["model", "fallback", "transitions", "similar"]
+    warnings: list[str] = Field(description="An unknown parameter, category or attribute, or why the list is empty.")
 
 
 class Recommendations(Answer):
     items: list[Item]
+
+
+class Skipped(BaseModel):
+    venue: str
+    reason: Literal["unknown", "inactive", "private", "filtered"]
+
+
+class Ranking(Recommendations):
+    skipped: list[Skipped] = Field(
+        description="The venues that cannot be listed, in the order in which they were sent."
+    )
 
 
 class Stop(Item):

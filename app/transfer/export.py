@@ -11,14 +11,16 @@ from sqlalchemy import Connection, select
 
 from app.answers.store import unpack
 from app.checkins.store import STORED
-from app.db.dialect import AnySelect
-from app.db.tables import answers, checkins, jobs, users, venues
+from app.db.dialect import AnyRow, AnySelect
+from app.db.tables import answers, category_kinds, checkins, jobs, surfaces, users, venues
 from app.fields import as_datetime
 from app.models import store as model_store
-from ml.data.venue_fields import FIELD_NAMES
+from app.venues.store import STORED as VENUES
+from app.venues.store import as_record
+from ml.catalogue.derived import categories_of
 from ml.errors import DataError
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 
 
@@ -39,7 +41,11 @@ def export(connection: Connection, folder: Path) -> dict[str, Any]:
         *STORED.selected_columns["id", "user", "venue", "time"], *checkins.c["lat", "lon", "utc_offset"]
     )
     tables = {
-        "venues": rows(select(*venues.c[FIELD_NAMES]).order_by(venues.c.key)),
+        "venues": map(
+            _exported_venue, connection.execute(VENUES.order_by(venues.c.key).execution_options(yield_per=5_000))
+        ),
+        "category_kinds": rows(select(category_kinds).order_by(category_kinds.c.key)),
+        "surfaces": rows(select(surfaces).order_by(surfaces.c.name)),
         # As text, because many JSON readers round large numbers.
         "users": (
             {"id": row["id"], "key": str(row["key"])}
@@ -70,6 +76,12 @@ def export(connection: Connection, folder: Path) -> dict[str, Any]:
     manifest = {"cara_export": FORMAT, "counts": counts | {"models": len(models)}, "models": models, "sha256": files}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=1))
     return manifest
+
+
+def _exported_venue(row: AnyRow) -> dict[str, Any]:
+    """`kind` and `private` are null where they are derived, so that they stay so."""
+    venue = as_record(row)
+    return venue | {"categories": categories_of(venue["category"], venue["categories"])}
 
 
 def model_file(version: str) -> str:

@@ -10,22 +10,26 @@ from pydantic import ValidationError
 from sqlalchemy import Connection
 
 from app.checkins import store as checkin_store
-from app.db import dialect
+from app.db import dialect, editions
 from app.db.database import Database
 from app.errors import invalid
 from app.fields import microseconds
+from app.venues import categories, edits
 from app.venues import store as venue_store
+from app.venues.edits import VenueRecord
 from app.venues.schemas import NewVenue
-from ml.data.clock import zone_at
+from ml.catalogue.derived import with_derived
 from ml.data.files.reading import Reading
 from ml.data.files.records import Checkin
 from ml.data.files.table import InputTable, Row
-from ml.data.venue_fields import FIELD_NAMES
+from ml.data.venue_fields import VENUE_FIELDS
 from ml.settings import Progress
 
 # More would be faster, but a batch keeps its users locked against live check-ins, for about a second.
 BATCH_ROWS = 25_000
 Item = TypeVar("Item")
+CheckedVenues = Sequence[tuple[VenueRecord, InputTable]]
+_DROPPABLE = {field.name for field in VENUE_FIELDS if field.droppable}
 Origin = tuple[InputTable, Row]
 
 
@@ -70,25 +74,30 @@ class Importer:
         checked = []
         for table, row, fields in batch:
             try:
-                checked.append(
-                    (
-                        dict(
-                            NewVenue.model_validate(
-                                {name: value for name, value in fields.items() if value is not None}
-                            )
-                        ),
-                        table,
-                    )
-                )
+                checked.append((self._checked(fields), table))
             except ValidationError as error:
                 self.reading.reject(table, row, str(invalid(error.errors()[0])))
         self.counts["venues"] += len(checked)
         if self.dry_run:
-            self._unwritten |= {
-                venue["id"]: venue["timezone"] or zone_at(venue["lat"], venue["lon"]) for venue, _ in checked
-            }
+            merged = self.database.read(_overlaid, checked)
+            corrections = self.database.read(categories.corrections)
+            venues: Sequence[VenueRecord] = [with_derived(edits.completed(venue), corrections) for venue in merged]
+            self._unwritten |= {venue["id"]: venue["timezone"] for venue in venues}
         else:
-            self.counts["new venues"] += self.database.write(_overlay_venues, checked)
+            venues, new = self.database.write(_overlay_venues, checked)
+            self.counts["new venues"] += new
+        self.counts["private"] += sum(venue["private"] for venue in venues)
+        self.counts["uncategorised"] += sum(not venue["categories"] and venue["kind"] == "other" for venue in venues)
+
+    def _checked(self, fields: dict[str, Any]) -> VenueRecord:
+        given = {name: value for name, value in fields.items() if value is not None}
+        try:
+            return dict(NewVenue.model_validate(given))
+        except ValidationError as error:
+            faulty = {str(fault["loc"][0]) for fault in error.errors()} & _DROPPABLE
+        venue = NewVenue.model_validate({name: value for name, value in given.items() if name not in faulty})
+        self.counts.update(f"dropped {name}" for name in faulty)
+        return dict(venue)
 
     def _resolve(
         self, batch: Sequence[tuple[InputTable, Row, Checkin]], places: venue_store.Locations
@@ -117,19 +126,30 @@ class Importer:
             self.reading.reject(*origins[index], str(error))
 
 
-def _overlay_venues(connection: Connection, batch: Sequence[tuple[dict[str, Any], InputTable]]) -> int:
+def _overlay_venues(connection: Connection, batch: CheckedVenues) -> tuple[Sequence[VenueRecord], int]:
+    editions.next_edition(connection)
+    return venue_store.put(connection, _overlaid(connection, batch))
+
+
+def _overlaid(connection: Connection, batch: CheckedVenues) -> list[VenueRecord]:
     """A venue file changes only the fields that it has columns for. A check-in row never changes a stored venue."""
-    venue_store.lock_catalogue(connection)
     stored = venue_store.find(connection, [venue["id"] for venue, _ in batch])
     venues = []
     for venue, table in batch:
         if (before := stored.get(venue["id"])) is None:
             venues.append(venue)
-        elif not table.columns.holds_checkins:
-            moved = (before.lat, before.lon) != (venue["lat"], venue["lon"])
-            absent = set(FIELD_NAMES) - set(table.columns.index) - ({"timezone"} if moved else set())
-            venues.append(venue | {name: getattr(before, name) for name in absent})
-    return venue_store.put(connection, venues)[1]
+        elif table.columns.holds_checkins:
+            venues.append(before)
+        else:
+            changes = {name: venue[name] for name in table.columns.index}
+            # An empty cell never makes a private venue public.
+            if changes.get("private", True) is None:
+                del changes["private"]
+            if (before["lat"], before["lon"]) != (venue["lat"], venue["lon"]):
+                changes.setdefault("timezone", None)
+            # A file's attributes replace the stored ones, so that a key that it has lost goes too.
+            venues.append(edits.patched({**before, "attributes": None} if "attributes" in changes else before, changes))
+    return venues
 
 
 def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:

@@ -17,8 +17,10 @@ from app.db.revisions import revisions_of
 from app.db.tables import answers, checkins, jobs, models, new_token, now, users
 from app.fields import BATCH_LIMIT, microseconds
 from app.models import store as model_store
+from app.surfaces import store as surface_store
 from app.transfer.export import FORMAT, MANIFEST, checksum, model_file
 from app.users import store as user_store
+from app.venues import categories
 from app.venues import store as venue_store
 from ml.errors import DataError, ModelFormatError
 from ml.serving.artifact import Artifact
@@ -60,6 +62,11 @@ def restore(database: Database, folder: Path, manifest: dict[str, Any], progress
         "venues": _venues, "users": _users, "checkins": _checkins, "jobs": _jobs, "answers": _answers,
     }  # fmt: skip
     stored = dict.fromkeys([*stores, "models"], 0)
+    if manifest["cara_export"] > 1:
+        # First, so that no venue is public for a moment because its correction has not come yet.
+        for name, store_all in (("category_kinds", _category_kinds), ("surfaces", surface_store.restore)):
+            records = [record for batch in _batches(folder / f"{name}.jsonl") for record in batch]
+            stored[name] = database.write(store_all, records)
     for name, store in stores.items():
         for done, batch in enumerate(_batches(folder / f"{name}.jsonl")):
             progress(done * BATCH_LIMIT / manifest["counts"][name], name)
@@ -101,6 +108,14 @@ def _batches(path: Path) -> Iterator[Records]:
 def _venues(connection: Connection, records: Records) -> int:
     stored = venue_store.find(connection, [record["id"] for record in records])
     return venue_store.put(connection, [record for record in records if record["id"] not in stored])[1]
+
+
+def _category_kinds(connection: Connection, records: Records) -> int:
+    stored = categories.corrections(connection)
+    missing = [record for record in records if record["key"] not in stored]
+    for record in missing:
+        categories.correct(connection, record["key"], record["kind"])
+    return len(missing)
 
 
 def _users(connection: Connection, records: Records) -> int:
@@ -146,7 +161,7 @@ def _answers(connection: Connection, records: Records) -> int:
             connection,
             answers,
             answer_store.COLUMNS,
-            [[record[name] for name in answer_store.COLUMNS] for record in converted],
+            [[record.get(name) for name in answer_store.COLUMNS] for record in converted],
             _new_ids,
         )
     )
@@ -164,7 +179,7 @@ def _model(
 
 
 def _venue_keys(connection: Connection, ids: set[str]) -> dict[str, int]:
-    return {id_: row.key for id_, row in venue_store.find(connection, list(ids)).items()}
+    return {id_: key for id_, (key, *_) in venue_store.locate(connection, ids).items()}
 
 
 def _new_ids(statement: Any) -> Any:

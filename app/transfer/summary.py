@@ -59,6 +59,21 @@ def summary(reading: Reading, counts: Counter[str], rejected: RejectedRows, dry_
     else:
         yield f"Venues: {counts['venues']:,} read, {counts['new venues']:,} new."
         yield f"Check-ins: {counts['stored']:,} stored, {counts['duplicates']:,} duplicates. Rows: {total:,} rejected."
+    yield from _about_venues(counts)
     yield from (f"  {rejection}" for rejection in rejected.first)
     if total:
         yield f"Every rejected row is in {rejected.path}, with its line and reason."
+
+
+def _about_venues(counts: Counter[str]) -> Iterator[str]:
+    if not counts["venues"]:
+        return
+    yield f"Private venues: {counts['private']:,}. Each is recommended only to users who have checked in there."
+    if counts["uncategorised"] * 2 > counts["venues"]:
+        yield (
+            f"Warning: {counts['uncategorised']:,} of {counts['venues']:,} venues have no categories to tell homes by, "
+            "so a stranger's home may be recommended. Add a category or private column."
+        )
+    for name, count in counts.items():
+        if name.startswith("dropped "):
+            yield f"Warning: {count:,} venues were kept without their {name.split()[1]}, which could not be used."

@@ -1,37 +1,56 @@
 """Venues over HTTP, derived from `ml.data.venue_fields`."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SkipValidation, create_model
 
 from app.fields import BATCH_LIMIT, Id, Input, Output, Rejected, not_boolean
-from ml.data.venue_fields import VENUE_FIELDS, VenueField
+from ml.data.venue_fields import VENUE_FIELDS, Kind, VenueField
 
 _BY_TYPE = {float: [Field(allow_inf_nan=False), BeforeValidator(not_boolean)], bool: [Field(strict=True)]}
 
 
-def _taken(field: VenueField) -> tuple[Any, Any]:
+def _checked(field: VenueField) -> Any:
     kind: Any = Annotated[field.type, Field(**field.limits), *_BY_TYPE.get(field.type, ()), AfterValidator(field.check)]
-    if not field.required and field.default is None:
-        kind = kind | None
-    return kind, Field(
-        ... if field.required else field.default, description=field.description, examples=[field.example]
-    )
+    return kind if field.required or field.default is not None else kind | None
+
+
+def _taken(field: VenueField) -> tuple[Any, Any]:
+    default = ... if field.required else field.default
+    return _checked(field), Field(default, description=field.description, examples=[field.example])
+
+
+def _patching(field: VenueField) -> tuple[Any, Any]:
+    # A factory keeps the default out of the spec: a field that is left out stays as it is.
+    return _checked(field), Field(default_factory=lambda: None, description=field.description, examples=[field.example])
 
 
 def _given(field: VenueField) -> tuple[Any, Any]:
-    return field.type if field.filled else field.type | None, Field(examples=[field.example])
+    kind = field.type if field.filled or field.derived else field.type | None
+    return kind, Field(description=field.description, examples=[field.example])
+
+
+def _fields(describe: Callable[[VenueField], tuple[Any, Any]]) -> dict[str, Any]:
+    return {field.name: describe(field) for field in VENUE_FIELDS}
 
 
 if TYPE_CHECKING:
     # mypy cannot see into a derived model.
     class VenueDetails(Input): ...
 
+    class VenuePatch(Input): ...
+
     class Venue(Output): ...
 
 else:
-    VenueDetails = create_model("VenueDetails", __base__=Input, **{field.name: _taken(field) for field in VENUE_FIELDS})
-    Venue = create_model("Venue", __base__=Output, id=str, **{field.name: _given(field) for field in VENUE_FIELDS})
+    VenueDetails = create_model("VenueDetails", __base__=Input, **_fields(_taken))
+    VenuePatch = create_model("VenuePatch", __base__=Input, **_fields(_patching))
+    Venue = create_model("Venue", __base__=Output, id=str, **_fields(_given))
+
+
+class VenueBody(VenueDetails):
+    id: Id | None = Field(None, description="The path's, so that a venue can be put back as it was read.")
 
 
 class NewVenue(VenueDetails):
@@ -45,3 +64,17 @@ class VenueBatch(Input):
 class StoredVenues(BaseModel):
     stored: int
     rejected: list[Rejected]
+
+
+class Category(BaseModel):
+    category: str = Field(description="In its commonest spelling.", examples=["Cafe"])
+    kind: Kind = Field(description="What it makes a venue.")
+    venues: int = Field(description="The active venues that have it.")
+
+
+class Categories(BaseModel):
+    items: list[Category]
+
+
+class KindCorrection(Input):
+    kind: Kind = Field(description="`home` also makes the venues private.")

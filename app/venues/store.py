@@ -3,38 +3,35 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from sqlalchemy import Connection, delete, func, insert, select, update
+from pydantic import BaseModel
+from pydantic_core import from_json, to_json
+from sqlalchemy import Connection, func, select
 
+from app.db import editions
 from app.db.dialect import AnyRow, insert_rows, look_up
-from app.db.tables import editions, new_token, service, venues
+from app.db.tables import COLUMN_TYPES, venues
 from app.errors import NotFoundError
-from ml.data.clock import zone_at
-from ml.data.venue_fields import FIELD_NAMES
+from app.venues import categories, edits
+from app.venues.edits import VenueRecord
+from ml.catalogue.derived import with_derived
+from ml.data.venue_fields import FIELD_NAMES, VENUE_FIELDS
 
-KEPT_EDITIONS = 10_000
-_STORED = select(*venues.c[FIELD_NAMES], venues.c.key)
+JSON_FIELDS = tuple(field.name for field in VENUE_FIELDS if field.type not in COLUMN_TYPES)
+STORED = select(*venues.c[FIELD_NAMES], venues.c.key)
 _LOCATED = select(*venues.c["id", "key", "lat", "lon", "timezone"])
-# A venue's checked fields, by name.
-VenueRecord: TypeAlias = Mapping[str, Any]
 # By id: key, latitude, longitude and zone.
 Locations: TypeAlias = Mapping[str, tuple[int, float, float, str]]
 
 
-def lock_catalogue(connection: Connection) -> int:
-    """Returns its edition."""
-    edition: int = connection.execute(select(service.c.edition).with_for_update()).scalar_one()
-    return edition
-
-
 def put(connection: Connection, given: Sequence[VenueRecord]) -> tuple[list[VenueRecord], int]:
-    """Create or replace each venue. Returns them as stored, and how many are new."""
-    edition = lock_catalogue(connection) + 1
-    latest = {venue["id"]: _completed(venue) for venue in given}
-    before = find(connection, list(latest))
+    """Create or replace each venue. Returns them as callers see them, and how many are new."""
+    edition = editions.next_edition(connection)
+    latest = {venue["id"]: edits.completed(venue) for venue in given}
+    before = {row.id: row for row in look_up(connection, STORED, venues.c.id, list(latest))}
     first_key = next_key = connection.execute(select(func.coalesce(func.max(venues.c.key) + 1, 0))).scalar_one()
     changed = []
     for id_, venue in latest.items():
-        values = tuple(venue.values())
+        values = tuple(_encoded(value) if name in JSON_FIELDS else value for name, value in venue.items())
         if id_ not in before:
             changed.append((*values, next_key, edition))
             next_key += 1
@@ -42,26 +39,39 @@ def put(connection: Connection, given: Sequence[VenueRecord]) -> tuple[list[Venu
             changed.append((*values, before[id_].key, edition))
     if changed:
         insert_rows(connection, venues, (*FIELD_NAMES, "key", "edition"), changed, _replace)
-        token = new_token()
-        connection.execute(update(service).values(edition=edition, edition_token=token))
-        connection.execute(insert(editions).values(edition=edition, token=token))
-        connection.execute(delete(editions).where(editions.c.edition < edition - KEPT_EDITIONS))
-    return list(latest.values()), next_key - first_key
+        editions.publish(connection, edition)
+    return _shown(connection, latest.values()), next_key - first_key
 
 
-def _completed(venue: VenueRecord) -> VenueRecord:
-    record = {name: venue.get(name) for name in FIELD_NAMES}
-    record["timezone"] = venue["timezone"] or zone_at(venue["lat"], venue["lon"])
-    return record
+def put_bodies(connection: Connection, bodies: Mapping[str, BaseModel]) -> tuple[list[VenueRecord], int]:
+    """As `put`, for bodies that may have been read from here."""
+    editions.next_edition(connection)
+    stored = find(connection, list(bodies))
+    corrections = categories.corrections(connection)
+    given = [edits.replaced(stored.get(id_), body, corrections) | {"id": id_} for id_, body in bodies.items()]
+    return put(connection, given)
 
 
-def _replace(statement: Any) -> Any:
-    details = {name: statement.excluded[name] for name in (*FIELD_NAMES, "edition") if name != "id"}
-    return statement.on_conflict_do_update(index_elements=["key"], set_=details)
+def patch(connection: Connection, id_: str, changes: Mapping[str, Any]) -> VenueRecord:
+    editions.next_edition(connection)
+    if not (before := find(connection, [id_]).get(id_)):
+        raise unknown_venue(id_, "id")
+    return put(connection, [edits.patched(before, changes)])[0][0]
 
 
-def find(connection: Connection, ids: Sequence[str]) -> dict[str, AnyRow]:
-    return {row.id: row for row in look_up(connection, _STORED, venues.c.id, ids)}
+def find(connection: Connection, ids: Sequence[str]) -> dict[str, VenueRecord]:
+    return {row.id: as_record(row) for row in look_up(connection, STORED, venues.c.id, ids)}
+
+
+def get(connection: Connection, id_: str) -> VenueRecord:
+    if found := _shown(connection, find(connection, [id_]).values()):
+        return found[0]
+    raise unknown_venue(id_, "id")
+
+
+def page(connection: Connection, after: str | None, limit: int) -> list[VenueRecord]:
+    rows = connection.execute(STORED.where(venues.c.id > (after or "")).order_by(venues.c.id).limit(limit)).all()
+    return _shown(connection, map(as_record, rows))
 
 
 def locate(connection: Connection, ids: Iterable[str]) -> Locations:
@@ -73,5 +83,24 @@ def unknown_venue(id_: str, field: str) -> NotFoundError:
     return NotFoundError(f"no venue has the id {id_!r}: store it first, with PUT /venues/{{id}} or cara import", field)
 
 
-def page(connection: Connection, after: str | None, limit: int) -> Sequence[AnyRow]:
-    return connection.execute(_STORED.where(venues.c.id > (after or "")).order_by(venues.c.id).limit(limit)).all()
+def as_record(row: AnyRow) -> dict[str, Any]:
+    record = dict(zip(FIELD_NAMES, row, strict=False))
+    return record | {name: decoded(record[name]) for name in JSON_FIELDS}
+
+
+def decoded(text: str | None) -> Any:
+    return None if text is None else from_json(text)
+
+
+def _encoded(value: Any) -> str | None:
+    return None if value is None else to_json(value).decode()
+
+
+def _shown(connection: Connection, stored: Iterable[VenueRecord]) -> list[VenueRecord]:
+    corrections = categories.corrections(connection)
+    return [with_derived(venue, corrections) for venue in stored]
+
+
+def _replace(statement: Any) -> Any:
+    details = {name: statement.excluded[name] for name in (*FIELD_NAMES, "edition") if name != "id"}
+    return statement.on_conflict_do_update(index_elements=["key"], set_=details)

@@ -1,5 +1,6 @@
 """Columns by venue. A catalogue never changes: an edit makes the next one, which shares the columns that it can."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -8,15 +9,19 @@ from typing import Any
 import numpy as np
 
 from ml.arrays import Array
+from ml.catalogue.columns import Numbering, interned, patched, ranked
+from ml.catalogue.derived import Corrections, categories_of, derive_kind
+from ml.catalogue.index import VenueIndex
+from ml.catalogue.text import match_key
 from ml.data.clock import zone_at
 from ml.data.dataset import Venues, category_key
-from ml.data.geo import EARTH_RADIUS_KM, haversine_km, to_points
+from ml.data.geo import to_points
 from ml.data.hours import Schedule
+from ml.data.kinds import KINDS
 from ml.data.vocabulary import Vocabulary
 
 Position = tuple[float, float]
-# More than `points` can be off by.
-ROUNDING_KM = 0.01
+NOT_GIVEN = -1
 
 
 def _column(kind: type, *shape: int) -> Any:
@@ -36,74 +41,87 @@ class Catalogue:
     active: Array = _column(bool)
     name: Array = _column(object)
     zone: Array = _column(object)
-    # The first category: as it was written, and as an index into `categories`.
-    category_name: Array = _column(object)
+    # The first category, as a model knows it: an index into `categories`.
     category: Array = _column(np.int32)
     categories: Vocabulary = field(default_factory=lambda: Vocabulary([]))
-    # An index into `schedules`, where 0 stands for unknown hours.
+    # All of its categories, as they were written: a number in `category_lists`.
+    category_list: Array = _column(np.int32)
+    category_lists: Numbering[tuple[str, ...]] = field(default_factory=lambda: Numbering(()))
+    # A place in `KINDS`, and the same as it was given, or `NOT_GIVEN`.
+    kind: Array = _column(np.uint8)
+    given_kind: Array = _column(np.int8)
+    given_private: Array = _column(np.int8)
+    corrections: Corrections = field(default_factory=dict)
     schedule: Array = _column(np.int32)
-    # These two only grow, so the catalogues of a lineage share them.
-    schedules: list[Schedule | None] = field(default_factory=lambda: [None])
-    index_of: dict[str, int] = field(default_factory=dict)
+    schedules: Numbering[Schedule | None] = field(default_factory=lambda: Numbering(None))
+    # Finds venues by their categories, attributes and words.
+    terms: VenueIndex = field(default_factory=VenueIndex)
     # Within a lineage venues are only appended or edited in place, so what was derived can be carried over.
     lineage: object = field(default_factory=object)
+    # It only grows, so a lineage shares it.
+    index_of: dict[str, int] = field(default_factory=dict)
 
     @classmethod
     def of(cls, venues: Venues) -> "Catalogue":
         """A data set's venues, all active and with unknown hours."""
-        ids = np.array(venues.ids.ids, object)
-        return cls(
-            ids=ids,
-            id_rank=_ranked(cls(), ids),
-            lat=venues.lat,
-            lon=venues.lon,
-            points=to_points(venues.lat, venues.lon),
-            active=np.ones(len(ids), bool),
-            name=np.full(len(ids), None),
-            zone=np.array(venues.zones.ids, object)[venues.zone],
-            category_name=np.array([*venues.categories.ids, None], object)[venues.category],
-            category=venues.category,
-            categories=venues.categories,
-            schedule=np.zeros(len(ids), np.int32),
-            index_of={id_: index for index, id_ in enumerate(venues.ids.ids)},
+        nothing = [None] * len(venues)
+        fields: dict[str, Any] = dict.fromkeys(
+            ("name", "categories", "kind", "private", "attributes", "description", "opening_hours"), nothing
         )
+        fields["id"] = venues.ids.ids
+        fields["lat"], fields["lon"] = venues.lat, venues.lon
+        fields["active"] = np.ones(len(venues), bool)
+        fields["category"] = np.array([*venues.categories.ids, None], object)[venues.category].tolist()
+        fields["timezone"] = np.array(venues.zones.ids, object)[venues.zone].tolist()
+        return cls(categories=venues.categories).edited(np.arange(len(venues)), fields)
 
     def edited(self, index: Array, fields: Mapping[str, Sequence[Any]]) -> "Catalogue":
-        """With these venues replaced or appended. `fields` has a column for each of a venue's fields."""
+        """With these venues, in ascending order, replaced or appended. `fields` has a column for each venue field."""
         size = max(len(self), int(index.max(initial=-1)) + 1)
-        patched = partial(_patched, size=size, index=index)
+        patch = partial(patched, size=size, index=index)
         lat, lon = np.array(fields["lat"], float), np.array(fields["lon"], float)
-        ids = patched(self.ids, fields["id"])
+        ids = patch(self.ids, fields["id"])
         self.index_of.update(zip(fields["id"], index.tolist(), strict=True))
 
+        lists = list(map(categories_of, fields["category"], fields["categories"]))
         keys = [category_key(name) for name in fields["category"]]
         categories = Vocabulary([*self.categories.ids, *filter(None, keys)])
         category = self.category
         if len(categories) > len(self.categories):
             category = np.where(category == self.categories.unknown, categories.unknown, category)
+        derived = {names: KINDS.index(derive_kind(names, self.corrections)) for names in set(lists)}
+        given_kind = np.array([KINDS.index(kind) if kind else NOT_GIVEN for kind in fields["kind"]], np.int8)
+        hours = zip(fields["opening_hours"], fields["timezone"], fields["lat"], fields["lon"], strict=True)
+        attributes = [values or {} for values in fields["attributes"]]
 
         return replace(
             self,
             ids=ids,
-            id_rank=_ranked(self, ids),
-            lat=patched(self.lat, lat),
-            lon=patched(self.lon, lon),
-            points=patched(self.points, to_points(lat, lon)),
-            active=patched(self.active, fields["active"]),
-            name=patched(self.name, fields["name"]),
-            zone=patched(self.zone, _shared(fields["timezone"])),
-            category_name=patched(self.category_name, _shared(fields["category"])),
-            category=patched(category, categories.indices(keys)),
+            id_rank=ranked(ids, self.id_rank),
+            lat=patch(self.lat, lat),
+            lon=patch(self.lon, lon),
+            points=patch(self.points, to_points(lat, lon)),
+            active=patch(self.active, fields["active"]),
+            name=patch(self.name, fields["name"]),
+            zone=patch(self.zone, interned(fields["timezone"])),
+            category=patch(category, categories.indices(keys)),
             categories=categories,
-            schedule=patched(self.schedule, self._number_schedules(fields)),
+            category_list=patch(self.category_list, self.category_lists.numbers(lists)),
+            kind=patch(self.kind, np.where(given_kind == NOT_GIVEN, [derived[names] for names in lists], given_kind)),
+            given_kind=patch(self.given_kind, given_kind),
+            given_private=patch(self.given_private, [NOT_GIVEN if is_ is None else is_ for is_ in fields["private"]]),
+            schedule=patch(
+                self.schedule, self.schedules.numbers(Schedule.of(*row) if row[0] else None for row in hours)
+            ),
+            terms=self.terms.edited(index, {**fields, "categories": lists, "attributes": attributes}),
         )
 
-    def _number_schedules(self, fields: Mapping[str, Sequence[Any]]) -> list[int]:
-        numbers = {schedule: number for number, schedule in enumerate(self.schedules)}
-        rows = zip(fields["opening_hours"], fields["timezone"], fields["lat"], fields["lon"], strict=True)
-        numbered = [numbers.setdefault(Schedule.of(*row), len(numbers)) if row[0] else 0 for row in rows]
-        self.schedules.extend(list(numbers)[len(self.schedules) :])
-        return numbered
+    def corrected(self, corrections: Corrections) -> "Catalogue":
+        if corrections == self.corrections:
+            return self
+        derived = np.array([KINDS.index(derive_kind(names, corrections)) for names in self.category_lists.values])
+        kind = np.where(self.given_kind == NOT_GIVEN, derived[self.category_list], self.given_kind)
+        return replace(self, corrections=corrections, kind=kind.astype(np.uint8))
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -116,6 +134,26 @@ class Catalogue:
     def active_venues(self) -> Array:
         return np.flatnonzero(self.active)
 
+    @cached_property
+    def private(self) -> Array:
+        return (self.given_private == 1) | ((self.given_private == NOT_GIVEN) & (self.kind == KINDS.index("home")))
+
+    def categories_at(self, venues: Array) -> list[tuple[str, ...]]:
+        return [self.category_lists.values[number] for number in self.category_list[venues].tolist()]
+
+    @cached_property
+    def category_counts(self) -> dict[str, tuple[str, int]]:
+        """By `match_key`, commonest first: a category's commonest spelling, and its number of active venues."""
+        counts = np.bincount(self.category_list[self.active])
+        spellings: Counter[str] = Counter()
+        for number in counts.nonzero()[0].tolist():
+            spellings.update(dict.fromkeys(self.category_lists.values[number], int(counts[number])))
+        found: dict[str, tuple[str, int]] = {}
+        for name, count in sorted(spellings.items(), key=_commonest_first):
+            spelling, total = found.get(match_key(name), (name, 0))
+            found[match_key(name)] = spelling, total + count
+        return dict(sorted(found.items(), key=lambda item: _commonest_first(item[1])))
+
     def position_of(self, venue: int) -> Position:
         return float(self.lat[venue]), float(self.lon[venue])
 
@@ -123,22 +161,6 @@ class Catalogue:
         """Straight-line distances, to about a metre."""
         apart = self.points.take(venues, 1) - to_points(*position)[:, None]
         return np.sqrt(np.einsum("ij,ij->j", apart, apart))
-
-    def within(self, position: Position, radius_km: float, among: Array) -> Array:
-        """The venues of a mask within a haversine distance, which is only worked out where a chord leaves doubt."""
-        limit = 2 * EARTH_RADIUS_KM * float(np.sin(min(radius_km / (2 * EARTH_RADIUS_KM), np.pi / 2)))
-        height = float(to_points(*position)[2])
-        venues = self.between_heights(height - limit, height + limit, among)
-        chords = self.chords_km(position, venues)
-        inside = chords < limit
-        edge = (abs(chords - limit) < ROUNDING_KM).nonzero()[0]
-        inside[edge] = haversine_km(*position, self.lat[venues[edge]], self.lon[venues[edge]]) <= radius_km
-        return venues[inside]
-
-    def between_heights(self, low: float, high: float, among: Array) -> Array:
-        """The venues of a mask in a band of latitude, given in kilometres above the equator's plane, and a few more."""
-        height = self.points[2]
-        return ((height >= low - ROUNDING_KM) & (height <= high + ROUNDING_KM) & among).nonzero()[0]
 
     @cached_property
     def usual_zone(self) -> str:
@@ -152,34 +174,9 @@ class Catalogue:
         return str(self.zone[recent["venue"][-1]]) if len(recent) else self.usual_zone
 
     def is_open(self, schedules: Iterable[int], time: float) -> list[bool | None]:
-        return [schedule.is_open(time) if (schedule := self.schedules[number]) else None for number in schedules]
+        known = self.schedules.values
+        return [schedule.is_open(time) if (schedule := known[number]) else None for number in schedules]
 
 
-def _patched(column: Array, values: Any, size: int, index: Array) -> Array:
-    values = np.asarray(values, column.dtype)
-    known = column.shape[-1]
-    if size == known and (column[..., index] == values).all():
-        return column
-    result = np.empty((*column.shape[:-1], size), column.dtype)
-    result[..., :known] = column
-    result[..., index] = values
-    return result
-
-
-def _shared(texts: Sequence[str | None]) -> list[str | None]:
-    """Texts that repeat are kept once."""
-    distinct: dict[str | None, str | None] = {}
-    return [distinct.setdefault(text, text) for text in texts]
-
-
-def _ranked(known: Catalogue, ids: Array) -> Array:
-    """The ranks of `ids`, which start with the known ones. Only the others are sorted."""
-    if len(ids) == len(known):
-        return known.id_rank
-    by_id = np.empty(len(known), np.intp)
-    by_id[known.id_rank] = np.arange(len(known))
-    added = np.array(sorted(range(len(known), len(ids)), key=ids.__getitem__))
-    by_id = np.insert(by_id, known.ids.searchsorted(ids[added], sorter=by_id), added)
-    rank = np.empty(len(ids), np.int32)
-    rank[by_id] = np.arange(len(ids), dtype=np.int32)
-    return rank
+def _commonest_first(counted: tuple[str, int]) -> tuple[int, str]:
+    return -counted[1], counted[0]

@@ -33,6 +33,11 @@ def one_line(text: str) -> str:
     return text
 
 
+def many_lines(text: str) -> str:
+    one_line(text)
+    return text
+
+
 def to_zone(name: object) -> str:
     if not isinstance(name, str) or name.lower() not in zone_names():
         raise ValueError("must be an IANA time zone, such as America/New_York")

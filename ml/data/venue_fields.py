@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
+from ml.data.attributes import check_attributes
 from ml.data.hours import check_hours
-from ml.data.values import LABEL_LENGTH, one_line, to_zone
+from ml.data.kinds import KINDS
+from ml.data.values import LABEL_LENGTH, many_lines, one_line, to_zone
 
 # What files call a venue, as in `place_id` or `shop_name`.
 PLACE_WORDS = ("venue", "place", "poi", "location", "business", "spot", "store", "shop", "site", "restaurant")
@@ -21,6 +23,8 @@ class VenueField:
     default: Any = None
     # Whether a stored venue always has a value.
     filled: bool = False
+    # Whether callers always see a value, since one is derived where none is stored.
+    derived: bool = False
     # Bounds, by pydantic's names.
     limits: Mapping[str, Any] = field(default_factory=dict)
     # Tidies a value, or raises ValueError with the remedy.
@@ -29,8 +33,17 @@ class VenueField:
     headers: tuple[str, ...] = ()
     # The names under which a check-in's row can describe its venue.
     checkin_headers: tuple[str, ...] = ()
+    # Whether a file's cell that does not fit is dropped, rather than its row.
+    droppable: bool = False
 
 
+def _labels(texts: list[str]) -> list[str]:
+    if any(len(text) > LABEL_LENGTH for text in texts):
+        raise ValueError(f"must each be at most {LABEL_LENGTH} characters")
+    return [one_line(text) for text in texts if text.strip()]
+
+
+Kind = Literal[*KINDS]  # type: ignore[valid-type]
 _LABEL = {"max_length": LABEL_LENGTH}
 VENUE_FIELDS = (
     VenueField(
@@ -64,6 +77,7 @@ VENUE_FIELDS = (
         "category",
         str,
         "Cafe",
+        "The first of `categories`. Where they disagree, it replaces the first.",
         limits=_LABEL,
         check=one_line,
         checkin_headers=(
@@ -97,6 +111,44 @@ VENUE_FIELDS = (
         limits=_LABEL,
         check=lambda hours: check_hours(one_line(hours)),
         headers=("openhours",),
+    ),
+    VenueField(
+        "categories",
+        list[str],
+        ["Cafe", "Bakery"],
+        "A filter matches any of them.",
+        derived=True,
+        limits={"max_length": 20},
+        check=_labels,
+        droppable=True,
+    ),
+    VenueField("kind", Kind, "drink", "By default, it follows from the categories.", derived=True, droppable=True),
+    VenueField(
+        "private",
+        bool,
+        False,
+        "A private venue reaches only users who have checked in there. By default, true for a home.",
+        derived=True,
+        headers=("isprivate",),
+        droppable=True,
+    ),
+    VenueField(
+        "attributes",
+        dict[str, Any],
+        {"price": 2, "diet:vegetarian": "yes", "cuisine": ["coffee", "cake"]},
+        "Up to 200 keys. A value is a text, a number, a boolean or a list of texts.",
+        derived=True,
+        check=check_attributes,
+        droppable=True,
+    ),
+    VenueField(
+        "description",
+        str,
+        "Small roaster with a garden.",
+        "Searched by `q`.",
+        limits={"max_length": 2_000},
+        check=many_lines,
+        droppable=True,
     ),
 )
 # As a venue is stored, exported and held in memory.

@@ -5,7 +5,8 @@ from typing import Any
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
 from ml.data.geo import haversine_km
-from ml.recommend.reasons import give_reasons
+from ml.data.kinds import KINDS
+from ml.recommend.reasons import Listed, give_reasons
 from ml.serving.scorer import Request, Scored
 
 # Plain data, by the names of the HTTP contract: validating what was just built would cost a tenth of a request.
@@ -13,27 +14,40 @@ Item = dict[str, Any]
 
 
 def explain(
-    catalogue: Catalogue, request: Request, scored: Scored, chosen: Array, scores: Array, with_reasons: bool
+    catalogue: Catalogue,
+    request: Request,
+    scored: Scored,
+    chosen: Array,
+    scores: Array,
+    boosted: Array,
+    with_reasons: bool,
 ) -> list[Item]:
     """`chosen` are positions in `scored`."""
     if not len(chosen):
         return []
     venues = scored.venues[chosen]
     lat, lon = catalogue.lat[venues], catalogue.lon[venues]
-    visited = request.state.has_visited(venues)
+    visited = request.state.has_visited(venues).tolist()
     position = request.position
     distances = haversine_km(*position, lat, lon).round(3).tolist() if position else [None] * len(venues)
     contributions = scored.explain(chosen) if with_reasons else {}
+    categories = catalogue.categories_at(venues)
+    is_open = catalogue.is_open(catalogue.schedule[venues].tolist(), request.time)
     columns = {
         "venue": catalogue.ids[venues].tolist(),
         "name": catalogue.name[venues].tolist(),
-        "category": catalogue.category_name[venues].tolist(),
+        "category": [names[0] if names else None for names in categories],
+        "categories": categories,
+        "kind": [KINDS[kind] for kind in catalogue.kind[venues].tolist()],
         "lat": lat.tolist(),
         "lon": lon.tolist(),
         "distance_km": distances,
         "score": scores.tolist(),
-        "visited": visited.tolist(),
-        "open": catalogue.is_open(catalogue.schedule[venues].tolist(), request.time),
-        "reasons": give_reasons(catalogue, request, venues, distances, visited, contributions),
+        "visited": visited,
+        "open": is_open,
+        "reasons": give_reasons(
+            catalogue, request, Listed(venues, categories, distances, visited, is_open), contributions
+        ),
+        "boosted": boosted.tolist(),
     }
     return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]

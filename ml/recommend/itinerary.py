@@ -15,11 +15,13 @@ from ml.recommend.explain import Item, explain
 from ml.recommend.order import Ordering, best
 from ml.recommend.pipeline import score
 from ml.recommend.select import Filters, select
-from ml.serving.scorer import Candidates, Request, Scored, Scorer
+from ml.serving.scorer import Request, Scored, Scorer
 
 BEAM = 3
 # The next stop is scored before it is known how far it is.
 USUAL_TRAVEL_S = 900.0
+# Logits, more than any scores and penalties of a plan add up to.
+LEVEL = 1e6
 
 
 @dataclass(frozen=True)
@@ -65,28 +67,35 @@ class _Planner:
         been = [stop.venue for stop in earlier]
         eligible = self.eligible.copy()
         eligible[been] = False
-        scored, kept = score(self.scorer, request, Candidates(eligible))
+        scored, kept = score(self.scorer, request, self.ordering.candidates(eligible))
         if not len(kept):
             return
         venues = scored.venues[kept]
         log_probability = scored.logits[kept] - log_sum_exp(scored.logits[kept])
         repeats = np.bincount(catalogue.category[been], minlength=len(catalogue.categories) + 1)
-        merit = log_probability - self.ordering.repeat_penalty * repeats[catalogue.category[venues]]
+        merit = self.ordering.with_boosts(venues, log_probability) - LEVEL * self.ordering.levels(venues)
+        merit -= self.ordering.repeat_penalty * repeats[catalogue.category[venues]]
 
         position = request.position
+        gain = np.inf
         for at in best(catalogue, venues, merit, len(venues) if self.must_be_open else BEAM):
             venue = int(venues[at])
             km = haversine_km(*position, catalogue.lat[venue], catalogue.lon[venue]) if position else 0.0
             arrival = leaves + float(np.ceil(travel_seconds(km)))
             if not self.must_be_open or catalogue.is_open([catalogue.schedule[venue]], arrival) != [False]:
+                # Ties go by id, which their last digits must not undo in the beam.
+                gain = min(gain, float(merit[at]))
                 departure = arrival + self.scorer.stay_seconds(venue)
                 probability = min(1.0, float(np.exp(log_probability[at])))
-                yield Stop(venue, arrival, departure, request, scored, int(kept[at]), probability, float(merit[at]))
+                yield Stop(venue, arrival, departure, request, scored, int(kept[at]), probability, gain)
 
     def describe(self, stop: Stop, with_reasons: bool) -> Item:
         on_arrival = replace(stop.request, time=stop.arrival)
         chosen = np.array([stop.chosen])
-        [item] = explain(self.catalogue, on_arrival, stop.scored, chosen, np.array([stop.probability]), with_reasons)
+        boosted = self.ordering.boosted(np.array([stop.venue]))
+        [item] = explain(
+            self.catalogue, on_arrival, stop.scored, chosen, np.array([stop.probability]), boosted, with_reasons
+        )
         zone = zone_rules(self.catalogue.zone[stop.venue])
         return item | {
             "arrival": datetime.fromtimestamp(stop.arrival, zone),
@@ -102,4 +111,5 @@ class _Planner:
             time=stop.departure + USUAL_TRAVEL_S,
             offset=offset,
             given_position=None,
+            planned=stop.request.planned + 1,
         )

@@ -1,24 +1,60 @@
 """Step three: from scores to an order."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ml.arrays import Array, place_in_run, top
 from ml.catalogue.catalogue import Catalogue
+from ml.serving.scorer import Candidates
 
 # Equal venues can differ by this many logits, or less if all are small. A matrix product rounds a column by its place.
 TIE = 4e-6
 
 
+class Boost(NamedTuple):
+    venues: Array  # a mask
+    factor: float
+
+
 @dataclass(frozen=True)
 class Ordering:
     k: int = 10
+    offset: int = 0
     diversity: float = 0.0
+    boosts: Sequence[Boost] = ()
+    # Masks of a search's matches, best first. A better match comes before a better score.
+    matches: Sequence[Array] = ()
+    # Venues that go behind all others.
+    resting: Sequence[int] = ()
 
     @property
     def is_by_score(self) -> bool:
-        return not self.diversity
+        return not (self.diversity or self.boosts or self.has_levels)
+
+    @property
+    def has_levels(self) -> bool:
+        return len(self.matches) > 1 or len(self.resting) > 0
+
+    def candidates(self, eligible: Array) -> Candidates:
+        ahead = [*self.matches[:-1], *(boost.venues for boost in self.boosts if boost.factor > 1)]
+        ahead += [~boost.venues for boost in self.boosts if boost.factor < 1]
+        return Candidates(eligible, tuple(eligible & mask for mask in ahead))
+
+    def levels(self, venues: Array) -> Array:
+        """A lower level comes first, whatever the scores."""
+        level = np.isin(venues, self.resting) * (len(self.matches) + 1)
+        for place, mask in enumerate(self.matches):
+            level += place * mask[venues]
+        return level
+
+    def with_boosts(self, venues: Array, logits: Array) -> Array:
+        return sum((np.log(boost.factor) * boost.venues[venues] for boost in self.boosts), logits)
+
+    def boosted(self, venues: Array) -> Array:
+        return sum((boost.venues[venues] for boost in self.boosts), np.zeros(len(venues), bool))
 
     @property
     def repeat_penalty(self) -> float:
@@ -27,15 +63,30 @@ class Ordering:
 
 
 def order(catalogue: Catalogue, venues: Array, logits: Array, ordering: Ordering) -> Array:
-    """The best `k`, as positions in `venues`."""
-    merit = logits
-    if ordering.diversity:
-        category = catalogue.category[venues]
-        ranked = best(catalogue, venues, logits, len(venues))
-        ranked = ranked[np.argsort(category[ranked], kind="stable")]
-        merit = logits.astype(float)
-        merit[ranked] -= ordering.repeat_penalty * place_in_run(category[ranked])
-    return best(catalogue, venues, merit, ordering.k)
+    """The list up to the end of the page, as positions in `venues`."""
+    weights = ordering.with_boosts(venues, logits)
+    wanted = ordering.offset + ordering.k
+    if not ordering.has_levels:
+        return _diverse(catalogue, venues, weights, ordering.repeat_penalty, wanted)
+    level = ordering.levels(venues)
+    listed = np.empty(0, np.intp)
+    for number in np.bincount(level).nonzero()[0]:
+        if len(listed) < wanted:
+            part = (level == number).nonzero()[0]
+            found = _diverse(catalogue, venues[part], weights[part], ordering.repeat_penalty, wanted - len(listed))
+            listed = np.concatenate([listed, part[found]])
+    return listed
+
+
+def _diverse(catalogue: Catalogue, venues: Array, weights: Array, repeat_penalty: float, k: int) -> Array:
+    if not repeat_penalty:
+        return best(catalogue, venues, weights, k)
+    category = catalogue.category[venues]
+    ranked = best(catalogue, venues, weights, len(venues))
+    ranked = ranked[np.argsort(category[ranked], kind="stable")]
+    merit = weights.astype(float)
+    merit[ranked] -= repeat_penalty * place_in_run(category[ranked])
+    return best(catalogue, venues, merit, k)
 
 
 def best(catalogue: Catalogue, venues: Array, merit: Array, k: int) -> Array:

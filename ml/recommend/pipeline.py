@@ -13,17 +13,19 @@ def recommend(
     scorer: Scorer, request: Request, filters: Filters, ordering: Ordering, with_reasons: bool = True
 ) -> list[Item]:
     catalogue = scorer.catalogue
-    candidates = Candidates(select(catalogue, request, filters))
-    scored, kept = score(scorer, request, candidates)
+    scored, kept = score(scorer, request, ordering.candidates(select(catalogue, request, filters)))
     if not len(kept):
         return []
+    venues = scored.venues[kept]
     logits = scored.logits[kept]
-    listed = order(catalogue, scored.venues[kept], logits, ordering)
+    listed = order(catalogue, venues, logits, ordering)
     scores = softmax(logits, listed)
     if ordering.is_by_score:
         # Ties go by id, and must not seem to rise in their last digits.
         scores = np.minimum.accumulate(scores)
-    return explain(catalogue, request, scored, kept[listed], scores, with_reasons)
+    page = slice(ordering.offset, None)
+    boosted = ordering.boosted(venues[listed[page]])
+    return explain(catalogue, request, scored, kept[listed[page]], scores[page], boosted, with_reasons)
 
 
 def score(scorer: Scorer, request: Request, candidates: Candidates) -> tuple[Scored, Array]:

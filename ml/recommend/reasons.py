@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ml.arrays import Array, Numbers
 from ml.catalogue.catalogue import Catalogue
+from ml.catalogue.text import match_key
 from ml.data.clock import HOUR, SATURDAY, hour_of, weekday_of
-from ml.data.geo import walk_seconds
+from ml.data.geo import haversine_km, walk_seconds
+from ml.recommend.privacy import visible
 from ml.serving.scorer import Contribution, Request
 
 MOST_REASONS = 3
@@ -19,6 +22,10 @@ OFTEN = 3
 WALK_KM = 1.5
 NEARBY_KM = 5.0
 HOME_KM = 0.4
+# For this long after a check-in, the user is taken to be there still.
+STILL_THERE_S = 2 * HOUR
+# Of the origin's attributes, weighted by their rarity.
+MUCH_IN_COMMON = 0.6
 DAWN = 5
 PARTS_OF_DAY = ("mornings", "afternoons", "evenings", "nights")
 # For each hour of a Unix week: its part of the day, counted on at weekends. A night belongs to the day before.
@@ -28,42 +35,48 @@ _SLOT_BY_HOUR = np.digitize(hour_of(_SINCE_DAWN), [7, 12, 17]) + len(PARTS_OF_DA
 )
 
 
+class Listed(NamedTuple):
+    """What the items show, a column each."""
+
+    venues: Array
+    categories: Sequence[tuple[str, ...]]
+    distances: Sequence[float | None]
+    visited: Sequence[bool]
+    is_open: Sequence[bool | None]
+
+
 def give_reasons(
-    catalogue: Catalogue,
-    request: Request,
-    venues: Array,
-    distances: Sequence[float | None],
-    visited: Array,
-    contributions: Mapping[str, Contribution],
+    catalogue: Catalogue, request: Request, listed: Listed, contributions: Mapping[str, Contribution]
 ) -> list[list[dict[str, str]]]:
-    reasons: list[list[dict[str, str]]] = [[] for _ in range(len(venues))]
+    reasons: list[list[dict[str, str]]] = [[] for _ in range(len(listed.venues))]
     if not contributions:
         return reasons
-    wording = _Wording(catalogue, request, venues)
+    wording = _Wording(catalogue, request, listed)
     codes = list(contributions)
-    been = visited.tolist()
     lift, support = np.array(list(contributions.values()), float).transpose(1, 2, 0)
-    venue, column = (lift >= LEAST_LIFT).nonzero()
-    strongest_first = (-lift[venue, column]).argsort()
-    venue = venue[strongest_first]
+    item, column = (lift >= LEAST_LIFT).nonzero()
+    strongest_first = (-lift[item, column]).argsort()
+    item = item[strongest_first]
     column = column[strongest_first]
-    for at, code, amount in zip(venue.tolist(), column.tolist(), support[venue, column].tolist(), strict=True):
-        if len(reasons[at]) < MOST_REASONS and (
-            text := wording.sentence(codes[code], at, amount, distances[at], been[at])
-        ):
+    for at, code, amount in zip(item.tolist(), column.tolist(), support[item, column].tolist(), strict=True):
+        if len(reasons[at]) < MOST_REASONS and (text := wording.sentence(codes[code], at, amount)):
             reasons[at].append({"code": codes[code], "text": text})
     return reasons
 
 
 class _Wording:
-    def __init__(self, catalogue: Catalogue, request: Request, venues: Array) -> None:
+    def __init__(self, catalogue: Catalogue, request: Request, listed: Listed) -> None:
         self.catalogue = catalogue
         self.request = request
-        self.venues = venues
+        self.listed = listed
+        recent = request.state.recent
+        # A plan's earlier stops have not happened, and bear nothing out.
+        self.history = recent[: len(recent) - request.planned]
 
-    def sentence(self, code: str, at: int, support: float, km: float | None, visited: bool) -> str | None:
+    def sentence(self, code: str, at: int, support: float) -> str | None:
+        listed = self.listed
         # A count of people may include this user.
-        enough_others = support - visited >= OTHER_USERS
+        enough_others = support - listed.visited[at] >= OTHER_USERS
         match code:
             case "visits" if support >= 1:
                 return "You have been here " + {1: "before", 2: "twice"}.get(round(support), f"{support:.0f} times")
@@ -72,27 +85,82 @@ class _Wording:
                 return f"You often come here on {'weekend' if weekend else 'weekday'} {PARTS_OF_DAY[part]}"
             case "sequence" if support >= OFTEN:
                 return f"You often come here after {self._previous}"
-            case "near" if km is not None and km <= WALK_KM:
-                minutes = round(walk_seconds(km) / 60)
-                return {0: "Right where you are", 1: "1 minute's walk"}.get(minutes, f"{minutes} minutes' walk")
-            case "near" if km is not None and km <= NEARBY_KM:
-                return f"{km:.1f} km away"
-            case "taste" if support - visited >= OFTEN and (category := self.catalogue.category_name[self.venues[at]]):
-                return f"One of your usual kinds of place: {category}"
-            case "home" if support <= HOME_KM:
+            case "near":
+                return self._distance(at)
+            case "taste" if support >= OFTEN and listed.categories[at] and self._others_of_its_category(at) >= OFTEN:
+                return f"One of your usual kinds of place: {listed.categories[at][0]}"
+            case "home" if support <= HOME_KM and (not self.request.planned or self._is_near_history(at)):
                 return "Close to a place you have been lately"
             case "after" if enough_others:
                 return f"Often visited after {self._previous}"
             case "popular" if enough_others:
                 return "Popular with other people"
-            case "busy" if enough_others:
+            case "busy" if enough_others and listed.is_open[at] is not False:
                 return "Usually busy at this hour"
+            case "same_category" if support > 0:
+                return f"Same category: {self._shared_category(at)}"
+            case "same_attributes" if support >= MUCH_IN_COMMON:
+                return f"Has much in common with {self._previous}"
+            case "same_visitors" if enough_others:
+                return f"People who go to {self._previous} also come here"
         return None
+
+    def _distance(self, at: int) -> str | None:
+        km = self.listed.distances[at]
+        if km is None or km > NEARBY_KM:
+            return None
+        start = self._measured_from
+        if km > WALK_KM:
+            return f"{km:.1f} km from {start}" if start else f"{km:.1f} km away"
+        if minutes := round(walk_seconds(km) / 60):
+            walk = "1 minute's walk" if minutes == 1 else f"{minutes} minutes' walk"
+            return f"{walk} from {start}" if start else walk
+        if not start:
+            return "Right where you are"
+        return None if self.listed.venues[at] in self.history["venue"][-1:] else f"Next to {start}"
+
+    @cached_property
+    def _measured_from(self) -> str | None:
+        """None if the user is there now."""
+        request = self.request
+        if request.planned:
+            return "the stop before"
+        if request.origin is not None and request.given_position == self.catalogue.position_of(request.origin):
+            return self._previous
+        if request.given_position or request.time - request.state.last_time <= STILL_THERE_S:
+            return None
+        return "your last check-in"
 
     @cached_property
     def _previous(self) -> str:
-        venue = self.request.state.recent["venue"][-1] if self.request.origin is None else self.request.origin
-        return str(self.catalogue.name[venue] or self.catalogue.ids[venue])
+        """The venue that the list starts from."""
+        request = self.request
+        if request.origin is None:
+            unnamed = "the stop before" if request.planned else "the place of your last check-in"
+            return str(self.catalogue.name[request.state.recent["venue"][-1]] or unnamed)
+        may_be_named = visible(self.catalogue, request.state)[request.origin]
+        return str((may_be_named and self.catalogue.name[request.origin]) or "that place")
+
+    def _others_of_its_category(self, at: int) -> int:
+        """By today's categories: a model knows those of the day when it was trained."""
+        category = self.catalogue.category[self.listed.venues[at]]
+        return int(self._visited_by_category[category]) - self.listed.visited[at]
+
+    @cached_property
+    def _visited_by_category(self) -> Array:
+        been = np.unique(self.history["venue"]) if self.request.planned else self.request.state.visited
+        return np.bincount(self.catalogue.category[been], minlength=len(self.catalogue.categories) + 1)
+
+    def _is_near_history(self, at: int) -> bool:
+        km = haversine_km(*self.catalogue.position_of(self.listed.venues[at]), self.history["lat"], self.history["lon"])
+        return bool((km <= HOME_KM).any())
+
+    def _shared_category(self, at: int) -> str:
+        """The rarest, which says most."""
+        [of_origin] = self.catalogue.categories_at(np.array([self.request.origin]))
+        keys = set(map(match_key, of_origin))
+        shared = [name for name in self.listed.categories[at] if match_key(name) in keys]
+        return min(shared, key=lambda name: self.catalogue.category_counts[match_key(name)][1])
 
     @cached_property
     def _slot_now(self) -> int:
@@ -100,9 +168,9 @@ class _Wording:
 
     @cached_property
     def _visits_at_such_times(self) -> list[int]:
-        recent = self.request.state.recent
+        recent = self.history
         then = recent["venue"][_slot(recent["time"].astype(np.int64) + recent["offset"]) == self._slot_now].tolist()
-        return [then.count(venue) for venue in self.venues.tolist()]
+        return [then.count(venue) for venue in self.listed.venues.tolist()]
 
 
 def _slot(local: Numbers) -> Numbers:

@@ -1,53 +1,110 @@
 """Step one: which venues may be listed. Every filter acts here, before anything is scored or shortlisted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ml.arrays import Array, mask_of
+from ml.catalogue.areas import Box, in_box, in_disc
 from ml.catalogue.catalogue import Catalogue
-from ml.data.dataset import category_key
+from ml.catalogue.conditions import Condition
+from ml.catalogue.matching import matching
+from ml.data.kinds import KINDS
+from ml.recommend.privacy import visible
 from ml.serving.scorer import Request
 
 
 @dataclass(frozen=True)
 class Filters:
     mode: str = "all"
-    categories: Sequence[str] = ()
+    # Ids. None stands for the whole catalogue.
+    among: Sequence[str] | None = None
     exclude: Sequence[str] = ()
+    kinds: Sequence[str] = ()
+    categories: Sequence[str] = ()
+    exclude_categories: Sequence[str] = ()
+    conditions: Sequence[Condition] = ()
+    # Masks of the venues that match a search, best matches first. None stands for no search.
+    matches: Sequence[Array] | None = None
+    box: Box | None = None
     radius_km: float | None = None
     open: bool = False
 
 
 def select(catalogue: Catalogue, request: Request, filters: Filters) -> Array:
     """A mask over the catalogue."""
-    eligible = catalogue.active.copy()
-    visited = request.state.visited
+    return list(narrow(catalogue, request, filters))[-1][1]
+
+
+def narrow(catalogue: Catalogue, request: Request, filters: Filters) -> Iterator[tuple[str, Array]]:
+    """After each filter: its name in the HTTP contract, and the mask so far, which the next one may change."""
+    size = len(catalogue)
+    eligible = visible(catalogue, request.state)
+    eligible &= catalogue.active
     if request.origin is not None:
         eligible[request.origin] = False
-    if filters.mode == "new":
-        eligible[visited] = False
-    elif filters.mode == "known":
-        eligible &= mask_of(visited, len(catalogue))
+    yield "", eligible
+    if filters.among is not None:
+        eligible &= mask_of(catalogue.indices(filters.among), size)
+        yield "venues", eligible
+    if filters.kinds:
+        bits = np.uint16(sum(1 << KINDS.index(kind) for kind in set(filters.kinds)))
+        eligible &= (bits >> catalogue.kind & 1).astype(bool)
+        yield "kind", eligible
     if filters.categories:
-        wanted = mask_of(
-            catalogue.categories.indices(map(category_key, filters.categories)), len(catalogue.categories) + 1
-        )
-        wanted[-1] = False
-        eligible &= wanted[catalogue.category]
+        eligible &= catalogue.terms.of_categories(filters.categories)
+        yield "category", eligible
+    if filters.exclude_categories:
+        eligible &= ~catalogue.terms.of_categories(filters.exclude_categories)
+        yield "exclude_category", eligible
+    for condition in filters.conditions:
+        eligible &= matching(condition, catalogue.terms, catalogue.kind)
+        yield "filter", eligible
+    if filters.matches is not None:
+        eligible &= np.any(filters.matches, 0)
+        yield "q", eligible
+    if filters.mode == "new":
+        eligible[request.state.visited] = False
+        yield "mode", eligible
+    elif filters.mode == "known":
+        eligible &= mask_of(request.state.visited, size)
+        yield "mode", eligible
     if filters.exclude:
         eligible[catalogue.indices(filters.exclude)] = False
+        yield "exclude", eligible
+
     # The dearer tests come last, and see only what is left.
+    if filters.box:
+        eligible = mask_of(in_box(catalogue, filters.box, eligible), size)
+        yield "bbox", eligible
     if filters.radius_km and request.position:
-        eligible = mask_of(catalogue.within(request.position, filters.radius_km, eligible), len(catalogue))
+        eligible = mask_of(in_disc(catalogue, request.position, filters.radius_km, eligible), size)
+        yield "radius_km", eligible
     if filters.open:
-        eligible[_closed(catalogue, eligible.nonzero()[0], request.time)] = False
-    return eligible
+        _drop_closed(catalogue, eligible, request.time)
+        yield "open", eligible
 
 
-def _closed(catalogue: Catalogue, venues: Array, time: float) -> Array:
+def _drop_closed(catalogue: Catalogue, eligible: Array, time: float) -> None:
+    venues = (eligible & (catalogue.schedule > 0)).nonzero()[0]
     schedule = catalogue.schedule[venues]
     used = np.bincount(schedule).nonzero()[0]
     closed = used[np.array([state is False for state in catalogue.is_open(used.tolist(), time)], bool)]
-    return venues[mask_of(closed, len(catalogue.schedules))[schedule]]
+    eligible[venues[mask_of(closed, len(catalogue.schedules.values))[schedule]]] = False
+
+
+def skipped(catalogue: Catalogue, request: Request, filters: Filters) -> list[dict[str, str]]:
+    """Each of `filters.among` that cannot be listed, and why."""
+    tests = {
+        "private": visible(catalogue, request.state),
+        "inactive": catalogue.active,
+        "filtered": select(catalogue, request, filters),
+    }
+    found = []
+    for id_ in dict.fromkeys(filters.among or ()):
+        index = catalogue.indices([id_])
+        failed = [reason for reason, passes in tests.items() if not passes[index[0]]] if index else ["unknown"]
+        if failed:
+            found.append({"venue": id_, "reason": failed[0]})
+    return found

@@ -7,10 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ml.arrays import Array, log_sum_exp
+from ml.catalogue.catalogue import Catalogue
 from ml.data.clock import HOUR, hour_of
-from ml.serving.fallback import FallbackScorer, near_hour
+from ml.serving.fallback import FallbackScorer, Popularity, near_hour
 from ml.serving.scorer import Candidates, Contribution, Request, Scored, Scorer
 
+# Fewer people's doings could be traced to one of them.
+FEWEST_PEOPLE = 3
 SOON_S = 6 * HOUR
 # What is merely near and popular fills the list, and all of it weighs less than the weakest real transition.
 FILLER_WEIGHT = 0.05
@@ -19,20 +22,22 @@ FILLER_WEIGHT = 0.05
 class Moves(NamedTuple):
     """Check-ins that came next after one at the origin."""
 
-    venue: Array
-    user: Array
-    local_time: Array
-    gap_s: Array
+    venue: Array = np.empty(0, int)
+    user: Array = np.empty(0, int)
+    local_time: Array = np.empty(0)
+    gap_s: Array = np.empty(0)
 
 
 class AfterScorer(Scorer):
-    def __init__(self, filler: FallbackScorer, moves: Moves) -> None:
-        self.catalogue = filler.catalogue
-        self.filler = filler
+    def __init__(self, catalogue: Catalogue, popularity: Popularity, moves: Moves) -> None:
+        self.catalogue = catalogue
+        self.filler = FallbackScorer(catalogue, popularity.of_crowds(FEWEST_PEOPLE))
         self.moves = moves
 
     def score(self, request: Request, candidates: Candidates) -> Scored:
-        filler = self.filler.score(replace(request, state=self.empty_state()), candidates)
+        filler = self.filler.score(
+            replace(request, state=self.empty_state(), given_position=request.position), candidates
+        )
         venues = filler.venues
         if not len(venues):
             return filler
@@ -55,4 +60,5 @@ class AfterScorer(Scorer):
         # By the square root of each person's moves, so that one commuter does not outvote a crowd.
         pairs, pair = np.unique(np.stack([moves.venue, moves.user], 1), axis=0, return_inverse=True)
         went = np.bincount(pairs[:, 0], np.sqrt(np.bincount(pair.ravel(), weight)), len(self.catalogue))
-        return went, np.bincount(pairs[:, 0], minlength=len(self.catalogue))
+        people = np.bincount(pairs[:, 0], minlength=len(self.catalogue))
+        return went * (people >= FEWEST_PEOPLE), people

@@ -17,27 +17,39 @@ CROWD_WEIGHT = 0.25
 
 
 class Popularity:
-    """Check-ins by venue and local hour, and a lower bound of each venue's distinct visitors."""
+    """Check-ins by venue and local hour, and each venue's distinct visitors. A last row is for any newer venue."""
 
-    def __init__(self, venue: Array, hour: Array, checkins: Array, visitors: Array) -> None:
-        size = int(venue.max(initial=-1)) + 1
-        self._by_hour = sparse.csr_array((checkins.astype(np.float32), (venue, hour)), shape=(size, 24))
+    def __init__(self, by_hour: sparse.csr_array, visitors: Array) -> None:
+        self._by_hour = by_hour
+        self._visitors = visitors
         self._at: dict[int, Array] = {}
-        self._visitors = np.zeros(size)
-        np.maximum.at(self._visitors, venue, visitors)
+        self._of_crowds: dict[int, Popularity] = {}
+
+    @classmethod
+    def counted(cls, venue: Array, hour: Array, checkins: Array, visitors: Array) -> "Popularity":
+        size = max(int(venue.max(initial=-1)) + 1, len(visitors)) + 1
+        by_hour = sparse.csr_array((checkins.astype(np.float32), (venue, hour)), shape=(size, 24))
+        return cls(by_hour, np.pad(visitors, (0, size - len(visitors))))
 
     @classmethod
     def of(cls, data: Dataset) -> "Popularity":
         hour = hour_of(data.time + data.visits["offset"]).astype(int)
-        return cls(data.venue, hour, np.ones(len(data)), np.bincount(data.venue[data.first_visit])[data.venue])
+        return cls.counted(data.venue, hour, np.ones(len(data)), np.bincount(data.venue[data.first_visit]))
+
+    def of_crowds(self, fewest: int) -> "Popularity":
+        """With no trace of the venues that fewer people have been to."""
+        if fewest not in self._of_crowds:
+            enough = self._visitors >= fewest
+            self._of_crowds[fewest] = Popularity((self._by_hour * enough[:, None]).tocsr(), self._visitors * enough)
+        return self._of_crowds[fewest]
 
     def at(self, hour: int, venues: Array) -> Array:
         if hour not in self._at:
-            self._at[hour] = np.append(self._by_hour @ (0.1 + near_hour(np.arange(24) - hour)), 0)
+            self._at[hour] = self._by_hour @ (0.1 + near_hour(np.arange(24) - hour))
         return self._at[hour].take(venues, mode="clip")
 
     def visitors(self, venues: Array) -> Array:
-        return np.array([self._visitors[venue] if venue < len(self._visitors) else 0 for venue in venues])
+        return self._visitors.take(venues, mode="clip")
 
 
 class FallbackScorer(Scorer):

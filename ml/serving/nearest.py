@@ -7,14 +7,12 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ml.arrays import Array
-from ml.catalogue.catalogue import ROUNDING_KM, Catalogue, Position
+from ml.catalogue.catalogue import Catalogue
 
 # Up to this many venues may be added, moved or closed before a tree is built anew.
 EDITS = 500
 # Distances closer than this are a tie, whichever way they were worked out.
 TIE_KM = 1e-9
-# A prime, so that it does not fall in step with a catalogue that repeats itself.
-SAMPLE_STRIDE = 61
 
 
 class _Tree(NamedTuple):
@@ -83,16 +81,3 @@ class Nearest:
         if not unsure.any():
             return sure
         return np.concatenate([sure, self._search(points[unsure], count, 8 * spare)])
-
-
-def around(catalogue: Catalogue, centre: Position, among: Array, count: int) -> Array:
-    """A disc that holds at least `count` of a mask's venues, or all of them. A sample sets its radius."""
-    sample_km = catalogue.chords_km(centre, among[::SAMPLE_STRIDE].nonzero()[0] * SAMPLE_STRIDE)
-    # A quarter more, so that the first disc mostly does.
-    sampled = count * 5 // 4 // SAMPLE_STRIDE + 1
-    while sampled < len(sample_km):
-        found = catalogue.within(centre, float(np.partition(sample_km, sampled)[sampled]) + ROUNDING_KM, among)
-        if len(found) >= count:
-            return found
-        sampled *= 2
-    return among.nonzero()[0]

@@ -24,6 +24,8 @@ class Request:
     given_position: Position | None = None
     # The venue that the list is about, if it is about one and not about the user's last check-in.
     origin: int | None = None
+    # How many of the state's last visits are stops of a plan, which have not happened.
+    planned: int = 0
 
     @property
     def position(self) -> Position | None:

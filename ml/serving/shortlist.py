@@ -3,9 +3,10 @@
 import numpy as np
 
 from ml.arrays import Array, run_starts
+from ml.catalogue.areas import around
 from ml.catalogue.catalogue import Catalogue, Position
 from ml.data.geo import to_points
-from ml.serving.nearest import Nearest, around
+from ml.serving.nearest import Nearest
 from ml.serving.scorer import Candidates, Request
 
 # The more popular a venue, the farther people go for it. Each tier is the most visited share of the catalogue, with
@@ -40,7 +41,8 @@ class Shortlist:
         self.tiers: list[Nearest] = trees[: len(TIERS)]
         self.samples: list[Nearest] = trees[len(TIERS) :]
         top_tier = self.tiers[-1].members.nonzero()[0]
-        self.most_popular = top_tier[np.argsort(-visitors[top_tier], kind="stable")[:MOST_POPULAR]]
+        self.by_popularity = top_tier[np.argsort(-visitors[top_tier], kind="stable")]
+        self.most_popular = self.by_popularity[:MOST_POPULAR]
 
     def choose(self, request: Request, candidates: Candidates, familiar: Array, linked: Array) -> tuple[Array, Array]:
         """The venues to score, ascending, and how many of the catalogue's each stands for in the chance of exploring.
@@ -62,6 +64,7 @@ class Shortlist:
         else:
             short = [part for part in (eligible, *candidates.favoured) if part[likely].sum() < LONGEST_LIST]
             more = [around(self.catalogue, centre, part, LONGEST_LIST) for part in short]
+            more += [self.by_popularity[part[self.by_popularity]][: MOST_POPULAR // 4] for part in short]
         if not more:
             return likely, stands_for
         venues = np.sort(np.concatenate([likely, *more]))

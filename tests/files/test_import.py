@@ -109,7 +109,7 @@ def test_a_damaged_or_newer_export_is_refused(embedded, run_import, tmp_path):
     (folder / "venues.jsonl").write_text("")
     with pytest.raises(DataError, match=r"venues\.jsonl is missing or was changed"):
         run_import(embedded, folder)
-    (folder / "manifest.json").write_text(json.dumps({"cara_export": 2}))
+    (folder / "manifest.json").write_text(json.dumps({"cara_export": 99}))
     with pytest.raises(DataError, match="upgrade"):
         run_import(embedded, folder)
 

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 from ml.arrays import top
+from ml.catalogue.areas import around
 from ml.catalogue.catalogue import Catalogue
 from ml.data.dataset import Queries
 from ml.data.geo import to_points
 from ml.models.served import requests
-from ml.serving.nearest import Nearest, around
+from ml.serving.nearest import Nearest
 from ml.serving.plus import scorer as plus
 from ml.serving.registry import load_scorer
 from ml.serving.scorer import Candidates

@@ -38,5 +38,6 @@ def test_a_venue_that_closes_before_arrival_is_left_out(embedded):
 
 
 def test_filters_hold_for_every_stop(embedded):
-    stops = embedded.with_city().ok("GET", "/itineraries", user="u1", stops=4, mode="new", category="pub")["stops"]
+    query = {"user": "u1", "time": MONDAY + 3 * HOUR, "stops": 4, "mode": "new", "category": "pub"}
+    stops = embedded.with_city().ok("GET", "/itineraries", **query)["stops"]
     assert [(stop["category"], stop["visited"]) for stop in stops] == [("Pub", False)] * 4

@@ -24,7 +24,7 @@ def test_every_reason_is_borne_out_by_the_checkins(embedded, model):
             movers[source, target].add(user)
 
     given = Counter()
-    for user, history in list(histories.items())[:30]:
+    for user, history in list(histories.items()):
         last, went = history[-1][0], [venue for venue, _ in history]
         for mode, hours in (("all", 18), ("new", 5), ("all", 0.1)):
             for item in embedded.ask(user, time=MONDAY + hours * HOUR, mode=mode)["items"]:
@@ -67,4 +67,4 @@ def test_a_habit_and_a_walk_are_put_into_words(embedded):
         for item in embedded.ask("u", time=MONDAY + 4 * DAY)["items"]
     }
     assert items["A"][:2] == ["You have been here 4 times", "You often come here on weekday mornings"]
-    assert (items["B"], items["far"]) == (["2 minutes' walk"], [])
+    assert (items["B"], items["far"]) == (["2 minutes' walk from your last check-in"], [])

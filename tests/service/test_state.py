@@ -48,7 +48,7 @@ def replay(artifact, catalogue, history, time):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_cache_equals_replay_whatever_happens(api, other, seed):
-    chance, venues = random.Random(seed), {venue["id"]: dict(venue) for venue in small_city().venues[::25]}
+    chance, venues = random.Random(seed), {venue["id"]: dict(venue) for venue in small_city().venues[:497:25]}
     api.put_venues(venues)
     artifacts = {
         api.install(artifact): artifact

@@ -9,6 +9,7 @@ from app.checkins.schemas import Checkin, CheckinBatch, NewCheckin, StoredChecki
 from app.errors import ConflictError, NotFoundError, documented
 from app.fields import Id, Page, PageSize, PathId, Rejected, check_each, microseconds
 from app.http.dependencies import ServiceDep
+from app.http.query import Warnings
 
 router = APIRouter(tags=["check-ins"])
 Cursor = Annotated[str | None, Query(pattern=r"^[0-9]{1,18}-[0-9]{1,18}$")]
@@ -49,13 +50,13 @@ def _as_row(checkin: NewCheckin) -> store.CheckinRow:
 
 @router.get("/checkins")
 def list_checkins(
-    service: ServiceDep, user: Id | None = None, cursor: Cursor = None, limit: PageSize = 100
+    service: ServiceDep, warnings: Warnings, user: Id | None = None, cursor: Cursor = None, limit: PageSize = 100
 ) -> Page[Checkin]:
     """A user's check-ins, newest first. Without `user`, everyone's, which reads the whole table."""
     time, _, arrival = (cursor or "").partition("-")
     rows = service.database.read(store.page, user, (int(time), int(arrival)) if cursor else None, limit + 1)
     following = f"{rows[limit - 1].time}-{rows[limit - 1].arrival}" if rows[limit:] else None
-    return Page(items=[Checkin.model_validate(row) for row in rows[:limit]], next=following)
+    return Page(items=[Checkin.model_validate(row) for row in rows[:limit]], next=following, warnings=warnings)
 
 
 @router.delete("/checkins/{id:path}", status_code=204, responses=documented(NotFoundError))

@@ -5,6 +5,7 @@ from fastapi import APIRouter
 from app.errors import InvalidError, NotFoundError, documented
 from app.fields import Id, Page, PageSize, PathId
 from app.http.dependencies import ServiceDep
+from app.http.query import Warnings
 from app.users import store
 from app.users.schemas import Merge, User
 
@@ -12,11 +13,13 @@ router = APIRouter(tags=["users"])
 
 
 @router.get("/users")
-def list_users(service: ServiceDep, cursor: Id | None = None, limit: PageSize = 100) -> Page[User]:
+def list_users(service: ServiceDep, warnings: Warnings, cursor: Id | None = None, limit: PageSize = 100) -> Page[User]:
     """Users in the order of their ids."""
     rows = service.database.read(store.page, cursor, limit + 1)
     return Page(
-        items=[User.model_validate(row) for row in rows[:limit]], next=rows[limit - 1].id if rows[limit:] else None
+        items=[User.model_validate(row) for row in rows[:limit]],
+        next=rows[limit - 1].id if rows[limit:] else None,
+        warnings=warnings,
     )
 
 

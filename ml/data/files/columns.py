@@ -100,7 +100,12 @@ def match(header: Sequence[str], mapping: Mapping[str, Sequence[str]]) -> Column
         found["date"] = []
     if not of_checkins:
         found["id"] = found["id"] or find("venue", CHECKIN_NAMES["venue"])
+        # Beside a column for the first category, `categories` is only the list.
+        found["category"] = [at for at in found["category"] if at not in found["categories"]] or found["category"]
+        if "category" in mapping and "categories" not in mapping:
+            found["categories"] = []
         found["category"] = found["category"] or find("category", _VAGUE_CATEGORIES)
+        found["kind"] = [at for at in found["kind"] if at not in found["category"]]
 
     for field, choices in found.items():
         if len(choices) > 1:

@@ -78,7 +78,7 @@ def _table(source: Source, name: str, kind: str, records: Records, options: Opti
                 continue
             flat = _flatten(record)
             if from_yelp and isinstance(flat.get("categories"), str):
-                flat = {**flat, "categories": flat["categories"].split(",")[0]}
+                flat = {**flat, "categories": flat["categories"].split(",")[:20]}
             yield Row(line, [flat.get(key) for key in header])
 
     return InputTable(source, name, kind, match(header, options.mapping), rows, VENUE_ZONE if from_yelp else None)

@@ -1,5 +1,6 @@
 """A table's rows as checked venues and check-ins."""
 
+import json
 import math
 import re
 import unicodedata
@@ -11,7 +12,7 @@ from ml.data.dataset import SPLITS
 from ml.data.files.table import VENUE_ZONE, InputTable, Options, Row
 from ml.data.files.times import TimeColumn, in_zone
 from ml.data.values import checkin_time, to_id, to_zone
-from ml.data.venue_fields import VENUE_FIELDS
+from ml.data.venue_fields import VENUE_FIELDS, Kind
 
 Value = TypeVar("Value")
 _YES = {"true", "t", "yes", "y", "1", "1.0"}
@@ -171,8 +172,38 @@ def _split(cell: Any) -> int:
     return _SPLIT_NAMES[str(cell).lower()]
 
 
+def _texts(cell: Any) -> Any:
+    return [_text(member) or "" for member in cell] if isinstance(cell, list) else [_text(cell) or ""]
+
+
+def _object(cell: Any) -> Any:
+    return json.loads(cell) if isinstance(cell, str) else cell
+
+
+def _lower_case(cell: Any) -> str:
+    return str(cell).strip().lower()
+
+
+def _or_as_it_is(parse: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """A cell that cannot be read is passed on, to be dropped and counted where the venue is checked."""
+
+    def lenient(cell: Any) -> Any:
+        try:
+            return parse(cell)
+        except (ValueError, RecursionError):
+            return cell
+
+    return lenient
+
+
 # How a cell is read, by the type of its field. What the value must then be is checked where it is stored.
-_BY_TYPE: dict[Any, Callable[[Any], Any]] = {str: _text, bool: _boolean, float: float, int: int}
-_VENUE_DETAILS = {field.name: _BY_TYPE[field.type] for field in VENUE_FIELDS if not field.required}
+_BY_TYPE: dict[Any, Callable[[Any], Any]] = {
+    str: _text, bool: _boolean, float: float, int: int, list[str]: _texts, dict[str, Any]: _object, Kind: _lower_case,
+}  # fmt: skip
+_VENUE_DETAILS = {
+    field.name: _or_as_it_is(_BY_TYPE[field.type]) if field.droppable else _BY_TYPE[field.type]
+    for field in VENUE_FIELDS
+    if not field.required
+}
 # A file's times may be read in it, so it cannot wait.
 _VENUE_DETAILS["timezone"] = to_zone

@@ -1,14 +1,16 @@
-"""The check-ins that came next after a venue's latest ones."""
+"""What a venue's latest visitors did: where they went next, and where else they have been."""
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, select, tuple_
+from sqlalchemy import Connection, bindparam, func, select, tuple_
 
 from app.db.tables import checkins
 from app.fields import microseconds
 from ml.serving.after import Moves
 from ml.serving.scorer import Request
+from ml.serving.similar import SharedVisitors
 
 DEPARTURES = 2_000
+VISITORS = 300
 
 _left = (
     select(*checkins.c["user_key", "time", "arrival"])
@@ -35,6 +37,14 @@ _MOVES = (
     .join_from(_left, checkins, checkins.c.arrival == _following)
     .where(checkins.c.time <= bindparam("until"))
 )
+_visitors = (
+    select(_left.c.user_key).group_by(_left.c.user_key).order_by(func.max(_left.c.time).desc(), _left.c.user_key)
+)
+_SHARED = (
+    select(checkins.c.venue_key, func.count(checkins.c.user_key.distinct()))
+    .where(checkins.c.user_key.in_(_visitors.limit(VISITORS)), checkins.c.time <= bindparam("until"))
+    .group_by(checkins.c.venue_key)
+)
 
 
 def moves_from(connection: Connection, request: Request, known_venues: int) -> Moves:
@@ -43,3 +53,10 @@ def moves_from(connection: Connection, request: Request, known_venues: int) -> M
     table = np.array([tuple(row) for row in rows], np.int64).reshape(-1, 5)
     venue, user, arrived, offset, gap = table[table[:, 0] < known_venues].T
     return Moves(venue, user, arrived / 1e6 + offset, gap / 1e6)
+
+
+def shared_visitors(connection: Connection, request: Request, known_venues: int) -> SharedVisitors:
+    rows = connection.execute(_SHARED, {"venue": request.origin, "until": microseconds(request.time)})
+    table = np.array([tuple(row) for row in rows], np.int64).reshape(-1, 2)
+    venue, people = table[table[:, 0] < known_venues].T
+    return SharedVisitors(int(people.max(initial=0)), venue, people)

@@ -1,0 +1,89 @@
+"""From a query and its surface to the pipeline's filters and ordering."""
+
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from app.edition import Edition
+from app.errors import InvalidError
+from app.recommendations.queries import ListQuery
+from app.surfaces.schemas import SurfaceDefinition
+from app.surfaces.store import unknown_surface
+from ml.arrays import Array
+from ml.catalogue.catalogue import Catalogue
+from ml.catalogue.conditions import parse_filter
+from ml.catalogue.matching import matching, type_faults
+from ml.catalogue.meaning import TextModel
+from ml.catalogue.search import match_words
+from ml.recommend.order import Boost, Ordering
+from ml.recommend.select import Filters
+from ml.recommend.warnings import unknown_names
+from ml.serving.shortlist import LONGEST_LIST
+
+Query = TypeVar("Query", bound=ListQuery)
+NO_SURFACE = SurfaceDefinition()
+
+
+class Steering(NamedTuple):
+    filters: Filters
+    ordering: Ordering
+    warnings: list[str]
+
+
+def on_surface(edition: Edition, query: Query) -> tuple[Query, SurfaceDefinition]:
+    """The query with the surface's parameters, where it has a use for them and none of its own."""
+    query.position()
+    if query.surface is None:
+        return query, NO_SURFACE
+    if not (surface := edition.surfaces.get(query.surface)):
+        raise unknown_surface(query.surface, edition.surfaces, "surface")
+    open_to_it = type(query).model_fields.keys() - query.model_fields_set - {"filter"}
+    return query.model_copy(
+        update={name: value for name, value in surface.defaults.items() if name in open_to_it}
+    ), surface
+
+
+def steer(
+    catalogue: Catalogue, query: ListQuery, surface: SurfaceDefinition, page: Ordering, text_model: TextModel | None
+) -> Steering:
+    if page.offset + page.k > LONGEST_LIST:
+        raise InvalidError(f"with k, must be at most {LONGEST_LIST:,}: narrow the list with a filter", "offset")
+    _require_fitting_types(catalogue, query.filter, "filter")
+    filters = query.filters([surface.defaults.get("filter")])
+    if query.q and query.q.strip():
+        filters = replace(filters, matches=_search(catalogue, query.q, text_model))
+
+    boosted = [parse_filter(boost.filter) for boost in surface.boosts]
+    boosts = [
+        Boost(matching(condition, catalogue.terms, catalogue.kind), boost.factor)
+        for condition, boost in zip(boosted, surface.boosts, strict=True)
+    ]
+    conditions = [*filters.conditions, *boosted]
+    warnings = unknown_names(catalogue, [*query.category, *query.exclude_category], conditions)
+    # A surface fitted the catalogue when it was stored. Its callers cannot mend it, so they still get an answer.
+    warnings += [f"In the surface: {fault}" for each in conditions for fault in type_faults(each, catalogue.terms)]
+    ordering = replace(page, diversity=query.diversity, boosts=boosts, matches=filters.matches or ())
+    return Steering(filters, ordering, warnings)
+
+
+def check_surface(catalogue: Catalogue, surface: SurfaceDefinition) -> None:
+    _require_fitting_types(catalogue, surface.defaults.get("filter"), "parameters.filter")
+    for at, boost in enumerate(surface.boosts):
+        _require_fitting_types(catalogue, boost.filter, f"boosts.{at}.filter")
+
+
+def _require_fitting_types(catalogue: Catalogue, text: str | None, field: str) -> None:
+    if text and (faults := type_faults(parse_filter(text), catalogue.terms)):
+        raise InvalidError(faults[0], field)
+
+
+def _search(catalogue: Catalogue, q: str, text_model: TextModel | None) -> list[Array]:
+    """Masks, best matches first: by words, and then each category that is near in meaning."""
+    matches = match_words(catalogue.terms, q)
+    if text_model:
+        found = np.any(matches, 0) if matches else np.zeros(len(catalogue), bool)
+        for category in text_model.near(q, [name for name, _ in catalogue.category_counts.values()]):
+            matches.append(catalogue.terms.of_categories([category]) & ~found)
+            found |= matches[-1]
+    return matches

@@ -1,0 +1,1 @@
+"""Surfaces: places in the caller's app, each with its parameters and rules."""

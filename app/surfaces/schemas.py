@@ -1,0 +1,78 @@
+"""Surfaces over HTTP."""
+
+from functools import cached_property
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+
+from app.errors import InvalidError, invalid
+from app.fields import Id, Input, not_boolean
+from app.parameters import FilterText, Length, ListParameters, Offset, Stops
+from ml.recommend.warnings import suggestion
+
+MOST_BOOSTS = 20
+
+
+class SurfaceParameters(ListParameters):
+    model_config = ConfigDict(extra="forbid")
+
+    k: Length = 10
+    offset: Offset = 0
+    stops: Stops = 3
+
+
+class Boost(Input):
+    filter: FilterText = Field(description="The venues that it applies to.", examples=["partner = true"])
+    factor: Annotated[float, Field(gt=0, le=1e9, allow_inf_nan=False), BeforeValidator(not_boolean)] = Field(
+        description="Multiplies their weight in the order. Under 1, it lowers them.", examples=[3]
+    )
+
+    @field_validator("filter")
+    @classmethod
+    def _not_empty(cls, text: str) -> str:
+        if not text:
+            raise ValueError("must not be empty")
+        return text
+
+
+class SurfaceDefinition(Input):
+    parameters: dict[str, Any] = Field(
+        {},
+        description="Those of a list, but not `user`, `time` or `model`. A request's own replace them, "
+        "except that both `filter`s hold.",
+        examples=[{"mode": "new", "kind": ["food"], "k": 5}],
+    )
+    boosts: list[Boost] = Field([], max_length=MOST_BOOSTS, description="They change the order, and no `score`.")
+    rest_days: Annotated[float, Field(ge=0, le=365), BeforeValidator(not_boolean)] | None = Field(
+        None,
+        description="A venue goes behind the others if this surface listed it for the user from 12 hours to this "
+        "many days earlier, and they have not been there since.",
+        examples=[21],
+    )
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        """The parameters, as checked values."""
+        known = [field.alias or name for name, field in SurfaceParameters.model_fields.items()]
+        for name in self.parameters:
+            if name not in known:
+                raise InvalidError(f"cannot hold {name[:60]!r}{suggestion(name, known)}", "parameters")
+        try:
+            checked = SurfaceParameters.model_validate(self.parameters)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise invalid({**fault, "loc": ("parameters", *fault["loc"])}) from None
+        checked.position()
+        return {name: getattr(checked, name) for name in checked.model_fields_set}
+
+
+class NewSurface(SurfaceDefinition):
+    name: Id | None = Field(None, description="Ignored, so that a surface can be put back as it was read.")
+
+
+class Surface(SurfaceDefinition):
+    name: str = Field(examples=["outing"])
+
+
+class Surfaces(BaseModel):
+    items: list[Surface]

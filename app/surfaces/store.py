@@ -1,0 +1,61 @@
+"""Surfaces in the database. They are part of the edition, so every replica has a change with its next request."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, delete, func, insert, select
+
+from app.db import editions
+from app.db.tables import surfaces
+from app.errors import ConflictError, NotFoundError
+from app.surfaces.schemas import Surface, SurfaceDefinition
+from ml.recommend.warnings import suggestion
+
+MOST_SURFACES = 200
+
+
+def by_name(connection: Connection) -> list[Surface]:
+    rows = connection.execute(select(surfaces).order_by(surfaces.c.name))
+    return [Surface(name=row.name, **row.definition) for row in rows]
+
+
+def get(connection: Connection, name: str) -> Surface:
+    stored = {surface.name: surface for surface in by_name(connection)}
+    if name not in stored:
+        raise unknown_surface(name, stored, "name")
+    return stored[name]
+
+
+def put(connection: Connection, name: str, surface: SurfaceDefinition) -> bool:
+    """Returns whether it is new."""
+    edition = editions.next_edition(connection)
+    is_new = not connection.execute(delete(surfaces).where(surfaces.c.name == name)).rowcount
+    if connection.execute(select(func.count()).select_from(surfaces)).scalar_one() >= MOST_SURFACES:
+        raise ConflictError(f"there are already {MOST_SURFACES} surfaces: delete one first", "name")
+    definition = surface.model_dump(include=set(SurfaceDefinition.model_fields))
+    connection.execute(insert(surfaces).values(name=name, definition=definition, edited=True))
+    editions.publish(connection, edition)
+    return is_new
+
+
+def remove(connection: Connection, name: str) -> None:
+    edition = editions.next_edition(connection)
+    get(connection, name)
+    connection.execute(delete(surfaces).where(surfaces.c.name == name))
+    editions.publish(connection, edition)
+
+
+def restore(connection: Connection, records: Sequence[dict[str, Any]]) -> int:
+    """An export's surfaces take the place of those that came with the installation, but of none that was edited."""
+    edition = editions.next_edition(connection)
+    before = by_name(connection)
+    connection.execute(delete(surfaces).where(~surfaces.c.edited))
+    kept = set(connection.scalars(select(surfaces.c.name)))
+    if missing := [record for record in records if record["name"] not in kept]:
+        connection.execute(insert(surfaces), missing)
+    editions.publish(connection, edition)
+    return sum(surface not in before for surface in by_name(connection))
+
+
+def unknown_surface(name: str, known: Iterable[str], field: str) -> NotFoundError:
+    return NotFoundError(f"no surface is named {name!r}{suggestion(name, known)} GET /admin/surfaces lists them", field)

@@ -1,0 +1,59 @@
+"""From what a caller sent to the venue that is stored. There, `kind` and `private` are null unless they were given."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+from pydantic import BaseModel
+
+from app.errors import InvalidError
+from ml.catalogue.derived import Corrections, categories_of, with_derived
+from ml.catalogue.text import match_key
+from ml.data.attributes import check_attributes
+from ml.data.clock import zone_at
+from ml.data.venue_fields import FIELD_NAMES
+
+# A venue's checked fields, by name.
+VenueRecord: TypeAlias = Mapping[str, Any]
+
+
+def completed(venue: VenueRecord) -> VenueRecord:
+    record = {name: venue.get(name) for name in FIELD_NAMES}
+    record["timezone"] = venue["timezone"] or zone_at(venue["lat"], venue["lon"])
+    distinct: dict[str, str] = {}
+    for name in categories_of(record["category"], record["categories"]):
+        distinct.setdefault(match_key(name), name)
+    categories = list(distinct.values())
+    record["category"] = categories[0] if categories else record["category"]
+    record["categories"] = categories if len(categories) > 1 else None
+    attributes = record["attributes"] or {}
+    record["attributes"] = {key: value for key, value in attributes.items() if value is not None} or None
+    return record
+
+
+def replaced(before: VenueRecord | None, sent: BaseModel, corrections: Corrections) -> dict[str, Any]:
+    """A body that was read, edited and put back holds derived values. They stay derived, and follow the edit."""
+    venue = dict(sent)
+    if before and sent.model_fields_set >= {"categories", "kind", "private"}:
+        shown = with_derived(before, corrections)
+        venue |= {name: None for name in ("kind", "private") if before[name] is None and venue[name] == shown[name]}
+        if "category" in sent.model_fields_set and not venue["category"] and venue["categories"] == shown["categories"]:
+            venue["categories"] = venue["categories"][1:]
+    return venue
+
+
+def patched(before: VenueRecord, changes: Mapping[str, Any]) -> VenueRecord:
+    venue = {**before, **changes}
+    if "categories" in changes:
+        venue["category"] = changes.get("category")
+    elif "category" in changes and not changes["category"]:
+        venue["categories"] = (before["categories"] or [])[1:]
+    if changes.get("attributes") is not None:
+        try:
+            venue["attributes"] = check_attributes((before["attributes"] or {}) | changes["attributes"])
+        except ValueError as error:
+            raise InvalidError(f"{error}, with those already stored", "attributes") from None
+    # A zone that came from the coordinates follows them.
+    moved = (venue["lat"], venue["lon"]) != (before["lat"], before["lon"])
+    if moved and "timezone" not in changes and before["timezone"] == zone_at(before["lat"], before["lon"]):
+        venue["timezone"] = None
+    return venue

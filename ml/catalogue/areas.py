@@ -1,0 +1,74 @@
+"""The venues of a mask that lie in a disc or a box. A cheap pass over a band of latitude comes first."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ml.arrays import Array
+from ml.catalogue.catalogue import Catalogue, Position
+from ml.data.geo import EARTH_RADIUS_KM, haversine_km, to_points
+
+# More than a catalogue's `points` can be off by.
+ROUNDING_KM = 0.01
+# A prime, so that it does not fall in step with a catalogue that repeats itself.
+SAMPLE_STRIDE = 61
+
+
+class Box(NamedTuple):
+    """It crosses the antimeridian if `west` is greater than `east`."""
+
+    west: float
+    south: float
+    east: float
+    north: float
+
+
+def in_box(catalogue: Catalogue, box: Box, among: Array) -> Array:
+    venues = _in_band(catalogue, _height(box.south), _height(box.north), among)
+    lon = catalogue.lon[venues]
+    if box.west <= box.east:
+        venues = venues[(lon >= box.west) & (lon <= box.east)]
+    else:
+        venues = venues[(lon >= box.west) | (lon <= box.east)]
+    lat = catalogue.lat[venues]
+    return venues[(lat >= box.south) & (lat <= box.north)]
+
+
+def in_disc(catalogue: Catalogue, centre: Position, radius_km: float, among: Array) -> Array:
+    """By haversine distance, which is only worked out where the much cheaper chord leaves doubt."""
+    limit = 2 * EARTH_RADIUS_KM * float(np.sin(min(radius_km / (2 * EARTH_RADIUS_KM), np.pi / 2)))
+    height = _height(centre[0])
+    venues = _in_band(catalogue, height - limit, height + limit, among)
+    chords = catalogue.chords_km(centre, venues)
+    inside = chords < limit
+    edge = (abs(chords - limit) < ROUNDING_KM).nonzero()[0]
+    inside[edge] = haversine_km(*centre, catalogue.lat[venues[edge]], catalogue.lon[venues[edge]]) <= radius_km
+    return venues[inside]
+
+
+def around(catalogue: Catalogue, centre: Position, among: Array, count: int) -> Array:
+    """A disc that holds at least `count` of the venues, or all of them. A sample sets its radius."""
+    sample_km = catalogue.chords_km(centre, among[::SAMPLE_STRIDE].nonzero()[0] * SAMPLE_STRIDE)
+    # A quarter more, so that the first disc mostly does.
+    sampled = count * 5 // 4 // SAMPLE_STRIDE + 1
+    while sampled < len(sample_km):
+        chord = float(np.partition(sample_km, sampled)[sampled])
+        arc = 2 * EARTH_RADIUS_KM * float(np.arcsin(min(1.0, chord / (2 * EARTH_RADIUS_KM))))
+        found = in_disc(catalogue, centre, arc + ROUNDING_KM, among)
+        if len(found) >= count:
+            return found
+        sampled *= 2
+    return among.nonzero()[0]
+
+
+def _height(lat: float) -> float:
+    """Kilometres above the equator's plane."""
+    return float(to_points(lat, 0.0)[2])
+
+
+def _in_band(catalogue: Catalogue, low: float, high: float, among: Array) -> Array:
+    height = catalogue.points[2]
+    inside = height >= low - ROUNDING_KM
+    inside &= height <= high + ROUNDING_KM
+    inside &= among
+    return inside.nonzero()[0]

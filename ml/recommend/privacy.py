@@ -1,0 +1,12 @@
+"""The one rule of privacy: a private venue reaches only users who have checked in there."""
+
+from ml.arrays import Array
+from ml.catalogue.catalogue import Catalogue
+from ml.serving.state import UserState
+
+
+def visible(catalogue: Catalogue, state: UserState) -> Array:
+    """A new mask of the venues that may be listed for this user, or named to them."""
+    mask: Array = ~catalogue.private
+    mask[state.visited] = True
+    return mask
