@@ -9,6 +9,7 @@ from fastapi.staticfiles import StaticFiles
 from jinja2 import Template
 
 from app.settings import Settings
+from ml.data.kinds import KINDS
 
 FOLDER = Path(__file__).parent
 
@@ -16,7 +17,7 @@ FOLDER = Path(__file__).parent
 def add_console(app: FastAPI, settings: Settings) -> None:
     tiles = "" if settings.tile_url == "none" else settings.tile_url
     page = Template((FOLDER / "index.html").read_text("utf-8"), autoescape=True).render(
-        tiles=tiles, credit=settings.tile_credit
+        tiles=tiles, credit=settings.tile_credit, kinds=KINDS
     )
     address = urlsplit(tiles.replace("{s}", "*"))
     tile_origin = f" {address.scheme}://{address.netloc}" if tiles else ""

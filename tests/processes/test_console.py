@@ -1,4 +1,5 @@
 import shutil
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -11,6 +12,7 @@ from tests.api import MONDAY, small_city
 from tests.conftest import missing
 
 HOSTILE = "<img src=x onerror=alert(1)>"
+PHONE = {"width": 360, "height": 740}
 expect.set_options(timeout=30_000)
 
 
@@ -27,7 +29,8 @@ def replica(tmp_path_factory):
     home = tmp_path_factory.mktemp("console")
     load_city(Database.migrated(Settings(home=home)), small_city())
     with Replica(environment(home)) as replica:
-        replica.call("PUT", "/venues/hostile", {"lat": 52.48, "lon": -1.9, "name": HOSTILE, "category": HOSTILE})
+        texts = {"name": HOSTILE, "category": HOSTILE, "description": HOSTILE, "attributes": {HOSTILE: [HOSTILE * 9]}}
+        replica.call("PUT", "/venues/hostile", {"lat": 52.48, "lon": -1.9, "kind": "food", **texts})
         replica.call(
             "POST",
             "/checkins/batch",
@@ -53,23 +56,28 @@ def answer_to(page, action, path="recommendations"):
         action()
     answer = caught.value.json()
     expect(page.locator("#items h3")).to_have_text([item["name"] for item in answer.get("items", answer.get("stops"))])
-    return caught.value.url
+    return parse_qs(urlsplit(caught.value.url).query)
+
+
+def fits_a_phone(page):
+    return page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
 
 def test_exploring_by_mouse_and_keyboard(page, replica):
     answer_to(page, lambda: page.goto(f"{replica.url}/#key={ADMIN_KEY}"))
     assert ADMIN_KEY not in page.url
     expect(page.locator(".pin")).to_have_count(10)
-    answer_to(page, page.get_by_label("New", exact=True).check)
+    page.get_by_text("Kinds and filters").click()
+    answer_to(page, lambda: page.get_by_label("Places").select_option("New"))
     expect(page.locator(".pin.new")).to_have_count(10)
 
     before = page.locator("#when-text").inner_text()
     answer_to(page, lambda: page.get_by_label("When").press("PageUp"))
     assert page.locator("#when-text").inner_text() != before
     you = page.locator("#map .you")
-    assert "lat=" in answer_to(page, lambda: you.press("ArrowUp"))
-    assert "lat=" not in answer_to(page, page.get_by_role("button", name="Reset position").click)
-    assert "lat=" in answer_to(
+    assert "lat" in answer_to(page, lambda: you.press("ArrowUp"))
+    assert "lat" not in answer_to(page, page.get_by_role("button", name="Reset position").click)
+    assert "lat" in answer_to(
         page,
         lambda: you.drag_to(
             page.locator("#map"), source_position={"x": 4, "y": 22}, target_position={"x": 99, "y": 200}, force=True
@@ -80,21 +88,119 @@ def test_exploring_by_mouse_and_keyboard(page, replica):
     expect(page.locator(".pin")).to_have_count(5)
     user = f"/users/{page.get_by_label('User').input_value()}"
     count = replica.call("GET", user)["checkins"]
-    answer_to(page, page.get_by_role("button", name="Check in at").first.click, "itineraries")
+    answer_to(page, page.get_by_role("button", name="Check in at").first.dblclick, "itineraries")
     assert replica.call("GET", user)["checkins"] == count + 1
     answer_to(page, lambda: page.keyboard.press("Enter"), "itineraries")
     assert replica.call("GET", user)["checkins"] == count
 
 
+def test_searching_filtering_and_finding_similar_venues(page, replica):
+    rows = page.locator("#items > li")
+    asked = answer_to(page, lambda: page.goto(f"{replica.url}/#key={API_KEY}"))
+    assert asked["surface"] == ["outing"]
+    # Anything more would replace one of the surface's own parameters.
+    assert set(asked) == {"surface", "user", "time", "include", "log"}
+
+    assert "surface" not in answer_to(page, lambda: page.get_by_label("Surface", exact=True).select_option("None"))
+    page.get_by_text("Kinds and filters").press("Enter")
+    answer_to(page, lambda: page.get_by_label("transport").press("Space"))
+    assert set(rows.locator(".tag").all_inner_texts()) == {"transport"}
+    assert answer_to(page, page.get_by_label("food", exact=True).check)["kind"] == ["food", "transport"]
+    answer_to(page, lambda: page.get_by_label("Search").fill("ramen"))
+    expect(rows.filter(has_not_text="Ramen Restaurant")).to_have_count(0)
+
+    box = page.get_by_label("Filter", exact=True)
+    box.fill("name = '🍜' AND price ? 2")
+    box.press("Enter")
+    expect(page.locator("#filter-error mark")).to_have_text("?")
+    expect(rows).to_have_count(0)
+    box.fill("prise = 1")
+    box.press("Enter")
+    expect(page.get_by_label("Warnings")).to_contain_text("price")
+    expect(page.locator("#filter-error")).to_be_hidden()
+    box.fill("price = 2")
+    asked = answer_to(page, lambda: box.press("Enter"))
+    assert {"price: 2" in text for text in rows.all_inner_texts()} == {True}
+    assert answer_to(page, page.reload) == asked
+    expect(page.locator("#filter-count")).to_have_text("3 set")
+
+    name = rows.nth(1).locator("h3").inner_text()
+    similar = page.get_by_role("button", name=f"Similar to {name}")
+    assert "q" not in answer_to(page, lambda: similar.press("Enter"), "recommendations/similar")
+    expect(page.get_by_role("heading", name=f"Similar to {name}")).to_be_visible()
+    expect(page.get_by_role("button", name="Back")).to_be_focused()
+    assert answer_to(page, lambda: page.keyboard.press("Enter")) == asked
+    expect(similar).to_be_focused()
+    answer_to(page, page.go_back, "recommendations/similar")
+
+
+def test_creating_trying_and_deleting_a_surface_on_a_phone(page, replica):
+    def press(name):
+        page.get_by_role("button", name=name, exact=True).press("Enter")
+
+    def stored():
+        return {surface.pop("name"): surface for surface in replica.call("GET", "/admin/surfaces")["items"]}
+
+    before = stored()
+    page.set_viewport_size(PHONE)
+    page.goto(f"{replica.url}/#key={ADMIN_KEY}")
+    page.get_by_role("link", name="Operate").click()
+    press("Edit discover")
+    press("Save")
+    expect(page.get_by_text("discover was saved")).to_be_visible()
+    assert stored() == before
+
+    press("New surface")
+    page.keyboard.type("outing")
+    for name, value in (("kind", "food"), ("kind", "drink"), ("k", "4"), ("open", "false")):
+        press("Add parameter")
+        page.keyboard.type(name)
+        page.get_by_label("Parameter value").last.fill(value)
+    press("Add boost")
+    page.keyboard.type("partner = = true")
+    page.get_by_label("Boost factor").fill("50")
+    page.get_by_label("Rest days").fill("7")
+    press("Save")
+    expect(page.locator("#surface-error")).to_contain_text("exists already")
+    page.get_by_label("Name", exact=True).fill("partners")
+    press("Save")
+    expect(page.get_by_label("Boost filter")).to_be_focused()
+    expect(page.locator("#surface-error")).to_contain_text("position")
+    assert fits_a_phone(page)
+    boost = f"partner = true OR name = '{HOSTILE}'"
+    page.get_by_label("Boost filter").fill(boost)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Edit partners")).to_be_focused()
+    expect(page.locator("#surfaces")).to_contain_text(HOSTILE)
+    assert stored()["partners"] == {
+        "parameters": {"kind": ["food", "drink"], "k": 4, "open": False},
+        "boosts": [{"filter": boost, "factor": 50}],
+        "rest_days": 7,
+    }
+
+    answer_to(page, page.get_by_role("link", name="Try partners").click)
+    expect(page.locator("#items > li")).to_have_count(4)
+    expect(page.locator("#items > li", has_text="partner: true").first).to_contain_text("Boosted")
+
+    page.get_by_role("link", name="Operate").click()
+    page.get_by_role("button", name="Delete partners").dblclick()
+    press("Keep it")
+    assert "partners" in stored()
+    press("Delete partners")
+    press("Delete it")
+    expect(page.locator("#surfaces h3")).to_have_text(list(before))
+    assert stored() == before
+
+
 def test_hostile_names_stay_text_on_a_phone(page, replica):
-    page.set_viewport_size({"width": 360, "height": 740})
+    page.set_viewport_size(PHONE)
     answer_to(page, lambda: page.goto(f"{replica.url}/#key={API_KEY}"))
     page.get_by_label("User").fill(HOSTILE)
     answer_to(page, lambda: page.get_by_label("User").press("Enter"))
     page.locator("#items > li").first.hover()
     expect(page.locator(".leaflet-tooltip")).to_have_text(HOSTILE)
     assert page.locator("img[src=x]").count() == 0
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert fits_a_phone(page)
     assert "default-src 'none'; script-src 'self';" in replica.http.get("/").headers["Content-Security-Policy"]
 
 
@@ -104,7 +210,7 @@ def test_training_and_rolling_back(page, replica):
     replica.call("POST", "/checkins", {"user": "u1", "venue": "v1"})
     page.goto(f"{replica.url}/#key={ADMIN_KEY}")
     page.get_by_role("link", name="Operate").click()
-    expect(page.locator("#counts dd").first).to_have_text("498")
+    expect(page.locator("#counts dd").first).to_have_text(str(len(small_city().venues) + 1))
     expect(page.locator("#hit-rates tbody tr")).to_contain_text(["100%"])
 
     page.get_by_role("button", name="Retrain").click()

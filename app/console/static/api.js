@@ -17,7 +17,8 @@ export async function call(method, path, { query = {}, body, signal } = {}) {
   const answer = await response.json().catch(() => null);
   if (response.status === 401) dispatchEvent(new Event("key-refused"));
   if (!response.ok) {
-    throw Object.assign(new Error(answer?.error?.message ?? `The service answered ${response.status}.`), { status: response.status });
+    const { message = `The service answered ${response.status}.`, field } = answer?.error ?? {};
+    throw Object.assign(new Error(message), { status: response.status, field });
   }
   return answer;
 }

@@ -4,9 +4,11 @@ import { call, segment } from "./api.js";
 import { byId, counted, element, showText, toast } from "./dom.js";
 import { itemRow } from "./items.js";
 import { VenueMap } from "./map.js";
+import { clearFilters, loadSurfaceNames, restoreSettings, settings, showFilterCount, showFilterError } from "./question.js";
 
 const STEP_MS = 30 * 60_000;
 const WEEK_MS = 7 * 86_400_000;
+const TYPING_MS = 200;
 const TRAIL = 8;
 const CATALOGUE_PAGES = 6;
 
@@ -16,8 +18,9 @@ let firstVenue = null;
 // The user being shown: their id, their newest venues, and the time at which the slider starts.
 let shown = null;
 let position = null;
-
-const chosen = (name) => document.querySelector(`input[name=${name}]:checked`).value;
+// The id of the venue that the listed venues are similar to, if any.
+let similarTo = null;
+let checkingIn = false;
 
 function askedTime() {
   const steps = byId("when").valueAsNumber;
@@ -26,21 +29,49 @@ function askedTime() {
 
 function fail(error) {
   if (error.name === "AbortError") return;
-  byId("items").replaceChildren();
+  for (const id of ["items", "warnings"]) byId(id).replaceChildren();
   map.showAnswer([]);
-  for (const id of ["answer-empty", "source"]) showText(byId(id), null);
+  for (const id of ["answer-empty", "answer-error", "source"]) showText(byId(id), null);
+  showFilterError(error.field === "filter" ? error : null);
+  if (error.field === "filter") return;
   showText(byId("answer-error"), error.message);
   byId("answer-error").append(" ", element("button", { onclick: showExplore }, "Try again"));
 }
 
+// The address holds the whole question, so that a reload, a shared link and the browser's Back all work.
+function address() {
+  const pairs = new URLSearchParams([["user", shown.id], ["time", askedTime().toISOString()], ...settings(), ...Object.entries(position ?? {})]);
+  // Empty means none, and absent means the first surface.
+  pairs.set("surface", byId("surface").value);
+  if (byId("plan").checked) pairs.set("answer", "plan");
+  if (similarTo) pairs.set("similar", similarTo);
+  return `#explore?${pairs}`;
+}
+
 export async function showExplore() {
   map ??= setUp();
+  const given = new URLSearchParams(location.hash.replace(/^[^?]*/, ""));
   try {
-    if (!firstVenue) await loadCatalogue();
-    await loadUser(byId("user").value || suggestions[0] || "guest", !shown);
+    await Promise.all([loadSurfaceNames(), firstVenue || loadCatalogue()]);
+    restoreSettings(given);
+    byId(given.get("answer") === "plan" ? "plan" : "list").checked = true;
+    similarTo = given.get("similar");
+    await loadUser(given.get("user") || byId("user").value || suggestions[0] || "guest", !shown);
+    position = given.has("lat") ? { lat: Number(given.get("lat")), lon: Number(given.get("lon")) } : null;
+    moveSliderTo(Date.parse(given.get("time")));
+    await ask(true);
   } catch (error) {
     fail(error);
   }
+}
+
+function moveSliderTo(time) {
+  if (Number.isNaN(time)) return;
+  byId("when").value = Math.round(time / STEP_MS) - Math.floor(shown.start / STEP_MS);
+  if (askedTime().getTime() === time) return;
+  // The slider cannot reach that time, so it starts there instead.
+  shown.start = time;
+  byId("when").value = 0;
 }
 
 async function loadCatalogue() {
@@ -53,11 +84,11 @@ async function loadCatalogue() {
 }
 
 async function drawCatalogue(page, pagesLeft) {
-  map.addToCatalogue(page.items.filter((venue) => venue.active));
+  map.addToCatalogue(page.items.filter((venue) => venue.active && !venue.private));
   if (page.next && pagesLeft > 1) await drawCatalogue(await call("GET", "venues", { query: { limit: 1000, cursor: page.next } }), pagesLeft - 1);
 }
 
-async function loadUser(id, reframe) {
+async function loadUser(id, resetTime) {
   byId("user").value = id;
   loading?.abort();
   const { signal } = (loading = new AbortController());
@@ -68,13 +99,12 @@ async function loadUser(id, reframe) {
   const last = items.length ? Date.parse(items[0].time) + 1 : Date.now();
   const start = Date.now() - last > WEEK_MS ? last : Math.max(Date.now(), last);
   if (shown?.id !== id) position = null;
-  if (reframe) byId("when").value = 2;
+  if (resetTime) byId("when").value = 2;
   shown = { id, trail, start, zone: (trail[0] ?? firstVenue)?.timezone ?? "UTC" };
   byId("about-user").textContent = summary
     ? `${counted(summary.checkins, "check-in")} at ${counted(summary.venues, "venue")}, last at ${trail[0].name ?? trail[0].id}`
     : "No check-ins yet, so they get what is popular. Click the map to place them.";
   map.showTrail(trail);
-  await ask(reframe);
 }
 
 function showTime() {
@@ -83,33 +113,92 @@ function showTime() {
   byId("when-text").title = shown.zone;
 }
 
-async function ask(reframe = false) {
-  showTime();
-  asking?.abort();
-  asking = new AbortController();
-  const planning = chosen("answer") === "plan";
-  const filters = { mode: chosen("mode"), open: byId("open").checked, diversity: byId("varied").checked ? 0.6 : 0, ...position };
-  const query = { user: shown.id, time: askedTime().toISOString(), ...filters, ...(planning ? { stops: 5 } : { log: false }) };
-  const answer = await call("GET", planning ? "itineraries" : "recommendations", { query, signal: asking.signal });
-  const items = answer.items ?? answer.stops;
-  const here = position ?? shown.trail[0];
-
-  const best = Math.max(...items.map((item) => item.score));
-  const rows = items.map((item, at) => itemRow(item, at + 1, best, () => checkIn(item)));
-  rows.forEach((row, at) => ["mouseenter", "focusin"].forEach((event) => row.addEventListener(event, () => map.point(at))));
-  byId("items").replaceChildren(...rows);
-  showText(byId("answer-error"), null);
-  showText(byId("answer-empty"), items.length ? null : firstVenue ? "No venue passes these filters here." : "There are no venues yet. Load some with cara import, or try cara demo.");
-  showText(byId("source"), items.length ? (answer.source === "model" ? `Ranked by model ${answer.model}` : "Ranked by the fallback: own visits, popularity and distance") : null);
-  byId("reset-position").hidden = !position;
-  map.showPosition(here);
-  map.showAnswer(items, planning && [here].filter(Boolean));
-  map.frame([here, ...items].filter(Boolean), reframe);
+function request() {
+  const query = new URLSearchParams([...settings(), ...Object.entries({ user: shown.id, time: askedTime().toISOString(), include: "attributes", ...position })]);
+  if (byId("plan").checked && !similarTo) {
+    query.set("stops", 5);
+    return { path: "itineraries", query };
+  }
+  query.set("log", false);
+  if (!similarTo) return { path: "recommendations", query };
+  // A venue's page is another place in an app than the list or the search that led to it.
+  query.delete("surface");
+  query.delete("q");
+  query.set("venue", similarTo);
+  return { path: "recommendations/similar", query };
 }
 
-async function checkIn(item) {
-  const { id: user } = shown;
-  const reload = () => loadUser(user, false).catch(fail);
+async function ask(reframe = false) {
+  asking?.abort();
+  if (byId("explore").hidden) return;
+  const { signal } = (asking = new AbortController());
+  showQuestion();
+  const { path, query } = request();
+  const [answer, example] = await Promise.all([call("GET", path, { query, signal }), similarTo && call("GET", `venues/${segment(similarTo)}`, { signal })]);
+  signal.throwIfAborted();
+  const items = answer.items ?? answer.stops;
+  const here = position ?? shown.trail[0];
+  showList(answer, items, query.get("user"));
+  byId("similar-title").textContent = example ? `Similar to ${example.name ?? example.id}` : "";
+  map.showPosition(here);
+  map.showAnswer(items, answer.stops && [here].filter(Boolean));
+  if (example) map.showExample(example);
+  map.frame([example ?? here, ...items].filter(Boolean), reframe && items.length > 0);
+}
+
+function showQuestion() {
+  showTime();
+  showFilterCount();
+  history.replaceState(null, "", address());
+  document.querySelector("#tabs a[href^='#explore']").href = address();
+  byId("similar").hidden = !similarTo;
+  byId("search-row").hidden = byId("answer-form").hidden = Boolean(similarTo);
+  byId("reset-position").hidden = !position;
+}
+
+function describeSource({ source, model }) {
+  if (source === "similar") return "Ranked by shared visitors, categories and attributes";
+  return source === "model" ? `Ranked by model ${model}` : "Ranked by the fallback: own visits, popularity and distance";
+}
+
+function showList(answer, items, user) {
+  const best = Math.max(...items.map((item) => item.score));
+  const scoreMeans = answer.source === "similar" ? "Its share of the likeness, among the venues that pass the filters" : "Chance of being the next visit";
+  const rows = items.map((item, at) =>
+    itemRow(item, { rank: at + 1, best, scoreMeans, onCheckIn: () => checkIn(user, item), onSimilar: () => showSimilar(item.venue) }),
+  );
+  rows.forEach((row, at) => ["mouseenter", "focusin"].forEach((event) => row.addEventListener(event, () => map.point(at))));
+  byId("items").replaceChildren(...rows);
+  byId("warnings").replaceChildren(...answer.warnings.map((text) => element("li", { className: "notice warning" }, text)));
+  showFilterError(null);
+  showText(byId("answer-error"), null);
+  const whyEmpty = firstVenue ? !answer.warnings.length && "No venue passes these filters here." : "There are no venues yet. Load some with cara import, or try cara demo.";
+  showText(byId("answer-empty"), (!items.length && whyEmpty) || null);
+  showText(byId("source"), items.length ? describeSource(answer) : null);
+}
+
+async function showSimilar(venue) {
+  if (venue === similarTo) return;
+  similarTo = venue;
+  history.pushState(null, "", address());
+  await ask(true).catch(fail);
+  byId("leave-similar").focus();
+}
+
+async function leaveSimilar() {
+  const venue = similarTo;
+  similarTo = null;
+  history.pushState(null, "", address());
+  await ask(true).catch(fail);
+  const row = [...byId("items").children].find((each) => each.dataset.venue === venue);
+  (row?.querySelector(".similar") ?? byId("surface")).focus();
+}
+
+async function checkIn(user, item) {
+  // A double click is one visit, and a row left from the previous user's list is none.
+  if (checkingIn || user !== byId("user").value) return;
+  checkingIn = true;
+  const reload = () => loadUser(user, false).then(() => ask()).catch(fail);
   try {
     const time = new Date(Math.min(item.arrival ? Date.parse(item.arrival) : askedTime(), Date.now())).toISOString();
     const stored = await call("POST", "checkins", { body: { user, venue: item.venue, time } });
@@ -126,12 +215,18 @@ async function checkIn(item) {
     await reload();
   } catch (error) {
     toast(error.message);
+  } finally {
+    checkingIn = false;
   }
 }
 
 function setUp() {
   const askAgain = (reframe) => shown && ask(reframe).catch(fail);
-  const showUser = (id) => id && loadUser(id, true).catch(fail);
+  const askSoon = (wait, reframe) => {
+    clearTimeout(pause);
+    pause = setTimeout(askAgain, wait, reframe);
+  };
+  const showUser = (id) => id && loadUser(id, true).then(() => ask(true)).catch(fail);
   const moveTo = (place) => {
     position = place;
     askAgain(false);
@@ -142,12 +237,21 @@ function setUp() {
   byId("reset-position").addEventListener("click", () => moveTo(null));
   byId("when").addEventListener("input", () => {
     if (shown) showTime();
-    clearTimeout(pause);
-    pause = setTimeout(askAgain, 60, false);
+    askSoon(60, false);
   });
-  for (const input of byId("controls").querySelectorAll("[type=radio], [type=checkbox]")) {
-    input.addEventListener("change", () => askAgain(input.type === "radio"));
-  }
+  byId("search").addEventListener("input", () => askSoon(TYPING_MS, true));
+  byId("question").addEventListener("submit", (event) => {
+    event.preventDefault();
+    askSoon(0, true);
+  });
+  // Leaving the search box changes nothing, and a new list then would swallow the click that left it.
+  byId("question").addEventListener("change", ({ target }) => target !== byId("search") && askSoon(0, true));
+  byId("answer-form").addEventListener("change", () => askAgain(true));
+  byId("clear-filters").addEventListener("click", () => {
+    clearFilters();
+    askAgain(true);
+  });
+  byId("leave-similar").addEventListener("click", leaveSimilar);
   byId("items").addEventListener("mouseleave", () => map.point(null));
   return new VenueMap(byId("map"), { onMove: moveTo, onPick: (at) => byId("items").children[at].querySelector("button").focus() });
 }

@@ -2,27 +2,65 @@
 
 import { bar, element, percent } from "./dom.js";
 
+// A venue may have 200.
+const ATTRIBUTES_SHOWN = 8;
+
 const distance = (km) => (km < 1 ? `${Math.round(km * 1000)} m` : `${km.toFixed(1)} km`);
 // An arrival carries its venue's offset, so its text is already the local clock.
 const clock = (time) => time.slice(11, 16);
 
-export function itemRow(item, rank, best, onCheckIn) {
+// Names and values are shown as stored, since that is how a filter must spell them.
+function attributeList(attributes) {
+  const texts = Object.entries(attributes ?? {}).map(([name, value]) => `${name}: ${[value].flat().join(", ")}`);
+  const list = (some) => element("ul", { className: "attributes" }, some.map((text) => element("li", {}, text)));
+  const rest = texts.slice(ATTRIBUTES_SHOWN);
+  return [
+    texts.length > 0 && list(texts.slice(0, ATTRIBUTES_SHOWN)),
+    rest.length > 0 && element("details", { className: "muted" }, element("summary", {}, `${rest.length} more`), list(rest)),
+  ];
+}
+
+export function itemRow(item, { rank, best, scoreMeans, onCheckIn, onSimilar }) {
   const name = item.name ?? item.venue;
   const facts = [
     item.arrival && `${clock(item.arrival)} to ${clock(item.departure)}`,
-    item.category,
+    item.categories.join(", "),
     item.distance_km !== null && distance(item.distance_km),
     !item.visited && "New",
     item.open !== null && (item.open ? "Open" : "Closed"),
   ];
-  const kind = item.visited ? "known" : "new";
-  return element(
+  const familiarity = item.visited ? "known" : "new";
+  const row = element(
     "li",
     {},
-    element("span", { className: `rank ${kind}` }, `${rank}`),
-    element("div", {}, element("h3", {}, name), element("p", { className: "muted" }, facts.filter(Boolean).join(" · "))),
-    element("div", { className: "chance", title: "Chance of being the next visit" }, percent(item.score), bar(item.score / best, kind)),
-    element("button", { ariaLabel: `Check in at ${name}`, onclick: onCheckIn }, "Check in"),
-    element("ul", { className: "reasons" }, item.reasons.map(({ text }) => element("li", {}, text))),
+    element("span", { className: `rank ${familiarity}` }, `${rank}`),
+    element(
+      "div",
+      { className: "title" },
+      element("h3", {}, name),
+      element("span", { className: "tag" }, item.kind),
+      item.boosted && element("span", { className: "tag boosted", title: "A boost of this surface applies to it" }, "Boosted"),
+    ),
+    element("div", { className: "chance", title: scoreMeans }, percent(item.score), bar(item.score / best, familiarity)),
+    element(
+      "div",
+      { className: "about" },
+      element("p", { className: "muted" }, facts.filter(Boolean).join(" · ")),
+      item.description && element("p", { className: "description" }, item.description),
+      attributeList(item.attributes),
+    ),
+    element(
+      "div",
+      { className: "foot" },
+      element("ul", { className: "reasons" }, item.reasons.map(({ text }) => element("li", {}, text))),
+      element(
+        "div",
+        { className: "actions" },
+        element("button", { className: "similar", ariaLabel: `Similar to ${name}`, onclick: onSimilar }, "Similar"),
+        element("button", { ariaLabel: `Check in at ${name}`, onclick: onCheckIn }, "Check in"),
+      ),
+    ),
   );
+  row.dataset.venue = item.venue;
+  return row;
 }

@@ -11,8 +11,9 @@ function route() {
     history.replaceState(null, "", "#explore");
   }
   const view = !key.get() ? "sign-in" : location.hash === "#operate" ? "operate" : "explore";
+  if (byId(view).hidden) scrollTo(0, 0);
   for (const main of document.querySelectorAll("main")) main.hidden = main.id !== view;
-  for (const tab of byId("tabs").children) tab.ariaCurrent = tab.hash === `#${view}` ? "page" : null;
+  for (const tab of byId("tabs").children) tab.ariaCurrent = tab.hash.startsWith(`#${view}`) ? "page" : null;
   byId("tabs").hidden = byId("sign-out").hidden = view === "sign-in";
   ({ "sign-in": () => byId("key").focus(), explore: showExplore, operate: showOperate })[view]();
 }

@@ -68,6 +68,13 @@ export class VenueMap {
     );
   }
 
+  // The venue that the answer's venues are like.
+  showExample(venue) {
+    L.marker(place(venue), { icon: icon("pin example", 30, "★"), zIndexOffset: 500, keyboard: false })
+      .bindTooltip(element("span", {}, venue.name ?? venue.id), { direction: "top", offset: [0, -14] })
+      .addTo(this.answer);
+  }
+
   point(at) {
     this.pins.forEach((pin, index) => (index === at ? pin.openTooltip() : pin.closeTooltip()));
   }

@@ -1,7 +1,8 @@
-// The second view: data, training, model versions and the live hit rate.
+// The second view: data, surfaces, training, model versions and the live hit rate.
 
 import { call, segment } from "./api.js";
 import { bar, byId, counted, element, percent, showText, toast } from "./dom.js";
+import { loadSurfaces } from "./surfaces.js";
 
 const POLL_MS = 1_000;
 // Statistics read whole tables.
@@ -34,6 +35,7 @@ async function refresh() {
 async function load() {
   const jobs = await call("GET", "admin/jobs", { query: { limit: 1 } });
   const versions = await call("GET", "admin/models");
+  await loadSurfaces();
   if (Date.now() - statsAt > STATS_MS) {
     showStats(await call("GET", "admin/stats"));
     statsAt = Date.now();
