@@ -62,20 +62,24 @@ def _announce(url: str, keys: Keys, city: City) -> None:
     httpx.Client(transport=httpx.HTTPTransport(retries=10), timeout=60, trust_env=False).get(f"{url}/readyz")
     [(user, _)] = Counter(user for user, _, _ in city.checkins).most_common(1)
     curl = f"curl -s -H {shlex.quote(f'Authorization: Bearer {keys.api[0]}')}"
+    cheap_vegetarian = r'''"filter=price <= 2 AND \"diet:vegetarian\" = 'yes'"'''
     typer.echo(f"""
 The simulated city is being served. Ctrl+C stops it.
 
   Console, signed in   {url}/#key={quote(keys.admin[0], safe="")}
   API reference        {url}/docs
 
-Where next for {user}?
-  {curl} '{url}/recommendations?user={user}&k=3'
+Where should {user} go now?
+  {curl} '{url}/recommendations?user={user}&surface=outing&k=3'
 
 Check them in at {city.venues[0]["name"]}, then ask again:
   {curl} -H 'Content-Type: application/json' -d '{{"user": "{user}", "venue": "v1"}}' {url}/checkins
 
 A pub that is new to them, near the centre:
   {curl} '{url}/recommendations?user={user}&k=3&mode=new&category=pub&lat={CENTRE[0]}&lon={CENTRE[1]}'
+
+Ramen that is not dear, with vegetarian dishes:
+  {curl} -G '{url}/recommendations?user={user}&k=3&q=ramen&include=attributes' --data-urlencode {cheap_vegetarian}
 
 A plan of three stops:
   {curl} '{url}/itineraries?user={user}&stops=3'

@@ -84,7 +84,15 @@ def test_the_demos_printed_calls_work_and_it_keeps_to_its_own_home(tmp_path):
         (None, 0),
         ("model", 3),
         ("model", 3),
+        ("model", 3),
     ]
+    outing, _, _, ramen, _ = answers
+    assert "surface=outing" in calls[0]
+    assert outing["warnings"] == ramen["warnings"] == []
+    for item in ramen["items"]:
+        assert "Ramen Restaurant" in item["categories"]
+        assert item["attributes"]["price"] <= 2
+        assert item["attributes"]["diet:vegetarian"] == "yes"
     assert [path.name for path in tmp_path.iterdir()] == ["demo"]
 
 
