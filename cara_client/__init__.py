@@ -1,18 +1,40 @@
 """A typed client for a CARA service. It needs httpx alone."""
 
-from cara_client.client import CaraApiError, Client
-from cara_client.shapes import Checkin, Filters, Item, Itinerary, Job, Recommendations, Stop, User, Venue
+from cara_client.client import Client
+from cara_client.errors import CaraApiError, CaraWarning
+from cara_client.shapes import (
+    Boost,
+    Category,
+    Checkin,
+    Filters,
+    Item,
+    Itinerary,
+    Job,
+    Kind,
+    Ranking,
+    Recommendations,
+    Stop,
+    Surface,
+    User,
+    Venue,
+)
 
 __all__ = [
+    "Boost",
     "CaraApiError",
+    "CaraWarning",
+    "Category",
     "Checkin",
     "Client",
     "Filters",
     "Item",
     "Itinerary",
     "Job",
+    "Kind",
+    "Ranking",
     "Recommendations",
     "Stop",
+    "Surface",
     "User",
     "Venue",
 ]

@@ -1,7 +1,5 @@
-"""Every call here can be repeated without harm, so each is retried after a lost connection or an overload."""
+"""The service's routes, as methods."""
 
-import random
-import time as clock
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
@@ -11,32 +9,23 @@ from urllib.parse import quote
 import httpx
 
 from cara_client import shapes
-
-_RETRIED = {429, 502, 503, 504}
-_LONGEST_WAIT_S = 10.0
-
-
-class CaraApiError(Exception):
-    """The service refused a call. A service that cannot be reached raises httpx's own errors."""
-
-    def __init__(self, status: int, code: str, message: str, field: str | None) -> None:
-        super().__init__(f"{status}: {message}")
-        self.status = status
-        self.code = code
-        self.message = message
-        self.field = field
+from cara_client.connection import Connection
+from cara_client.errors import CaraApiError as CaraApiError
 
 
 class Client:
-    """Safe to share between threads."""
+    """Safe to share between threads.
+
+    A parameter that is left out or None is not sent, so the surface's value holds, or else the service's default.
+    """
 
     def __init__(
         self, url: str, key: str, *, timeout: float = 10, retries: int = 3, transport: httpx.BaseTransport | None = None
     ) -> None:
-        self._http = httpx.Client(
-            base_url=url, headers={"Authorization": f"Bearer {key}"}, timeout=timeout, transport=transport
-        )
-        self._retries = retries
+        headers = {"Authorization": f"Bearer {key}"}
+        http = httpx.Client(base_url=url, headers=headers, timeout=timeout, transport=transport)
+        self._connection = Connection(http, retries)
+        self._call = self._connection.call
 
     def __enter__(self) -> Self:
         return self
@@ -45,50 +34,57 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        self._http.close()
+        self._connection.close()
 
-    def recommend(self, user: str, k: int = 10, **filters: Unpack[shapes.Filters]) -> shapes.Recommendations:
-        return cast(
-            shapes.Recommendations, self._call("GET", "/recommendations", query={"user": user, "k": k, **filters})
-        )
+    def recommend(self, user: str, k: int | None = None, **filters: Unpack[shapes.Filters]) -> shapes.Recommendations:
+        query = _parameters(filters, user=user, k=k)
+        return cast(shapes.Recommendations, self._call("GET", "/recommendations", query=query))
 
-    def after(self, venue: str, k: int = 10, **filters: Unpack[shapes.Filters]) -> shapes.Recommendations:
-        return cast(
-            shapes.Recommendations,
-            self._call("GET", "/recommendations/after", query={"venue": venue, "k": k, **filters}),
-        )
+    def rank(
+        self, user: str, venues: Iterable[str], k: int | None = None, **filters: Unpack[shapes.Filters]
+    ) -> shapes.Ranking:
+        """Up to 1,000 venue ids of your own choice, in the user's order."""
+        body = _parameters(filters, user=user, venues=list(venues), k=k)
+        return cast(shapes.Ranking, self._call("POST", "/rank", body))
 
-    def itinerary(self, user: str, stops: int = 3, **filters: Unpack[shapes.Filters]) -> shapes.Itinerary:
-        return cast(
-            shapes.Itinerary, self._call("GET", "/itineraries", query={"user": user, "stops": stops, **filters})
-        )
+    def after(
+        self, venue: str, k: int | None = None, *, user: str | None = None, **filters: Unpack[shapes.Filters]
+    ) -> shapes.Recommendations:
+        query = _parameters(filters, venue=venue, user=user, k=k)
+        return cast(shapes.Recommendations, self._call("GET", "/recommendations/after", query=query))
+
+    def similar(
+        self, venue: str, k: int | None = None, *, user: str | None = None, **filters: Unpack[shapes.Filters]
+    ) -> shapes.Recommendations:
+        query = _parameters(filters, venue=venue, user=user, k=k)
+        return cast(shapes.Recommendations, self._call("GET", "/recommendations/similar", query=query))
+
+    def itinerary(self, user: str, stops: int | None = None, **filters: Unpack[shapes.Filters]) -> shapes.Itinerary:
+        query = _parameters(filters, user=user, stops=stops)
+        return cast(shapes.Itinerary, self._call("GET", "/itineraries", query=query))
 
     def check_in(self, user: str, venue: str, time: shapes.Time | None = None, id: str | None = None) -> shapes.Checkin:
-        return cast(
-            shapes.Checkin,
-            self._call("POST", "/checkins", _repeatable({"user": user, "venue": venue, "time": time, "id": id})),
-        )
+        body = _repeatable({"user": user, "venue": venue, "time": time, "id": id})
+        return cast(shapes.Checkin, self._call("POST", "/checkins", body))
 
     def check_in_many(self, checkins: Iterable[shapes.NewCheckin]) -> shapes.Stored:
         """Up to 10,000. After a retry, rows that the lost attempt stored count as duplicates."""
-        return cast(
-            shapes.Stored,
-            self._call("POST", "/checkins/batch", {"checkins": [_repeatable(checkin) for checkin in checkins]}),
-        )
+        body = {"checkins": [_repeatable(checkin) for checkin in checkins]}
+        return cast(shapes.Stored, self._call("POST", "/checkins/batch", body))
 
     def checkins(self, user: str) -> Iterator[shapes.Checkin]:
         """Newest first."""
-        page = self._call("GET", "/checkins", query={"user": user})
-        yield from page["items"]
-        while page["next"]:
-            page = self._call("GET", "/checkins", query={"user": user, "cursor": page["next"]})
-            yield from page["items"]
+        return self._connection.items("/checkins", user=user)
 
     def delete_checkin(self, id: str) -> None:
-        self._call("DELETE", f"/checkins/{_segment(id)}", if_already_done=lambda: None)
+        self._delete(f"/checkins/{_segment(id)}")
 
     def put_venue(self, id: str, **details: Unpack[shapes.VenueDetails]) -> shapes.Venue:
         return cast(shapes.Venue, self._call("PUT", f"/venues/{_segment(id)}", details))
+
+    def patch_venue(self, id: str, **changes: Unpack[shapes.VenueChanges]) -> shapes.Venue:
+        """Changes only the fields given. `attributes` merge by key, and None removes a key or a field's value."""
+        return cast(shapes.Venue, self._call("PATCH", f"/venues/{_segment(id)}", changes))
 
     def put_venues(self, venues: Iterable[shapes.Venue]) -> shapes.Stored:
         """Up to 10,000."""
@@ -97,66 +93,66 @@ class Client:
     def venue(self, id: str) -> shapes.Venue:
         return cast(shapes.Venue, self._call("GET", f"/venues/{_segment(id)}"))
 
+    def venues(self) -> Iterator[shapes.Venue]:
+        """In the order of their ids, private and inactive ones too."""
+        return self._connection.items("/venues")
+
+    def categories(self) -> list[shapes.Category]:
+        """Commonest first."""
+        return cast(list[shapes.Category], self._call("GET", "/categories")["items"])
+
     def user(self, id: str) -> shapes.User:
         return cast(shapes.User, self._call("GET", f"/users/{_segment(id)}"))
 
+    def users(self) -> Iterator[shapes.User]:
+        """In the order of their ids."""
+        return self._connection.items("/users")
+
     def delete_user(self, id: str) -> None:
-        self._call("DELETE", f"/users/{_segment(id)}", if_already_done=lambda: None)
+        self._delete(f"/users/{_segment(id)}")
 
     def merge_user(self, guest: str, into: str) -> shapes.User:
-        return cast(
-            shapes.User,
-            self._call(
-                "POST", f"/users/{_segment(guest)}/merge", {"into": into}, if_already_done=lambda: self.user(into)
-            ),
-        )
+        path = f"/users/{_segment(guest)}/merge"
+        return cast(shapes.User, self._call("POST", path, {"into": into}, if_already_done=lambda: self.user(into)))
+
+    # The rest need the admin key.
+
+    def correct_category(self, category: str, kind: shapes.Kind) -> shapes.Category:
+        return cast(shapes.Category, self._call("PUT", f"/admin/categories/{_segment(category)}", {"kind": kind}))
+
+    def undo_correction(self, category: str) -> None:
+        self._delete(f"/admin/categories/{_segment(category)}")
+
+    def put_surface(self, name: str, **definition: Unpack[shapes.SurfaceDefinition]) -> shapes.Surface:
+        """Creates it, or replaces all of it."""
+        body = {**definition, "parameters": _parameters(definition.get("parameters", {}))}
+        return cast(shapes.Surface, self._call("PUT", f"/admin/surfaces/{_segment(name)}", body))
+
+    def surface(self, name: str) -> shapes.Surface:
+        return cast(shapes.Surface, self._call("GET", f"/admin/surfaces/{_segment(name)}"))
+
+    def surfaces(self) -> list[shapes.Surface]:
+        return cast(list[shapes.Surface], self._call("GET", "/admin/surfaces")["items"])
+
+    def delete_surface(self, name: str) -> None:
+        self._delete(f"/admin/surfaces/{_segment(name)}")
 
     def retrain(self, **settings: Any) -> shapes.Job:
-        """Needs the admin key, as `job` does."""
         return cast(shapes.Job, self._call("POST", "/admin/retrain", settings))
 
     def job(self, id: str) -> shapes.Job:
         return cast(shapes.Job, self._call("GET", f"/admin/jobs/{_segment(id)}"))
 
-    def _call(
-        self,
-        method: str,
-        path: str,
-        body: Any = None,
-        query: Mapping[str, Any] | None = None,
-        if_already_done: Any = None,
-    ) -> Any:
-        parameters = {name: _plain(value) for name, value in (query or {}).items() if value is not None}
-        attempt = 0
-        while True:
-            wait = 0.2 * 2**attempt
-            try:
-                response = self._http.request(method, path, json=body, params=parameters)
-            except httpx.TransportError:
-                if attempt == self._retries:
-                    raise
-            else:
-                if response.status_code == httpx.codes.NOT_FOUND and attempt and if_already_done:
-                    # The attempt whose answer was lost went through.
-                    return if_already_done()
-                if response.status_code not in _RETRIED or attempt == self._retries:
-                    return _answer(response)
-                if (asked := response.headers.get("Retry-After", "")).isdigit():
-                    wait = int(asked)
-            attempt += 1
-            clock.sleep(min(wait, _LONGEST_WAIT_S) * random.uniform(1, 1.25))
+    def _delete(self, path: str) -> None:
+        self._call("DELETE", path, if_already_done=lambda: None)
 
 
-def _answer(response: httpx.Response) -> Any:
-    if response.is_success:
-        return response.json() if response.content else None
-    try:
-        error = response.json()["error"]
-        problem = error["code"], error["message"], error["field"]
-    except (ValueError, KeyError, TypeError):
-        # From a proxy in between.
-        problem = "http", response.reason_phrase, None
-    raise CaraApiError(response.status_code, *problem)
+def _parameters(filters: Mapping[str, Any], **more: Any) -> dict[str, Any]:
+    given = {name: _plain(value) for name, value in {**more, **filters}.items() if value is not None}
+    # In a query string, a sequence would repeat the parameter.
+    if not isinstance(given.get("bbox", ""), str):
+        given["bbox"] = ",".join(map(str, given["bbox"]))
+    return given
 
 
 def _repeatable(checkin: shapes.NewCheckin) -> dict[str, Any]:

@@ -1,24 +1,47 @@
 """The JSON that the service takes and gives. Times in answers are ISO 8601 text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal, NotRequired, TypedDict
 
 Time = datetime | float | str
+# West, south, east, north.
+Box = tuple[float, float, float, float] | str
+Kind = Literal["food", "drink", "culture", "outdoors", "shop", "sport", "transport", "lodging", "work", "home", "other"]
+KindOrOuting = Kind | Literal["outing"]
 
 
-class VenueDetails(TypedDict):
+class _OptionalVenueFields(TypedDict, total=False):
+    name: str | None
+    category: str | None
+    categories: Sequence[str] | None
+    kind: Kind | None
+    private: bool | None
+    timezone: str | None
+    active: bool
+    opening_hours: str | None
+    attributes: Mapping[str, Any] | None
+    description: str | None
+
+
+class VenueDetails(_OptionalVenueFields):
     lat: float
     lon: float
-    name: NotRequired[str | None]
-    category: NotRequired[str | None]
-    timezone: NotRequired[str | None]
-    active: NotRequired[bool]
-    opening_hours: NotRequired[str | None]
+
+
+class VenueChanges(_OptionalVenueFields, total=False):
+    lat: float
+    lon: float
 
 
 class Venue(VenueDetails):
     id: str
+
+
+class Category(TypedDict):
+    category: str
+    kind: Kind
+    venues: int
 
 
 class NewCheckin(TypedDict):
@@ -55,13 +78,21 @@ class User(TypedDict):
 
 
 class Filters(TypedDict, total=False):
+    surface: str
     time: Time
     lat: float
     lon: float
     radius_km: float
+    bbox: Box
     mode: Literal["all", "new", "known"]
+    kind: KindOrOuting | Sequence[KindOrOuting]
     category: Sequence[str]
+    exclude_category: Sequence[str]
     exclude: Sequence[str]
+    filter: str
+    q: str
+    offset: int
+    include: Literal["attributes"] | Sequence[Literal["attributes"]]
     open: bool
     diversity: float
     reasons: bool
@@ -78,6 +109,8 @@ class Item(TypedDict):
     venue: str
     name: str | None
     category: str | None
+    categories: list[str]
+    kind: Kind
     lat: float
     lon: float
     distance_km: float | None
@@ -85,6 +118,10 @@ class Item(TypedDict):
     visited: bool
     open: bool | None
     reasons: list[Reason]
+    boosted: bool
+    # With include="attributes".
+    attributes: NotRequired[dict[str, Any]]
+    description: NotRequired[str | None]
 
 
 class Stop(Item):
@@ -96,14 +133,42 @@ class Answer(TypedDict):
     id: str
     model: str | None
     source: str
+    warnings: list[str]
 
 
 class Recommendations(Answer):
     items: list[Item]
 
 
+class Skipped(TypedDict):
+    venue: str
+    reason: Literal["unknown", "inactive", "private", "filtered"]
+
+
+class Ranking(Recommendations):
+    skipped: list[Skipped]
+
+
 class Itinerary(Answer):
     stops: list[Stop]
+
+
+class Boost(TypedDict):
+    filter: str
+    factor: float
+
+
+class SurfaceDefinition(TypedDict, total=False):
+    parameters: Mapping[str, Any]
+    boosts: Sequence[Boost]
+    rest_days: float | None
+
+
+class Surface(TypedDict):
+    name: str
+    parameters: dict[str, Any]
+    boosts: list[Boost]
+    rest_days: float | None
 
 
 class Job(TypedDict):

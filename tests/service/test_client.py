@@ -1,16 +1,21 @@
+import inspect
 import shutil
 import subprocess
 import sys
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
+from typing import get_args
 
 import httpx
 import pytest
 
 import cara_client
+from app.recommendations import queries, schemas
+from app.venues.schemas import VenuePatch
 from benchmarks.rig.cara import ADMIN_KEY
-from cara_client import CaraApiError, Client
+from cara_client import CaraApiError, CaraWarning, Client, shapes
+from ml.data.kinds import KINDS
 from tests.api import ABC
 
 
@@ -26,6 +31,17 @@ class Losing(httpx.BaseTransport):
         if self.calls % 2:
             raise httpx.ReadError("lost")
         return httpx.Response(response.status_code, content=response.content)
+
+
+@pytest.fixture
+def client(embedded, monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    with Client("http://testserver", ADMIN_KEY, transport=Losing(embedded.put_venues())) as client:
+        yield client
+
+
+def ids(answer):
+    return [item["venue"] for item in answer["items"]]
 
 
 def test_every_call_survives_a_lost_answer(embedded, monkeypatch):
@@ -46,6 +62,76 @@ def test_every_call_survives_a_lost_answer(embedded, monkeypatch):
         with pytest.raises(CaraApiError) as refusal:
             client.user("u")
         assert (refusal.value.status, refusal.value.field) == (404, "id")
+
+
+def test_it_ranks_and_finds_similar_venues(client):
+    client.check_in("u", "C", datetime(2026, 1, 5, tzinfo=UTC))
+    ranking = client.rank("u", iter(["A", "B", "C", "Z"]), category="cafe", time=datetime(2026, 1, 6, tzinfo=UTC))
+    assert ids(ranking) == ["C", "A"]
+    assert ranking["skipped"] == [{"venue": "B", "reason": "filtered"}, {"venue": "Z", "reason": "unknown"}]
+    assert ids(client.similar("A")) == ["C", "B"]
+    assert ids(client.similar("A", user="u", mode="new")) == ["B"]
+    assert ids(client.after("A", user="u", mode="known")) == ["C"]
+
+
+@pytest.mark.parametrize("bbox", [(-74, 40.7505, -73.9, 40.7515), "-74,40.7505,-73.9,40.7515"])
+def test_a_box_is_a_tuple_or_text(client, bbox):
+    client.put_surface("view", parameters={"bbox": bbox})
+    assert ids(client.recommend("u", bbox=bbox)) == ["B"]
+    assert ids(client.rank("u", ABC, bbox=bbox)) == ["B"]
+    assert ids(client.recommend("u", surface="view")) == ["B"]
+
+
+def test_a_patch_sends_none_to_remove(client):
+    client.patch_venue("A", attributes={"price": 2, "wifi": True})
+    venue = client.patch_venue("A", name=None, attributes={"wifi": None})
+    assert (venue["name"], venue["category"], venue["attributes"]) == (None, "cafe", {"price": 2})
+
+
+def test_it_corrects_a_category_and_takes_that_back(client):
+    client.patch_venue("B", category="Bar / Grill")
+    before = client.categories()
+    assert before[0] == {"category": "cafe", "kind": "drink", "venues": 2}
+    assert client.correct_category("Bar / Grill", "home")["venues"] == 1
+    assert client.venue("B")["private"]
+    client.undo_correction("Bar / Grill")
+    assert client.categories() == before
+
+
+def test_a_surfaces_length_holds_unless_the_call_gives_one(client):
+    boosts = [{"filter": "category = 'bar'", "factor": 1_000}]
+    stored = client.put_surface("app/top", parameters={"k": 1, "stops": 2}, boosts=boosts, rest_days=7)
+    assert client.surface("app/top") == stored
+    assert ids(client.recommend("u", surface="app/top")) == ["B"]
+    assert ids(client.after("A", surface="app/top")) == ["B"]
+    assert len(client.itinerary("u", surface="app/top")["stops"]) == 2
+    assert len(ids(client.recommend("u", 3, surface="app/top"))) == 3
+    client.delete_surface("app/top")
+    assert [surface["name"] for surface in client.surfaces()] == ["discover", "outing"]
+
+
+def test_it_lists_venues_and_users_over_several_pages(client):
+    names = [f"n{number:03}" for number in range(230)]
+    client.put_venues({"id": name, "lat": 40.75, "lon": -73.99} for name in names)
+    client.check_in_many({"user": name, "venue": "A"} for name in names)
+    assert [venue["id"] for venue in client.venues()] == [*ABC, *names]
+    assert [user["id"] for user in client.users()] == names
+
+
+def test_a_typo_warns_at_the_callers_line(client):
+    with pytest.warns(CaraWarning, match="'categroy'.*did you mean 'category'") as caught:
+        answer, line = client.recommend("u", categroy="Bar"), inspect.currentframe().f_lineno
+    assert [(warning.filename, warning.lineno) for warning in caught] == [(__file__, line)]
+    assert answer["warnings"] == [str(caught[0].message)]
+
+
+def test_its_types_name_what_the_service_takes_and_gives():
+    arguments = {"user", "k"}
+    assert shapes.Filters.__annotations__.keys() | arguments == queries.RecommendationQuery.model_fields.keys()
+    assert shapes.Stop.__annotations__.keys() == schemas.Stop.model_fields.keys()
+    assert shapes.Ranking.__annotations__.keys() == schemas.Ranking.model_fields.keys()
+    assert shapes.VenueChanges.__annotations__.keys() == VenuePatch.model_fields.keys()
+    assert get_args(shapes.Kind) == KINDS
 
 
 def test_retries_follow_retry_after_and_end(monkeypatch):

@@ -1,0 +1,77 @@
+"""Every call can be repeated without harm, so each is retried after a lost connection or an overload."""
+
+import random
+import time
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import httpx
+
+from cara_client.errors import CaraApiError, warn
+
+_RETRIED = {429, 502, 503, 504}
+_LONGEST_WAIT_S = 10.0
+
+
+class Connection:
+    def __init__(self, http: httpx.Client, retries: int) -> None:
+        self._http = http
+        self._retries = retries
+
+    def close(self) -> None:
+        self._http.close()
+
+    def call(
+        self,
+        method: str,
+        path: str,
+        body: Any = None,
+        query: Mapping[str, Any] | None = None,
+        if_already_done: Callable[[], Any] | None = None,
+    ) -> Any:
+        attempt = 0
+        while True:
+            wait = 0.2 * 2**attempt
+            try:
+                response = self._http.request(method, path, json=body, params=query)
+            except httpx.TransportError:
+                if attempt == self._retries:
+                    raise
+            else:
+                if response.status_code == httpx.codes.NOT_FOUND and attempt and if_already_done:
+                    # The attempt whose answer was lost went through.
+                    return if_already_done()
+                if response.status_code not in _RETRIED or attempt == self._retries:
+                    return _answer(response)
+                if (asked := response.headers.get("Retry-After", "")).isdigit():
+                    wait = int(asked)
+            attempt += 1
+            time.sleep(min(wait, _LONGEST_WAIT_S) * random.uniform(1, 1.25))
+
+    def items(self, path: str, **query: Any) -> Iterator[Any]:
+        """Of all pages. Each is fetched when it is reached."""
+        page = self.call("GET", path, query=query)
+        yield from page["items"]
+        while page["next"]:
+            page = self.call("GET", path, query={**query, "cursor": page["next"]})
+            yield from page["items"]
+
+
+def _answer(response: httpx.Response) -> Any:
+    if not response.is_success:
+        raise _refusal(response)
+    if not response.content:
+        return None
+    answer = response.json()
+    for text in answer.get("warnings", ()):
+        warn(text)
+    return answer
+
+
+def _refusal(response: httpx.Response) -> CaraApiError:
+    try:
+        error = response.json()["error"]
+        return CaraApiError(response.status_code, error["code"], error["message"], error["field"])
+    except (ValueError, KeyError, TypeError):
+        # From a proxy in between.
+        return CaraApiError(response.status_code, "http", response.reason_phrase, None)
