@@ -11,6 +11,7 @@ from implicit.cpu.als import AlternatingLeastSquares
 from scipy import sparse, special
 from threadpoolctl import threadpool_limits
 
+from benchmarks.rig.trained import trained_on
 from ml.arrays import Array, top
 from ml.catalogue.catalogue import Catalogue
 from ml.data.clock import HOUR
@@ -23,7 +24,6 @@ from ml.evaluation.protocol import Dates
 from ml.evaluation.statistics import paired_p_value
 from ml.models.base import Recommender
 from ml.models.counting import visit_counts
-from ml.models.plus.model import CaraPlus
 from ml.models.served import requests, score_artifact
 from ml.recommend.itinerary import USUAL_TRAVEL_S, plan
 from ml.recommend.order import Ordering
@@ -31,7 +31,7 @@ from ml.recommend.select import Filters
 from ml.serving.artifact import Artifact
 from ml.serving.registry import load_scorer
 from ml.serving.scorer import Candidates
-from ml.settings import SERVABLE, Run
+from ml.settings import Run
 
 BINS = (0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1.01)
 STOPS = 5
@@ -145,11 +145,7 @@ def main(
 ) -> None:
     protocol = NextVenue(load_dataset([data]), Dates())
     with threadpool_limits(1):
-        if not model.exists():
-            trained = CaraPlus(SERVABLE["cara-plus"])
-            trained.fit(protocol.split, Run())
-            model.write_bytes(trained.artifact.to_bytes())
-        artifact = Artifact.from_bytes(model.read_bytes())
+        artifact = trained_on(protocol, model)
         calibration(artifact, protocol.data, protocol.targets)
         if outings := find_outings(protocol.data, protocol.targets):
             itineraries(artifact, protocol.data, outings)
