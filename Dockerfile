@@ -11,7 +11,9 @@ COPY app app
 COPY cara_client cara_client
 COPY migrations migrations
 COPY ml ml
-RUN /opt/cara/bin/pip install -c constraints.txt .
+# `text` adds what CARA_TEXT_MODEL needs.
+ARG EXTRAS=
+RUN /opt/cara/bin/pip install -c constraints.txt ".${EXTRAS:+[$EXTRAS]}"
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --create-home --home-dir /data cara

@@ -2,7 +2,10 @@
 name: cara
 
 x-cara: &cara
-  build: .
+  build:
+    context: .
+    args:
+      EXTRAS: ${CARA_EXTRAS:-}
   init: true
   restart: unless-stopped
   stop_grace_period: 30s
@@ -27,6 +30,8 @@ services:
       CARA_ADMIN_KEY: ${CARA_ADMIN_KEY:?set CARA_ADMIN_KEY in .env}
       CARA_TILE_URL: ${CARA_TILE_URL:-}
       CARA_ANSWER_RETENTION_DAYS: ${CARA_ANSWER_RETENTION_DAYS:-}
+      CARA_STRICT_PARAMETERS: ${CARA_STRICT_PARAMETERS:-}
+      CARA_TEXT_MODEL: ${CARA_TEXT_MODEL:-}
     ports: ["${CARA_LISTEN:-127.0.0.1:8000}:8000"]
     depends_on:
       postgres: { condition: service_healthy }
