@@ -30,6 +30,7 @@ BATCH_ROWS = 25_000
 Item = TypeVar("Item")
 CheckedVenues = Sequence[tuple[VenueRecord, InputTable]]
 _DROPPABLE = {field.name for field in VENUE_FIELDS if field.droppable}
+_DECIDE_PRIVACY = ("private", "kind", "category", "categories")
 Origin = tuple[InputTable, Row]
 
 
@@ -87,7 +88,9 @@ class Importer:
             venues, new = self.database.write(_overlay_venues, checked)
             self.counts["new venues"] += new
         self.counts["private"] += sum(venue["private"] for venue in venues)
-        self.counts["uncategorised"] += sum(not venue["categories"] and venue["kind"] == "other" for venue in venues)
+        uncategorised = {venue["id"] for venue in venues if not venue["categories"] and venue["kind"] == "other"}
+        with_own_column = {venue["id"] for venue, table in checked if "private" in table.columns.index}
+        self.counts["uncategorised"] += len(uncategorised - with_own_column)
 
     def _checked(self, fields: dict[str, Any]) -> VenueRecord:
         given = {name: value for name, value in fields.items() if value is not None}
@@ -96,7 +99,7 @@ class Importer:
         except ValidationError as error:
             faulty = {str(fault["loc"][0]) for fault in error.errors()} & _DROPPABLE
         venue = NewVenue.model_validate({name: value for name, value in given.items() if name not in faulty})
-        self.counts.update(f"dropped {name}" for name in faulty)
+        self.counts.update(f"dropped {name}" for name in sorted(faulty))
         return dict(venue)
 
     def _resolve(
@@ -134,6 +137,7 @@ def _overlay_venues(connection: Connection, batch: CheckedVenues) -> tuple[Seque
 def _overlaid(connection: Connection, batch: CheckedVenues) -> list[VenueRecord]:
     """A venue file changes only the fields that it has columns for. A check-in row never changes a stored venue."""
     stored = venue_store.find(connection, [venue["id"] for venue, _ in batch])
+    corrections = categories.corrections(connection)
     venues = []
     for venue, table in batch:
         if (before := stored.get(venue["id"])) is None:
@@ -143,8 +147,9 @@ def _overlaid(connection: Connection, batch: CheckedVenues) -> list[VenueRecord]
         else:
             changes = {name: venue[name] for name in table.columns.index}
             # An empty cell never makes a private venue public.
-            if changes.get("private", True) is None:
-                del changes["private"]
+            for name in _DECIDE_PRIVACY if with_derived(before, corrections)["private"] else ["private"]:
+                if changes.get(name) in (None, "", []):
+                    changes.pop(name, None)
             if (before["lat"], before["lon"]) != (venue["lat"], venue["lon"]):
                 changes.setdefault("timezone", None)
             # A file's attributes replace the stored ones, so that a key that it has lost goes too.

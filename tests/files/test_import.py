@@ -1,12 +1,13 @@
 import csv
 import json
+import re
 
 import pytest
 
 from app.transfer.commands import export_to, import_paths
 from ml.data.files.table import Options
 from ml.errors import DataError
-from tests.api import HOUR, MONDAY, city_model
+from tests.api import DAY, HOUR, MONDAY, city_model
 
 SNAP = """\
 1\t2010-10-19T23:55:27Z\t40.75\t-73.99\tA
@@ -15,6 +16,13 @@ SNAP = """\
 1\t2010-10-17T23:42:03Z\t0.0\t0.0\tnull-island
 1\t2010-10-16T18:50:42Z\t200\t-73.99\toff-the-map
 1\t2010-10-12T23:58:03Z\t51.48\t0.0\tgreenwich
+"""
+DETAILED = """\
+id,lat,lon,categories,kind,private,attributes,description
+cafe,40.75,-73.99,"[""Cafe"", ""Bakery""]",,,"{""price"": 2, ""tags"": [""cake""]}",With a garden
+flat,40.75,-73.99,Home (private),,,,
+club,40.75,-73.99,Bar,Culture,yes,,
+odd,40.75,-73.99,[closed] Park,castle,,{price},
 """
 HOSTILE = ["=SUM(A1)", "<img src=x onerror=alert(1)>", ' two  spaces, "quotes" ']
 
@@ -91,7 +99,7 @@ def test_an_export_moves_everything_from_sqlite_unchanged(start, storage, run_im
     export_to(source.database, tmp_path / "first")
 
     run_import(target, *(tmp_path / "first").iterdir())
-    assert "Stored 0 venues, 0 users, 0 checkins, 0 jobs, 0 answers, 0 models" in run_import(target, tmp_path / "first")
+    assert not re.search("Stored.*[1-9]", run_import(target, tmp_path / "first"))
     export_to(target.database, tmp_path / "second")
     assert {path.name: path.read_bytes() for path in (tmp_path / "first").iterdir()} == {
         path.name: path.read_bytes() for path in (tmp_path / "second").iterdir()
@@ -118,3 +126,56 @@ def test_a_model_trained_on_files_can_be_served(embedded, run_import, tmp_path):
     (tmp_path / "model.safetensors").write_bytes(city_model().to_bytes())
     run_import(embedded.with_city(model=False), tmp_path / "model.safetensors")
     assert embedded.ask("u1")["model"].startswith("file-")
+
+
+def test_a_file_gives_venues_their_details_and_the_summary_counts_the_private(api, run_import):
+    assert "Private venues: 2." in run_import(api, venues=DETAILED, dry_run=True)
+    printed = run_import(api, venues=DETAILED)
+    assert "Private venues: 2." in printed
+    assert re.findall(r"Warning: 1 venues were kept without their (\w+)", printed) == ["attributes", "kind"]
+    assert "no categories" not in printed
+    fields = ("categories", "kind", "private", "attributes", "description")
+    assert {venue["id"]: [venue[name] for name in fields] for venue in api.ok("GET", "/venues")["items"]} == {
+        "cafe": [["Cafe", "Bakery"], "drink", False, {"price": 2, "tags": ["cake"]}, "With a garden"],
+        "flat": [["Home (private)"], "home", True, {}, None],
+        "club": [["Bar"], "culture", True, {}, None],
+        "odd": [["[closed] Park"], "outdoors", False, {}, None],
+    }
+    assert api.top("u", q="garden", filter="tags = 'cake'") == ["cafe"]
+
+
+def test_the_summary_warns_when_nothing_tells_homes_from_other_venues(embedded, run_import):
+    assert "2 of 2 venues have no categories to tell homes by" in run_import(embedded, snap=SNAP)
+    assert "Warning" not in run_import(embedded, venues="id,lat,lon,private\nA,1,2,no\ngreenwich,1,2,\n")
+
+
+def test_an_empty_cell_never_makes_a_private_venue_public(embedded, run_import):
+    run_import(embedded, venues=DETAILED)
+    run_import(embedded, venues="id,lat,lon,category,kind,private\nflat,40.75,-73.99,,,\nclub,40.75,-73.99,,,\n")
+    assert sorted(embedded.top("stranger")) == ["cafe", "odd"]
+    run_import(embedded, venues="id,lat,lon,category,private\nflat,40.75,-73.99,Cafe,\nclub,40.75,-73.99,,no\n")
+    assert sorted(embedded.top("stranger")) == ["cafe", "club", "flat", "odd"]
+
+
+def test_a_restored_export_keeps_details_corrections_surfaces_and_rest(start, storage, run_import, tmp_path):
+    source, target = start(home=tmp_path / "source").put_venues(), start(**storage)
+    run_import(source, venues=DETAILED)
+    source.check_in("u", "flat", MONDAY - DAY)
+    source.ok("PUT", "/admin/categories/Bar", {"kind": "home"})
+    source.ok("DELETE", "/admin/surfaces/discover")
+    surface = {
+        "parameters": {"bbox": "-74,40,-73,41"},
+        "boosts": [{"filter": "price = 2", "factor": 9}],
+        "rest_days": 7,
+    }
+    source.ok("PUT", "/admin/surfaces/outing", surface)
+    assert source.top("u", surface="outing", time=MONDAY, k=1) == ["flat"]
+    export_to(source.database, tmp_path / "export")
+    run_import(target, tmp_path / "export")
+
+    for path in ("/venues", "/categories", "/admin/surfaces"):
+        assert target.ok("GET", path) == source.ok("GET", path)
+    query = {"surface": "outing", "time": MONDAY + DAY, "include": "attributes"}
+    assert target.ask("u", **query)["items"] == source.ask("u", **query)["items"]
+    assert target.top("u", **query) == ["cafe", "A", "odd", "C", "flat"]
+    assert target.ok("PATCH", "/venues/flat", {"category": "Cafe"})["private"] is False

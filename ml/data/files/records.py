@@ -19,6 +19,7 @@ _YES = {"true", "t", "yes", "y", "1", "1.0"}
 _NO = {"false", "f", "no", "n", "0", "0.0"}
 _SPLIT_NAMES = SPLITS | {"training": SPLITS["train"], "val": SPLITS["validation"], "valid": SPLITS["validation"]}
 _CLOCK_ALONE = re.compile(r"\d\d?:\d\d")
+_JSON_TEXTS = re.compile(r'\s*\[\s*["\]]')
 _DEGREES = re.compile(r"([+-]?\d+(?:\.\d*)?(?:e[+-]?\d+)?)\s*°?\s*([NSEW]?)", re.IGNORECASE)
 
 
@@ -172,7 +173,13 @@ def _split(cell: Any) -> int:
     return _SPLIT_NAMES[str(cell).lower()]
 
 
+def _unpacked(cell: Any) -> Any:
+    """A delimited file can hold a list only as JSON."""
+    return _or_as_it_is(json.loads)(cell) if isinstance(cell, str) and _JSON_TEXTS.match(cell) else cell
+
+
 def _texts(cell: Any) -> Any:
+    cell = _unpacked(cell)
     return [_text(member) or "" for member in cell] if isinstance(cell, list) else [_text(cell) or ""]
 
 
@@ -205,5 +212,7 @@ _VENUE_DETAILS = {
     for field in VENUE_FIELDS
     if not field.required
 }
+# Its column may be that of all the categories.
+_VENUE_DETAILS["category"] = lambda cell: _text(_unpacked(cell))
 # A file's times may be read in it, so it cannot wait.
 _VENUE_DETAILS["timezone"] = to_zone
