@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, WithJsonSchema
 
 from app.errors import InvalidError
-from app.fields import Id, Label, Latitude, Longitude
+from app.fields import Id, Label, Latitude, Longitude, not_boolean
 from ml.catalogue.areas import Box
 from ml.catalogue.catalogue import Position
 from ml.catalogue.conditions import parse_filter
@@ -23,14 +23,19 @@ def _listed(value: object) -> object:
 
 
 def _parsable(text: str) -> str:
+    if "\0" in text:
+        raise ValueError(f"a NUL character at position {text.index(chr(0)) + 1}")
     if text.strip():
         parse_filter(text)
     return text.strip()
 
 
 def _box(value: Any) -> Box:
+    edges = value.split(",") if isinstance(value, str) else value
     try:
-        box = Box(*map(float, value.split(",") if isinstance(value, str) else list(value)))
+        if not isinstance(edges, list | tuple) or any(isinstance(edge, bool) for edge in edges):
+            raise TypeError
+        box = Box(*map(float, edges))
     except (TypeError, ValueError, OverflowError):
         raise ValueError("must be four numbers, west,south,east,north, as in -74.02,40.70,-73.96,40.76") from None
     if not all(map(math.isfinite, box)) or max(abs(box.west), abs(box.east)) > 180:
@@ -42,25 +47,28 @@ def _box(value: Any) -> Box:
 
 # In a body, one value may stand for a list of one, as it does in a query string.
 _REPEATABLE = BeforeValidator(_listed)
+_NUMBER = BeforeValidator(not_boolean)
 _BOX_SCHEMA = {"type": "string", "examples": ["-74.02,40.70,-73.96,40.76"]}
 BoxText = Annotated[Box, BeforeValidator(_box), WithJsonSchema(_BOX_SCHEMA)]
 FilterText = Annotated[str, AfterValidator(_parsable)]
 KindName = Literal[*KINDS, "outing"]  # type: ignore[valid-type]
-Length = Annotated[int, Field(ge=1, le=500, description="A shorter list is a prefix of a longer one.")]
+Length = Annotated[int, Field(ge=1, le=500, description="A shorter list is a prefix of a longer one."), _NUMBER]
 Offset = Annotated[
-    int, Field(ge=0, lt=LONGEST_LIST, description=f"Skips that many. With `k`, at most {LONGEST_LIST:,}.")
+    int, Field(ge=0, lt=LONGEST_LIST, description=f"Skips that many. With `k`, at most {LONGEST_LIST:,}."), _NUMBER
 ]
-Stops = Annotated[int, Field(ge=1, le=12, description="How many venues the plan visits.")]
+Stops = Annotated[int, Field(ge=1, le=12, description="How many venues the plan visits."), _NUMBER]
+
+
+def check_page(offset: int, k: int, field: str) -> None:
+    if offset + k > LONGEST_LIST:
+        raise InvalidError(f"with k, must be at most {LONGEST_LIST:,}: narrow the list with a filter", field)
 
 
 class ListParameters(BaseModel):
     lat: Latitude | None = Field(None, description="Where the user is, with `lon`. By default, at their last check-in.")
     lon: Longitude | None = Field(None, description="With `lat`.")
-    radius_km: float | None = Field(
-        None,
-        gt=0,
-        allow_inf_nan=False,
-        description="A hard limit around the position: 25 with `lat` and `lon` and no `bbox`, else none.",
+    radius_km: Annotated[float, Field(gt=0, allow_inf_nan=False), _NUMBER] | None = Field(
+        None, description="A hard limit around the position: 25 with `lat` and `lon` and no `bbox`, else none."
     )
     bbox: BoxText | None = Field(
         None, description="A map's view: west,south,east,north. It may cross the antimeridian."
@@ -87,19 +95,20 @@ class ListParameters(BaseModel):
         None, description="Words in the name, categories, description or text attributes. The last may be a prefix."
     )
     open: bool = Field(False, description="Drop venues known to be closed. Unknown hours count as open.")
-    diversity: float = Field(0, ge=0, le=1, description="Trades score for a mix of categories.")
+    diversity: Annotated[float, Field(ge=0, le=1), _NUMBER] = Field(
+        0, description="Trades score for a mix of categories."
+    )
     reasons: bool = Field(True, description="False leaves `reasons` empty, which saves a little time.")
     include: Annotated[list[Literal["attributes"]], _REPEATABLE] = Field(
         [], description="`attributes`: items carry their `attributes` and `description`."
     )
 
-    def position(self) -> Position | None:
+    def position(self, prefix: str = "") -> Position | None:
         if self.lat is None and self.lon is None:
             return None
         if self.lat is None or self.lon is None:
-            raise InvalidError(
-                "is required too: give both lat and lon, or neither", "lat" if self.lat is None else "lon"
-            )
+            absent = "lat" if self.lat is None else "lon"
+            raise InvalidError("is required too: give both lat and lon, or neither", prefix + absent)
         return self.lat, self.lon
 
     def filters(self, more_conditions: Sequence[str | None] = ()) -> Filters:

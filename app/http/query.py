@@ -21,13 +21,20 @@ def parse_query(
     """In one validation, where FastAPI's own way takes as long as scoring a city. With any warnings."""
     is_repeatable = _parameters(schema)
     values: dict[str, Any] = {}
+    overwritten = set()
     for name, value in request.query_params.multi_items():
         if is_repeatable.get(name):
             values.setdefault(name, []).append(value)
         else:
+            if name in is_repeatable and values.get(name, value) != value:
+                overwritten.add(name)
             values[name] = value
     values |= body or {}
     warnings = _unknown(request, values, is_repeatable, strict)
+    for name in sorted(overwritten):
+        if _is_strict(request, strict):
+            raise InvalidError("takes one value, and was given several", name)
+        warnings.append(f"The parameter {name!r} takes one value, so only the last was used.")
     try:
         return schema.model_validate(values), warnings
     except ValidationError as error:
@@ -55,11 +62,15 @@ def _parameters(schema: type[BaseModel]) -> dict[str, bool]:
     return {field.alias or name: get_origin(field.annotation) is list for name, field in schema.model_fields.items()}
 
 
+def _is_strict(request: Request, strict_route: bool) -> bool:
+    return strict_route or service_of(request).settings.strict_parameters
+
+
 def _unknown(request: Request, given: Iterable[str], known: Collection[str], strict: bool) -> list[str]:
     warnings = []
     for name in islice((name for name in given if name not in known), MOST_WARNINGS):
         shown = name[:60].encode(errors="replace").decode()
-        if strict or service_of(request).settings.strict_parameters:
+        if _is_strict(request, strict):
             raise InvalidError(f"is not a parameter here{suggestion(name, known)}", shown)
         warnings.append(f"The parameter {shown!r} is not known here, and was ignored{suggestion(name, known)}")
     return warnings

@@ -1,8 +1,10 @@
 """What a caller can ask for."""
 
-from pydantic import Field
+from typing import Annotated
 
-from app.fields import Id, Seconds
+from pydantic import BeforeValidator, Field
+
+from app.fields import Id, Seconds, not_boolean
 from app.parameters import Length, ListParameters, Offset, Stops
 
 MOST_RANKED = 1_000
@@ -30,7 +32,9 @@ class RecommendationQuery(UserQuery):
 
 class RankQuery(UserQuery):
     venues: list[Id] = Field(max_length=MOST_RANKED, description="The ids to put in order.", examples=[["v17"]])
-    k: int = Field(MOST_RANKED, ge=1, le=MOST_RANKED, description="By default, all that pass the filters.")
+    k: Annotated[int, Field(ge=1, le=MOST_RANKED), BeforeValidator(not_boolean)] = Field(
+        MOST_RANKED, description="By default, all that pass the filters."
+    )
     offset: Offset = 0
 
 

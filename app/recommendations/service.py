@@ -179,6 +179,8 @@ class RecommendationService:
         if query.log and listing.user_id and (predicts or query.surface):
             venues = listing.scorer.catalogue.indices(item["venue"] for item in answer["items"])
             model = answer["model"] if listing.source == "model" else None
+            # A caller's own venues, or a later page, would skew the hit rate.
+            is_top_of_all = listing.among is None and not listing.page.offset
             self.log.add(
                 answer["id"],
                 listing.user_id,
@@ -187,7 +189,7 @@ class RecommendationService:
                 venues,
                 query.surface,
                 listing.request.time,
-                predicts,
+                predicts and is_top_of_all,
             )
             if listing.surface.rest_days:
                 await self.log.written()

@@ -7,6 +7,7 @@ import numpy as np
 
 from app.edition import Edition
 from app.errors import InvalidError
+from app.parameters import check_page
 from app.recommendations.queries import ListQuery
 from app.surfaces.schemas import SurfaceDefinition
 from app.surfaces.store import unknown_surface
@@ -19,7 +20,6 @@ from ml.catalogue.search import match_words
 from ml.recommend.order import Boost, Ordering
 from ml.recommend.select import Filters
 from ml.recommend.warnings import unknown_names
-from ml.serving.shortlist import LONGEST_LIST
 
 Query = TypeVar("Query", bound=ListQuery)
 NO_SURFACE = SurfaceDefinition()
@@ -47,8 +47,7 @@ def on_surface(edition: Edition, query: Query) -> tuple[Query, SurfaceDefinition
 def steer(
     catalogue: Catalogue, query: ListQuery, surface: SurfaceDefinition, page: Ordering, text_model: TextModel | None
 ) -> Steering:
-    if page.offset + page.k > LONGEST_LIST:
-        raise InvalidError(f"with k, must be at most {LONGEST_LIST:,}: narrow the list with a filter", "offset")
+    check_page(page.offset, page.k, "offset")
     _require_fitting_types(catalogue, query.filter, "filter")
     filters = query.filters([surface.defaults.get("filter")])
     if query.q and query.q.strip():

@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from app.errors import InvalidError, invalid
 from app.fields import Id, Input, not_boolean
-from app.parameters import FilterText, Length, ListParameters, Offset, Stops
+from app.parameters import FilterText, Length, ListParameters, Offset, Stops, check_page
 from ml.recommend.warnings import suggestion
 
 MOST_BOOSTS = 20
@@ -62,7 +62,8 @@ class SurfaceDefinition(Input):
         except ValidationError as error:
             fault = error.errors()[0]
             raise invalid({**fault, "loc": ("parameters", *fault["loc"])}) from None
-        checked.position()
+        checked.position(prefix="parameters.")
+        check_page(checked.offset, checked.k, "parameters.offset")
         return {name: getattr(checked, name) for name in checked.model_fields_set}
 
 

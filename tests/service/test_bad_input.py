@@ -7,6 +7,7 @@ from app.http.admission import BATCH_BODY_LIMIT
 
 JSON = {"Content-Type": "application/json"}
 CHECKIN, VENUE = {"user": "u", "venue": "A"}, {"lat": 1, "lon": 1}
+NAN = float("nan")
 BODIES = [
     *(
         ("POST", "/checkins", CHECKIN, "user", value)
@@ -37,6 +38,21 @@ BODIES = [
     *(("PUT", "/venues/new", VENUE, "name", value) for value in ("a\0b", "\udfff", "x" * 513)),
     *(("PUT", "/venues/new", VENUE, "timezone", value) for value in ("Mars/Olympus", "../../etc/passwd", "")),
     ("PUT", "/venues/new", VENUE, "opening_hours", "nine to five"),
+    *(
+        (method, path, VENUE, field, value)
+        for method, path in (("PUT", "/venues/new"), ("PATCH", "/venues/A"))
+        for field, values in {
+            "attributes": [[], {"": 1}, {"a\0": 1}, *({"a": odd} for odd in ("\0", "\ud800", NAN, 10**400, {}, [1]))],
+            "categories": ["Cafe", ["a\0"], ["x" * 513], ["x"] * 21],
+            "description": ["a\0", "\ud800", "x" * 2_001],
+            "kind": ["outing", 1],
+            "private": ["yes", 0],
+            "active": [None],
+        }.items()
+        for value in values
+    ),
+    ("PATCH", "/venues/A", {}, "lat", None),
+    ("PUT", "/admin/categories/bar", {}, "kind", "outing"),
     ("POST", "/checkins/batch", {}, "checkins", [CHECKIN] * 10_001),
     ("POST", "/venues/batch", {}, "venues", [VENUE] * 10_001),
     *(
@@ -59,6 +75,28 @@ QUERIES = [
     ("exclude.0", "exclude=%00"),
     ("exclude", "exclude=x&" * 1001),
     ("category", "category=x&" * 101),
+    ("kind.0", "kind=food,drink"),
+    ("include.0", "include=everything"),
+    ("q", "q=%00"),
+    ("surface", "surface=%00"),
+    ("offset", "offset=-1"),
+    ("offset", "offset=1991"),
+    *(("bbox", f"bbox={box}") for box in ("", "1,2,3", "nan,0,1,1", "0,2,1,1", "0,0,181,1", "0,0,1,1e400")),
+    *(("filter", f"filter={text}") for text in ("(" * 10_000, "(" * 1_000, "NOT " * 400 + "a = 1", "a = 1;")),
+]
+# What no parameter in a body can use.
+ODD = [NAN, float("inf"), -(10**400), "a\0", "\ud800", {"1": 1}, [[]], [None], [NAN] * 4, ["\ud800"], [True] * 4]
+NUMBERS = ("k", "offset", "radius_km", "diversity", "lat")
+PARAMETERS = (*NUMBERS, "bbox", "mode", "kind", "category", "exclude_category", "exclude", "filter", "q", "include")
+BAD_PARAMETERS = [
+    *((name, value) for name in (*PARAMETERS, "open", "reasons") for value in ODD),
+    *((name, True) for name in NUMBERS),
+    ("bbox", dict.fromkeys("1234")),
+    ("bbox", [0, 0, 10**400, 1]),
+    *(("filter", f"name = '{text}'") for text in ("\0", "\ud800")),
+    ("filter", '"\ud800" = 1'),
+    ("filter", "name > 1"),
+    ("offset", 1_999),
 ]
 
 
@@ -112,3 +150,40 @@ def test_brackets_inside_text_are_not_nesting(embedded):
 def test_unknown_routes_and_methods_use_the_error_shape(embedded):
     assert embedded.refused(404, "GET", "/nothing")["code"] == "not_found"
     assert embedded.refused(405, "DELETE", "/recommendations")["code"] == "method_not_allowed"
+
+
+def field_at_fault(api, method, path, body):
+    response = api.request(method, path, content=json.dumps(body), headers=JSON)
+    return response.json()["error"]["field"] if response.status_code == 422 else f"status {response.status_code}"
+
+
+def test_a_bad_value_in_a_ranking_is_named(embedded):
+    embedded.put_venues()
+    own = [(name, value) for name in ("user", "venues", "time", "surface", "model", "log") for value in ODD]
+    for name, value in [*BAD_PARAMETERS, *own, ("venues", ["A"] * 1_001), ("venues", None)]:
+        field = field_at_fault(embedded, "POST", "/rank", {"user": "u", "venues": ["A"], "k": 5, name: value})
+        assert field.split(".")[0] == name, (name, value)
+    assert [field_at_fault(embedded, "POST", "/rank", body) for body in ([], "A", 5, None)] == ["body"] * 4
+    assert field_at_fault(embedded, "POST", "/rank", {"user": "u", "venues": [], "\ud800": 1}) == "?"
+
+
+def test_a_bad_surface_is_named_and_not_stored(embedded):
+    boost = {"filter": "partner = true", "factor": 2}
+    for field, body in [
+        *((f"parameters.{name}", {"parameters": {name: value}}) for name, value in BAD_PARAMETERS),
+        *(("parameters", {"parameters": {name: 1}}) for name in ("user", "surface", "categroy", "\ud800")),
+        ("parameters.lon", {"parameters": {"lat": 1}}),
+        *((name, {name: value}) for name in ("rest_days", "boosts") for value in (*ODD, True)),
+        *((f"boosts.0.{name}", {"boosts": [boost | {name: value}]}) for name in boost for value in (*ODD, 0, "")),
+        ("boosts.0.filter", {"boosts": [boost | {"filter": "name = '\ud800'"}]}),
+    ]:
+        assert field_at_fault(embedded, "PUT", "/admin/surfaces/new", body).startswith(field), body
+    embedded.refused(404, "GET", "/admin/surfaces/new")
+
+
+def test_a_bad_filter_is_told_by_its_position_or_its_type(embedded):
+    embedded.put_venues({"A": VENUE | {"attributes": {"price": 1}}})
+    for text, words in {"price <": "position 8", "price < 'cheap'": "price is a number"}.items():
+        assert words in embedded.refused(422, "GET", "/recommendations", user="u", filter=text)["message"]
+    for number in ("1e400", "9" * 400, "-1e-400"):
+        assert embedded.get("/recommendations", params={"user": "u", "filter": f"price < {number}"}).status_code < 500
