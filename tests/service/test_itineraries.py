@@ -41,3 +41,14 @@ def test_filters_hold_for_every_stop(embedded):
     query = {"user": "u1", "time": MONDAY + 3 * HOUR, "stops": 4, "mode": "new", "category": "pub"}
     stops = embedded.with_city().ok("GET", "/itineraries", **query)["stops"]
     assert [(stop["category"], stop["visited"]) for stop in stops] == [("Pub", False)] * 4
+
+
+def test_closed_stops_are_left_out_unless_they_are_allowed(embedded):
+    embedded.put_venues({"unknown": ABC["A"], "closed": ABC["B"] | {"opening_hours": "20:00-23:00"}})
+    embedded.ok("PUT", "/admin/surfaces/any-hour", {"parameters": {"open": False}})
+
+    def stops(**query):
+        return {stop["venue"] for stop in embedded.ok("GET", "/itineraries", user="u", time=MONDAY, **query)["stops"]}
+
+    assert stops() == stops(surface="any-hour", open=True) == {"unknown"}
+    assert stops(open=False) == stops(surface="any-hour") == {"unknown", "closed"}

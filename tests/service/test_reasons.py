@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from tests.api import DAY, HOUR, MONDAY, small_city
+from tests.api import ABC, DAY, HOUR, MONDAY, small_city
 
 
 @pytest.mark.parametrize("model", [True, False])
@@ -53,7 +53,7 @@ def test_every_reason_is_borne_out_by_the_checkins(embedded, model):
                     elif code == "near":
                         assert item["distance_km"] <= (1.5 if "km" not in text else 5)
     assert given.keys() >= (
-        {"visits", "routine", "near", "home", "popular", "busy"} if model else {"visits", "routine", "near"}
+        {"visits", "routine", "near", "home", "busy"} if model else {"visits", "routine", "near", "popular"}
     )
 
 
@@ -68,3 +68,43 @@ def test_a_habit_and_a_walk_are_put_into_words(embedded):
     }
     assert items["A"][:2] == ["You have been here 4 times", "You often come here on weekday mornings"]
     assert (items["B"], items["far"]) == (["2 minutes' walk from your last check-in"], [])
+
+
+def texts(items):
+    return [reason["text"] for item in items for reason in item["reasons"]]
+
+
+def with_far_venues(api, venues):
+    """Being near is a reason only where other venues are not."""
+    return api.put_venues(venues | {f"far{n}": {"lat": 41 + n, "lon": -74} for n in range(9)})
+
+
+def test_only_a_user_who_is_there_now_is_told_so(embedded):
+    with_far_venues(embedded, dict.fromkeys("ABCD", ABC["A"])).check_in("u", "A", MONDAY)
+    assert "Right where you are" in texts(embedded.ask("u", time=MONDAY + HOUR)["items"])
+    weeks_later = texts(embedded.ask("u", time=MONDAY + 21 * DAY)["items"])
+    assert "Right where you are" not in weeks_later
+    assert "Next to your last check-in" in weeks_later
+    stops = embedded.ok("GET", "/itineraries", user="u", time=MONDAY + HOUR, mode="new")["stops"]
+    assert texts(stops) == ["Right where you are", "Next to the stop before", "Next to the stop before"]
+
+
+def test_a_venue_with_no_name_is_not_called_by_its_id(embedded):
+    with_far_venues(embedded, {"raw-id": ABC["B"], "A": ABC["A"]})
+    embedded.check_in_all(
+        (f"u{n}", venue, MONDAY + step * HOUR) for n in range(6) for step, venue in enumerate(["raw-id", "A"])
+    )
+    given = texts(embedded.ok("GET", "/recommendations/after", venue="raw-id")["items"])
+    assert "Often visited after that place" in given
+    assert "raw-id" not in " ".join(given)
+
+
+def test_a_closed_venue_is_not_called_busy(embedded):
+    def busy():
+        items = embedded.ask("u1", time=MONDAY + 18 * HOUR, k=500)["items"]
+        return [item["venue"] for item in items if "Usually busy at this hour" in texts([item])]
+
+    embedded.with_city()
+    venue = busy()[0]
+    embedded.ok("PATCH", f"/venues/{venue}", {"opening_hours": "Su 03:00-04:00"})
+    assert venue not in busy()
