@@ -1,5 +1,6 @@
 """The long-lived parts of one API process."""
 
+import gc
 import threading
 import time
 from collections.abc import Callable
@@ -18,6 +19,8 @@ from app.state.cache import open_cache
 from app.state.states import States
 from ml.catalogue.meaning import TextModel
 
+LARGE_CATALOGUE = 100_000
+
 log = structlog.get_logger()
 
 
@@ -32,7 +35,9 @@ class Service:
         self.answers = AnswerLog(self.database, settings.answer_retention_days)
         text_model = TextModel(settings.text_model) if settings.text_model else None
         self.recommendations = RecommendationService(self.database, self.states, self.answers, text_model)
-        self.live.refresh()
+        if len(self.live.refresh().catalogue) > LARGE_CATALOGUE:
+            # Else every full collection walks its index, and requests wait.
+            gc.freeze()
         self._closing = threading.Event()
         self._housekeeper = threading.Thread(target=self._keep_house, name="housekeeping", daemon=True)
         self._housekeeper.start()

@@ -55,7 +55,7 @@ def main(
                     lists["outing, counting"] = top(is_outing * (1 + own + visitors / (visitors.max() + 1)), K)
                     lists["outing, served with no kind"] = lists["all, served"]
                 for name, listed in lists.items():
-                    ranks[name].append(next(iter(np.flatnonzero(listed == rows.venue[row]) + 1), np.inf))
+                    ranks[name].append(min((np.flatnonzero(listed == rows.venue[row]) + 1).tolist(), default=np.inf))
                     homes[name] += bool(((catalogue.kind[listed] == KINDS.index("home")) & (own[listed] == 0)).any())
                 replica.call("POST", "/checkins", {**asked, "venue": catalogue.ids[rows.venue[row]]})
 

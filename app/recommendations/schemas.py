@@ -38,7 +38,8 @@ class Item(BaseModel):
     lon: float = Field(examples=[-73.99])
     distance_km: float | None = Field(description="Null where no position is known.", examples=[0.4])
     score: float = Field(
-        description="The probability of being the next visit, among the venues that pass the filters.", examples=[0.31]
+        description="The probability of being the next visit, among the venues that pass the filters. For similar venues, its share of the likeness.",
+        examples=[0.31],
     )
     visited: bool
     open: bool | None = Field(description="Null when its hours are unknown.")

@@ -14,7 +14,7 @@ from app.surfaces.store import unknown_surface
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
 from ml.catalogue.conditions import parse_filter
-from ml.catalogue.matching import matching, type_faults
+from ml.catalogue.matching import type_faults
 from ml.catalogue.meaning import TextModel
 from ml.catalogue.search import match_words
 from ml.recommend.order import Boost, Ordering
@@ -55,11 +55,13 @@ def steer(
 
     boosted = [parse_filter(boost.filter) for boost in surface.boosts]
     boosts = [
-        Boost(matching(condition, catalogue.terms, catalogue.kind), boost.factor)
+        Boost(catalogue.where(condition), boost.factor)
         for condition, boost in zip(boosted, surface.boosts, strict=True)
     ]
     conditions = [*filters.conditions, *boosted]
-    warnings = unknown_names(catalogue, [*query.category, *query.exclude_category], conditions)
+    # A surface may well rule out a category that this catalogue does not have.
+    excluded = [] if query.exclude_category is surface.defaults.get("exclude_category") else query.exclude_category
+    warnings = unknown_names(catalogue, [*query.category, *excluded], conditions)
     # A surface fitted the catalogue when it was stored. Its callers cannot mend it, so they still get an answer.
     warnings += [f"In the surface: {fault}" for each in conditions for fault in type_faults(each, catalogue.terms)]
     ordering = replace(page, diversity=query.diversity, boosts=boosts, matches=filters.matches or ())

@@ -28,8 +28,10 @@ def upgrade() -> None:
         sa.Column("definition", sa.JSON, nullable=False),
         sa.Column("edited", sa.Boolean, nullable=False),
     )
-    outing = {"parameters": {"kind": ["outing"], "open": True}}
-    discover = {"parameters": {"mode": "new", "kind": ["outing"], "diversity": 0.2}, "rest_days": 21}
+    # Publishers file these under the outdoors, but people check in there on their way to somewhere else.
+    outings = {"kind": ["outing"], "exclude_category": ["Bridge", "Neighborhood", "City"], "diversity": 0.2}
+    outing = {"parameters": {**outings, "open": True}}
+    discover = {"parameters": {**outings, "mode": "new"}, "rest_days": 21}
     op.bulk_insert(
         surfaces,
         [

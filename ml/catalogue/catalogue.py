@@ -1,17 +1,19 @@
 """Columns by venue. A catalogue never changes: an edit makes the next one, which shares the columns that it can."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from ml.arrays import Array
 from ml.catalogue.columns import Numbering, interned, patched, ranked
+from ml.catalogue.conditions import Condition
 from ml.catalogue.derived import Corrections, categories_of, derive_kind
 from ml.catalogue.index import VenueIndex
+from ml.catalogue.matching import matching
 from ml.catalogue.text import match_key
 from ml.data.clock import zone_at
 from ml.data.dataset import Venues, category_key
@@ -22,6 +24,7 @@ from ml.data.vocabulary import Vocabulary
 
 Position = tuple[float, float]
 NOT_GIVEN = -1
+KEPT_MASKS = 32
 
 
 def _column(kind: type, *shape: int) -> Any:
@@ -137,6 +140,11 @@ class Catalogue:
     @cached_property
     def private(self) -> Array:
         return (self.given_private == 1) | ((self.given_private == NOT_GIVEN) & (self.kind == KINDS.index("home")))
+
+    @cached_property
+    def where(self) -> Callable[[Condition], Array]:
+        """A filter's mask, which must not be changed. The latest are kept, since a surface's come with every request."""
+        return lru_cache(KEPT_MASKS)(partial(matching, index=self.terms, kind=self.kind))
 
     def categories_at(self, venues: Array) -> list[tuple[str, ...]]:
         return [self.category_lists.values[number] for number in self.category_list[venues].tolist()]

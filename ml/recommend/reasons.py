@@ -89,7 +89,7 @@ class _Wording:
                 return self._distance(at)
             case "taste" if support >= OFTEN and listed.categories[at] and self._others_of_its_category(at) >= OFTEN:
                 return f"One of your usual kinds of place: {listed.categories[at][0]}"
-            case "home" if support <= HOME_KM and (not self.request.planned or self._is_near_history(at)):
+            case "home" if support <= HOME_KM and self._is_near_history(at):
                 return "Close to a place you have been lately"
             case "after" if enough_others:
                 return f"Often visited after {self._previous}"
@@ -152,6 +152,9 @@ class _Wording:
         return np.bincount(self.catalogue.category[been], minlength=len(self.catalogue.categories) + 1)
 
     def _is_near_history(self, at: int) -> bool:
+        if not self.request.planned:
+            # Beside the last check-in, the distance has said it already.
+            return bool(self.request.given_position) or (self.listed.distances[at] or 0) > HOME_KM
         km = haversine_km(*self.catalogue.position_of(self.listed.venues[at]), self.history["lat"], self.history["lon"])
         return bool((km <= HOME_KM).any())
 

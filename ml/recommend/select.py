@@ -9,7 +9,6 @@ from ml.arrays import Array, mask_of
 from ml.catalogue.areas import Box, in_box, in_disc
 from ml.catalogue.catalogue import Catalogue
 from ml.catalogue.conditions import Condition
-from ml.catalogue.matching import matching
 from ml.data.kinds import KINDS
 from ml.recommend.privacy import visible
 from ml.serving.scorer import Request
@@ -59,7 +58,7 @@ def narrow(catalogue: Catalogue, request: Request, filters: Filters) -> Iterator
         eligible &= ~catalogue.terms.of_categories(filters.exclude_categories)
         yield "exclude_category", eligible
     for condition in filters.conditions:
-        eligible &= matching(condition, catalogue.terms, catalogue.kind)
+        eligible &= catalogue.where(condition)
         yield "filter", eligible
     if filters.matches is not None:
         eligible &= np.any(filters.matches, 0)

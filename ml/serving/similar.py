@@ -15,7 +15,7 @@ from ml.serving.scorer import Candidates, Contribution, Request, Scored, Scorer
 from ml.serving.shortlist import ALL_ELIGIBLE, LONGEST_LIST
 
 # In logits. The first three are set so that a list looks like its venue; the rest were chosen on validation rows.
-WEIGHTS = {"category": 3.0, "kind": 2.0, "attributes": 2.0, "visitors": 1.0, "near": 0.7, "popular": 1.0}
+WEIGHTS = {"category": 4.5, "kind": 2.0, "attributes": 2.0, "visitors": 1.0, "near": 0.7, "popular": 1.0}
 NEAR_KM = 0.5
 
 
