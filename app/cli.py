@@ -113,6 +113,24 @@ commands.command()(evaluate)
 
 
 @commands.command()
+def recommend(
+    out: Annotated[Path, typer.Option(help="The file to write: .jsonl, .csv or .parquet.")],
+    users: Annotated[Path | None, typer.Option(help="A file of user ids, one a line. By default, every user.")] = None,
+    surface: Annotated[str | None, typer.Option(help="A stored surface, such as discover.")] = None,
+    parameters: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A parameter of a list. Repeatable.")
+    ] = None,
+) -> None:
+    """Write a list for every user, as for a digest. They equal the answers over HTTP, and are logged like them."""
+    from app import logs
+    from app.batch.command import recommend_to
+    from app.settings import load_settings
+
+    logs.configure("warning")
+    recommend_to(load_settings(), out, users, [*([f"surface={surface}"] if surface else []), *(parameters or ())])
+
+
+@commands.command()
 def export(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")]) -> None:
     """Write everything that is stored, in a form that `cara import` reads into either database."""
     from app.transfer.commands import export_to

@@ -1,9 +1,9 @@
 """Field types and shapes that several routes share."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Self, TypeVar
 
 from fastapi import Path, Query
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema
@@ -69,6 +69,25 @@ class Page(BaseModel, Generic[Item]):
 class Rejected(BaseModel):
     index: int
     reason: str
+
+
+class StoredRows(BaseModel):
+    stored: int
+    duplicates: int
+    rejected: list[Rejected]
+
+    @classmethod
+    def of(
+        cls,
+        stored: int,
+        duplicates: int,
+        accepted: list[int],
+        rejected: list[Rejected],
+        refused: Mapping[int, Exception],
+    ) -> Self:
+        """`refused` are by their place among the rows that `check_each` accepted."""
+        rejected = rejected + [Rejected(index=accepted[at], reason=str(error)) for at, error in refused.items()]
+        return cls(stored=stored, duplicates=duplicates, rejected=sorted(rejected, key=lambda row: row.index))
 
 
 def check_each(schema: type[Item], rows: Sequence[Any]) -> tuple[dict[int, Item], list[Rejected]]:

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from functools import cache
+from typing import Annotated, Any, Literal, get_origin
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, WithJsonSchema
 
@@ -14,6 +15,7 @@ from ml.catalogue.conditions import parse_filter
 from ml.data.kinds import KINDS, OUTING
 from ml.recommend.select import Filters
 from ml.serving.shortlist import LONGEST_LIST
+from ml.serving.weeks_model import LONGEST_DAYS
 
 DEFAULT_RADIUS_KM = 25.0
 
@@ -46,7 +48,7 @@ def _box(value: Any) -> Box:
 
 
 # In a body, one value may stand for a list of one, as it does in a query string.
-_REPEATABLE = BeforeValidator(_listed)
+REPEATABLE = BeforeValidator(_listed)
 _NUMBER = BeforeValidator(not_boolean)
 _BOX_SCHEMA = {"type": "string", "examples": ["-74.02,40.70,-73.96,40.76"]}
 BoxText = Annotated[Box, BeforeValidator(_box), WithJsonSchema(_BOX_SCHEMA)]
@@ -57,6 +59,18 @@ Offset = Annotated[
     int, Field(ge=0, lt=LONGEST_LIST, description=f"Skips that many. With `k`, at most {LONGEST_LIST:,}."), _NUMBER
 ]
 Stops = Annotated[int, Field(ge=1, le=12, description="How many venues the plan visits."), _NUMBER]
+Days = Annotated[
+    Annotated[int, Field(ge=1, le=LONGEST_DAYS), _NUMBER] | None,
+    Field(
+        description="Ranks by the chance of a visit at any time in that many days from `time`. `score` is that chance."
+    ),
+]
+
+
+@cache
+def repeatable(schema: type[BaseModel]) -> dict[str, bool]:
+    """Each of a query's parameters, and whether it takes several values."""
+    return {field.alias or name: get_origin(field.annotation) is list for name, field in schema.model_fields.items()}
 
 
 def check_page(offset: int, k: int, field: str) -> None:
@@ -76,16 +90,16 @@ class ListParameters(BaseModel):
     mode: Literal["all", "new", "known"] = Field(
         "all", description="`new`: only venues never visited. `known`: only visited ones."
     )
-    kind: Annotated[list[KindName], Field(max_length=100), _REPEATABLE] = Field(
+    kind: Annotated[list[KindName], Field(max_length=100), REPEATABLE] = Field(
         [], description=f"Repeatable. `outing` stands for {', '.join(OUTING)}."
     )
-    category: Annotated[list[Label], Field(max_length=100), _REPEATABLE] = Field(
+    category: Annotated[list[Label], Field(max_length=100), REPEATABLE] = Field(
         [], description="Repeatable. Any of them, without regard to case, accents, spacing or underscores."
     )
-    exclude_category: Annotated[list[Label], Field(max_length=100), _REPEATABLE] = Field(
+    exclude_category: Annotated[list[Label], Field(max_length=100), REPEATABLE] = Field(
         [], description="Repeatable. Drops venues that have any of them."
     )
-    exclude: Annotated[list[Id], Field(max_length=1_000), _REPEATABLE] = Field([], description="Repeatable. Venue ids.")
+    exclude: Annotated[list[Id], Field(max_length=1_000), REPEATABLE] = Field([], description="Repeatable. Venue ids.")
     filter: FilterText | None = Field(
         None,
         description="CQL2 text over attributes, `name`, `category` and `kind`. Up to 2,000 characters and 20 levels.",
@@ -96,10 +110,10 @@ class ListParameters(BaseModel):
     )
     open: bool = Field(False, description="Drop venues known to be closed. Unknown hours count as open.")
     diversity: Annotated[float, Field(ge=0, le=1), _NUMBER] = Field(
-        0, description="Trades score for a mix of categories."
+        0, description="Trades score for a mix of categories and, with `within_days`, for less popular venues."
     )
     reasons: bool = Field(True, description="False leaves `reasons` empty, which saves a little time.")
-    include: Annotated[list[Literal["attributes"]], _REPEATABLE] = Field(
+    include: Annotated[list[Literal["attributes"]], REPEATABLE] = Field(
         [], description="`attributes`: items carry their `attributes` and `description`."
     )
 

@@ -25,6 +25,7 @@ class Settings(BaseSettings):
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     lease_seconds: float = Field(60, ge=1)
     keep_models: int = Field(5, ge=1)
+    auto_train: bool = True
     retrain_every_hours: float | None = Field(None, gt=0)
     retrain_after_checkins: int | None = Field(None, gt=0)
     answer_retention_days: float = Field(35, ge=0, le=3_650)

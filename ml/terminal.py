@@ -89,5 +89,9 @@ def summarise_training(metrics: Mapping[str, Any]) -> str:
         f"  {name:<11} Acc@1 {row['acc@1']:.3f}  Acc@10 {row['acc@10']:.3f}  NDCG@10 {row['ndcg@10']:.3f}"
         for name, row in rows.items()
     ]
+    lines += [
+        f"The coming weeks, {group} venues: NDCG@10 {row['ndcg@10']:.3f}, and {row['counting']:.3f} by counting."
+        for group, row in metrics.get("weeks", {}).items()
+    ]
     heading = f"Trained on {metrics['checkins']:,} check-ins ({metrics['device']}, best epoch {metrics['epoch']})."
     return "\n".join([f"{heading} On {metrics['held_out']:,} of the newest, held out:", *lines])

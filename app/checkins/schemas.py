@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, Field, SkipValidation
+from pydantic import AfterValidator, Field, SkipValidation
 
-from app.fields import BATCH_LIMIT, Id, Input, Moment, Output, Rejected, Seconds
+from app.fields import BATCH_LIMIT, Id, Input, Moment, Output, Seconds
 from ml.data.values import checkin_time
 
 
@@ -17,6 +17,7 @@ class NewCheckin(Input):
         examples=["2026-01-10T08:30:00-05:00"],
     )
     id: Id | None = Field(None, description="Give one to make a retry safe without a `time`.", examples=["visit-1001"])
+    answer: Id | None = Field(None, description="The `id` of the answer that led to it.")
 
 
 class CheckinBatch(Input):
@@ -28,9 +29,4 @@ class Checkin(Output):
     user: str
     venue: str
     time: Moment
-
-
-class StoredCheckins(BaseModel):
-    stored: int
-    duplicates: int
-    rejected: list[Rejected]
+    answer: str | None

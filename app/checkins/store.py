@@ -17,9 +17,9 @@ from app.users import store as user_store
 from app.venues import store as venue_store
 from ml.data.clock import utc_offset
 
-COLUMNS = ("id", "user_key", "venue_key", "time", "lat", "lon", "utc_offset")
+COLUMNS = ("id", "user_key", "venue_key", "time", "lat", "lon", "utc_offset", "answer")
 STORED = select(
-    checkins.c.id, users.c.id.label("user"), venues.c.id.label("venue"), checkins.c.time, checkins.c.arrival
+    checkins.c.id, users.c.id.label("user"), venues.c.id.label("venue"), *checkins.c["time", "answer", "arrival"]
 ).select_from(checkins.join(users).join(venues))
 _SAME_VISIT = STORED.where(
     users.c.id == bindparam("user"), venues.c.id == bindparam("venue"), checkins.c.time == bindparam("time")
@@ -31,6 +31,7 @@ class CheckinRow(NamedTuple):
     venue: str
     time: int | None
     id: str | None
+    answer: str | None = None
 
 
 @dataclass
@@ -54,8 +55,8 @@ def add_at(
     by_id = _with_ids(connection, [row.id for row in batch if row.id])
     # Made-up ids rise with time, which keeps their index compact.
     id_prefix = f"{received:x}{secrets.token_hex(6)}"
-    fresh: dict[int, tuple[str, str, int, str]] = {}
-    for index, (user, venue, time, id_) in enumerate(batch):
+    fresh: dict[int, tuple[str, str, int, str, str | None]] = {}
+    for index, (user, venue, time, id_, answer) in enumerate(batch):
         known = by_id.get(id_) if id_ else None
         if venue not in places:
             added.refused[index] = venue_store.unknown_venue(venue, "venue")
@@ -65,6 +66,7 @@ def add_at(
                 venue,
                 received + index * microseconds_apart if time is None else time,
                 id_ or f"{id_prefix}{index:04x}",
+                answer,
             )
             if id_:
                 by_id[id_] = CheckinRow(*fresh[index])
@@ -77,13 +79,15 @@ def add_at(
 
     locked = user_store.lock_or_create(connection, {row[0] for row in fresh.values()})
     rows = []
-    for user, venue, time, id_ in fresh.values():
+    for user, venue, time, id_, answer in fresh.values():
         venue_key, lat, lon, zone = places[venue]
-        rows.append((id_, locked[user].key, venue_key, time, lat, lon, utc_offset(zone, time / 1e6)))
+        rows.append((id_, locked[user].key, venue_key, time, lat, lon, utc_offset(zone, time / 1e6), answer))
     inserted = {id_ for (id_,) in insert_rows(connection, checkins, COLUMNS, rows, skip_duplicates)}
 
     visits = defaultdict(list)
-    for (index, checkin), (id_, user_key, venue_key, time, lat, lon, offset) in zip(fresh.items(), rows, strict=True):
+    for (index, checkin), (id_, user_key, venue_key, time, lat, lon, offset, _) in zip(
+        fresh.items(), rows, strict=True
+    ):
         if id_ in inserted:
             added.stored[index] = CheckinRow(*checkin)
             visits[user_key].append((time / 1e6, lat, lon, venue_key, offset))
@@ -99,10 +103,9 @@ def add_each(connection: Connection, batch: Sequence[CheckinRow]) -> Added:
     """For separate requests that share a transaction: each has its own "now", and learns a duplicate's stored id."""
     added = add(connection, batch, microseconds_apart=1)
     for index, duplicate in added.duplicates.items():
-        stored_id = connection.scalar(
-            _SAME_VISIT, {"user": duplicate.user, "venue": duplicate.venue, "time": duplicate.time}
-        )
-        added.duplicates[index] = duplicate._replace(id=stored_id or duplicate.id)
+        same = {"user": duplicate.user, "venue": duplicate.venue, "time": duplicate.time}
+        if stored := connection.execute(_SAME_VISIT, same).first():
+            added.duplicates[index] = duplicate._replace(id=stored.id, answer=stored.answer)
     return added
 
 
@@ -112,8 +115,8 @@ def skip_duplicates(statement: Any) -> Any:
 
 def _with_ids(connection: Connection, ids: Sequence[str]) -> dict[str, CheckinRow]:
     return {
-        id_: CheckinRow(user, venue, time, id_)
-        for id_, user, venue, time, _ in look_up(connection, STORED, checkins.c.id, ids)
+        id_: CheckinRow(user, venue, time, id_, answer)
+        for id_, user, venue, time, answer, _ in look_up(connection, STORED, checkins.c.id, ids)
     }
 
 

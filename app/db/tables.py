@@ -96,6 +96,10 @@ users = Table(
     # A token, replaced in every transaction that changes the history.
     Column("revision", BigInteger, nullable=False),
     Column("previous_revision", BigInteger),
+    # Stated likes, dislikes and home.
+    Column("profile", JSON(none_as_null=True)),
+    # True once they have had a profile or an event, so that the others are spared a query.
+    Column("has_preferences", Boolean),
 )
 
 checkins = Table(
@@ -110,8 +114,24 @@ checkins = Table(
     Column("lat", Double, nullable=False),
     Column("lon", Double, nullable=False),
     Column("utc_offset", Integer, nullable=False),
+    Column("answer", Text),
     Index("one_checkin_a_user_time_and_venue", "user_key", "time", "venue_key", unique=True),
     Index("checkins_by_venue", "venue_key", "time"),
+    sqlite_autoincrement=True,
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("arrival", Serial, primary_key=True),
+    Column("id", IdText, nullable=False, unique=True),
+    Column("user_key", BigInteger, ForeignKey("users.key", ondelete="CASCADE"), nullable=False),
+    Column("venue_key", Integer, ForeignKey("venues.key"), nullable=False),
+    Column("type", Text, nullable=False),
+    Column("time", BigInteger, nullable=False),
+    Column("value", Double),
+    Column("answer", Text),
+    Index("one_event_a_user_type_time_and_venue", "user_key", "type", "time", "venue_key", unique=True),
     sqlite_autoincrement=True,
 )
 

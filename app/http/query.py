@@ -1,15 +1,15 @@
 """Query strings. A parameter that a route does not know is never silently ignored."""
 
 from collections.abc import Collection, Iterable, Mapping
-from functools import cache
 from itertools import islice
-from typing import Annotated, Any, TypeVar, get_origin
+from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Request
 from pydantic import BaseModel, ValidationError
 
 from app.errors import InvalidError, invalid
 from app.http.dependencies import service_of
+from app.parameters import repeatable
 from ml.recommend.warnings import MOST_WARNINGS, suggestion
 
 Query = TypeVar("Query", bound=BaseModel)
@@ -19,7 +19,7 @@ def parse_query(
     request: Request, schema: type[Query], strict: bool = False, body: Mapping[str, Any] | None = None
 ) -> tuple[Query, list[str]]:
     """In one validation, where FastAPI's own way takes as long as scoring a city. With any warnings."""
-    is_repeatable = _parameters(schema)
+    is_repeatable = repeatable(schema)
     values: dict[str, Any] = {}
     overwritten = set()
     for name, value in request.query_params.multi_items():
@@ -55,11 +55,6 @@ def described(schema: type[BaseModel]) -> dict[str, Any]:
         for name, field in spec["properties"].items()
     ]
     return {"parameters": parameters}
-
-
-@cache
-def _parameters(schema: type[BaseModel]) -> dict[str, bool]:
-    return {field.alias or name: get_origin(field.annotation) is list for name, field in schema.model_fields.items()}
 
 
 def _is_strict(request: Request, strict_route: bool) -> bool:

@@ -1,15 +1,20 @@
 """The database as a `Dataset`, streamed into arrays."""
 
+from collections import defaultdict
+
 import numpy as np
 from sqlalchemy import Connection, select
 
-from app.db.tables import checkins, users
+from app.db.tables import checkins, events, users
 from app.edition import Edition, catch_up
 from app.state.store import VISIT_COLUMNS, as_visits
 from ml.data.dataset import VISIT, Dataset, Venues
 from ml.data.vocabulary import Vocabulary
+from ml.serving.preferences import Event
 
 FETCH_ROWS = 20_000
+# Ten numbers are learnt from them.
+LATEST_EVENTS = 500_000
 
 
 def read_dataset(connection: Connection) -> Dataset:
@@ -34,3 +39,13 @@ def read_dataset(connection: Connection) -> Dataset:
     venues = Venues.of(catalogue.ids.tolist(), catalogue.lat, catalogue.lon, first_categories, catalogue.zone.tolist())
     data = Dataset(Vocabulary(map(str, keys.tolist())), venues, user, all_visits)
     return data.select(np.lexsort((arrival, all_visits["time"], user)))
+
+
+def read_for_training(connection: Connection) -> tuple[Dataset, dict[int, list[Event]]]:
+    """With the latest events, by the index of their user. Run it in a snapshot."""
+    data = read_dataset(connection)
+    latest = select(*events.c["user_key", "venue_key", "type", "time", "value"]).order_by(events.c.arrival.desc())
+    by_user = defaultdict(list)
+    for key, venue, type_, time, value in reversed(connection.execute(latest.limit(LATEST_EVENTS)).all()):
+        by_user[data.users.index(str(key))].append(Event(venue, type_, time / 1e6, value))
+    return data, {user: sorted(own, key=lambda event: event.time) for user, own in by_user.items()}

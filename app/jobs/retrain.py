@@ -13,7 +13,7 @@ from app.db.database import Database
 from app.db.tables import now
 from app.errors import UnavailableError
 from app.jobs import store
-from app.jobs.dataset import read_dataset
+from app.jobs.dataset import read_for_training
 from app.models import store as model_store
 from app.settings import Settings
 from ml.errors import CaraError, ModelFormatError
@@ -68,8 +68,8 @@ class Attempt:
         recipe = self.lease.recipe
         settings = settings_for(recipe["model"], recipe)
         run = Run(recipe["seed"], self.settings.device, self._report)
-        data = self.database.snapshot(read_dataset)
-        return train_release(data, recipe["model"], settings, run, self.database.snapshot(_live_model))
+        data, events = self.database.snapshot(read_for_training)
+        return train_release(data, recipe["model"], settings, run, self.database.snapshot(_live_model), events)
 
     def _report(self, done: float, stage: str) -> None:
         if self._lost.is_set():

@@ -14,6 +14,8 @@ from app.fields import microseconds
 from app.jobs.schemas import Recipe
 
 MOST_ATTEMPTS = 3
+# In the request of a job that nobody asked for: the number of check-ins that called for it.
+AUTOMATIC = "automatic_at"
 
 
 class Lease(NamedTuple):
@@ -39,6 +41,15 @@ def enqueue(connection: Connection, recipe: Recipe) -> tuple[AnyRow, bool]:
     if live := connection.execute(select(jobs).where(JOB_IS_LIVE)).first():
         return live, live.id == job["id"]
     raise RaceLostError
+
+
+def request(connection: Connection, recipe: Recipe) -> tuple[AnyRow, bool]:
+    """As `enqueue`, for a job that someone asked for. An automatic one gives way, even while it runs."""
+    live = connection.execute(select(jobs).where(JOB_IS_LIVE).with_for_update()).first()
+    if live and AUTOMATIC in live.request:
+        replaced = {"status": "cancelled", "reason": "replaced by a requested retrain", "finished": now()}
+        connection.execute(update(jobs).where(jobs.c.id == live.id).values(**replaced))
+    return enqueue(connection, recipe)
 
 
 def get(connection: Connection, id_: str) -> AnyRow:
@@ -98,7 +109,7 @@ def enqueue_and_claim(connection: Connection, recipe: Recipe, seconds: float) ->
             .where(jobs.c.id == waiting.id)
             .values(status="cancelled", reason="replaced by `cara train`", finished=now())
         )
-    job, is_ours = enqueue(connection, recipe)
+    job, is_ours = request(connection, recipe)
     if is_ours and (lease := claim(connection, seconds)):
         return lease
     raise ConflictError(f"job {job.id} is running: wait for it, or cancel it with DELETE /admin/jobs/{job.id}")

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from app.db.database import Database
 from app.errors import UnavailableError
 from app.jobs import store
+from app.jobs.automatic import AutoTrain
 from app.jobs.retrain import Attempt
 from app.jobs.schemas import Recipe, Retrain
 from app.models import store as model_store
@@ -25,11 +26,14 @@ log = structlog.get_logger()
 def work(database: Database, settings: Settings) -> None:
     """Until interrupted."""
     scheduled = 0.0
+    auto_train = AutoTrain()
     while True:
         try:
             if time.monotonic() - scheduled > SCHEDULE_S:
                 scheduled = time.monotonic()
                 queue_if_due(database, settings)
+                if settings.auto_train:
+                    queue_unasked(database, auto_train)
             if run_next(database, settings):
                 continue
         except UnavailableError as error:
@@ -42,6 +46,11 @@ def queue_if_due(database: Database, settings: Settings) -> None:
     triggers = settings.retrain_every_hours, settings.retrain_after_checkins
     if any(triggers) and database.read(store.is_due, *triggers):
         database.write(store.enqueue, database.read(_like_the_live_version))
+
+
+def queue_unasked(database: Database, auto_train: AutoTrain) -> None:
+    if stored := database.read(auto_train.due):
+        database.write(store.enqueue, database.read(_like_the_live_version) | {store.AUTOMATIC: stored})
 
 
 def _like_the_live_version(connection: Connection) -> Recipe:

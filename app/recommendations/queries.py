@@ -5,9 +5,10 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from app.fields import Id, Seconds, not_boolean
-from app.parameters import Length, ListParameters, Offset, Stops
+from app.parameters import REPEATABLE, Days, Length, ListParameters, Offset, Stops
 
 MOST_RANKED = 1_000
+MOST_COMPANIONS = 10
 
 
 class ListQuery(ListParameters):
@@ -18,6 +19,11 @@ class ListQuery(ListParameters):
     )
     surface: Id | None = Field(None, description="A stored set of parameters and rules.", examples=["outing"])
     log: bool = Field(True, description="False keeps this answer out of the log, as for a preview or a test.")
+    companions: Annotated[list[Id], Field(max_length=MOST_COMPANIONS), REPEATABLE] = Field(
+        [],
+        alias="with",
+        description="Repeatable. Companions' ids: the list suits them all, and `new` means new to all.",
+    )
 
 
 class UserQuery(ListQuery):
@@ -28,6 +34,7 @@ class UserQuery(ListQuery):
 class RecommendationQuery(UserQuery):
     k: Length = 10
     offset: Offset = 0
+    within_days: Days = None
 
 
 class RankQuery(UserQuery):
@@ -36,6 +43,7 @@ class RankQuery(UserQuery):
         MOST_RANKED, description="By default, all that pass the filters."
     )
     offset: Offset = 0
+    within_days: Days = None
 
 
 class VenueQuery(ListQuery):

@@ -8,19 +8,10 @@ from pydantic import BaseModel, Field
 from ml.data.venue_fields import Kind
 
 ReasonCode = Literal[
-    "routine",
-    "sequence",
-    "visits",
-    "near",
-    "after",
-    "taste",
-    "home",
-    "popular",
-    "busy",
-    "same_category",
-    "same_attributes",
-    "same_visitors",
-]
+    "routine", "sequence", "visits", "near", "after", "taste", "home", "popular", "busy", "area", "like_users",
+    "same_category", "same_attributes", "same_visitors",
+    "saved", "ordered", "rated", "liked", "like_liked", "liked_category",
+]  # fmt: skip
 
 
 class Reason(BaseModel):
@@ -38,7 +29,8 @@ class Item(BaseModel):
     lon: float = Field(examples=[-73.99])
     distance_km: float | None = Field(description="Null where no position is known.", examples=[0.4])
     score: float = Field(
-        description="The probability of being the next visit, among the venues that pass the filters. For similar venues, its share of the likeness.",
+        description="The probability of being the next visit, among the venues that pass the filters. "
+        "With `within_days`, that of a visit in those days. For similar venues, its share of the likeness.",
         examples=[0.31],
     )
     visited: bool

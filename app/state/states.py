@@ -42,6 +42,7 @@ class LoadedUser(NamedTuple):
     state: UserState
     # Whether check-ins later than that time are stored.
     in_the_past: bool = False
+    has_preferences: bool | None = None
 
 
 class States:
@@ -85,7 +86,7 @@ class States:
         revisions = self.database.read(read_revisions, [user for user, _ in wanted])
         snapshot = self.live.current(revisions[0])
         return [
-            _cached(snapshot, own.user_key, entry, time)
+            _cached(snapshot, own, entry, time)
             for own, entry, (_, time) in zip(revisions, self._entries(revisions), wanted, strict=True)
         ]
 
@@ -95,7 +96,7 @@ class States:
             revisions = self.database.read(revisions_of, user)
             [entry] = self._entries([revisions])
             snapshot = self._snapshot(revisions, version)
-            if loaded := _cached(snapshot, revisions.user_key, entry, time):
+            if loaded := _cached(snapshot, revisions, entry, time):
                 return loaded
 
             metrics.CACHE_MISSES.inc()
@@ -115,7 +116,7 @@ class States:
         if revisions.user_key is not None and revisions.user_revision is not None and not in_the_past:
             content = encode(revisions.user_revision, entry.with_state(snapshot.version, state))
             self.cache.put({revisions.user_key: content})
-        return LoadedUser(snapshot, revisions.user_key, state, in_the_past)
+        return LoadedUser(snapshot, revisions.user_key, state, in_the_past, revisions.has_preferences)
 
     def _snapshot(self, revisions: Revisions, version: str | None) -> Snapshot:
         return self.live.named(revisions, version) if version else self.live.current(revisions)
@@ -131,13 +132,13 @@ def _is_current(entry: Entry, time: float | None) -> bool:
     return time is None or not len(entry.recent) or time >= entry.recent["time"][-1]
 
 
-def _cached(snapshot: Snapshot, key: int | None, entry: Entry | None, time: float | None) -> LoadedUser | None:
-    if key is None:
+def _cached(snapshot: Snapshot, revisions: Revisions, entry: Entry | None, time: float | None) -> LoadedUser | None:
+    if revisions.user_key is None:
         return LoadedUser(snapshot, None, snapshot.empty_state)
     if entry is None or not _is_current(entry, time) or (state := entry.state(snapshot.version)) is None:
         return None
     metrics.CACHE_HITS.inc()
-    return LoadedUser(snapshot, key, state)
+    return LoadedUser(snapshot, revisions.user_key, state, has_preferences=revisions.has_preferences)
 
 
 def _extended(entry: Entry, visits: Array, snapshots: Sequence[Snapshot]) -> Entry:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from app.errors import InvalidError, invalid
 from app.fields import Id, Input, not_boolean
-from app.parameters import FilterText, Length, ListParameters, Offset, Stops, check_page
+from app.parameters import Days, FilterText, Length, ListParameters, Offset, Stops, check_page
 from ml.recommend.warnings import suggestion
 
 MOST_BOOSTS = 20
@@ -19,6 +19,7 @@ class SurfaceParameters(ListParameters):
     k: Length = 10
     offset: Offset = 0
     stops: Stops = 3
+    within_days: Days = None
 
 
 class Boost(Input):
@@ -38,7 +39,7 @@ class Boost(Input):
 class SurfaceDefinition(Input):
     parameters: dict[str, Any] = Field(
         {},
-        description="Those of a list, but not `user`, `time` or `model`. A request's own replace them, "
+        description="Those of a list, but not `user`, `with`, `time` or `model`. A request's own replace them, "
         "except that both `filter`s hold.",
         examples=[{"mode": "new", "kind": ["food"], "k": 5}],
     )

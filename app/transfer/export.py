@@ -12,7 +12,8 @@ from sqlalchemy import Connection, select
 from app.answers.store import unpack
 from app.checkins.store import STORED
 from app.db.dialect import AnyRow, AnySelect
-from app.db.tables import answers, category_kinds, checkins, jobs, surfaces, users, venues
+from app.db.tables import answers, category_kinds, checkins, events, jobs, surfaces, users, venues
+from app.events.store import STORED as EVENTS
 from app.fields import as_datetime
 from app.models import store as model_store
 from app.venues.store import STORED as VENUES
@@ -38,7 +39,7 @@ def export(connection: Connection, folder: Path) -> dict[str, Any]:
 
     venue_ids = connection.scalars(select(venues.c.id).order_by(venues.c.key)).all()
     visits = STORED.with_only_columns(
-        *STORED.selected_columns["id", "user", "venue", "time"], *checkins.c["lat", "lon", "utc_offset"]
+        *STORED.selected_columns["id", "user", "venue", "time"], *checkins.c["lat", "lon", "utc_offset", "answer"]
     )
     tables = {
         "venues": map(
@@ -48,10 +49,11 @@ def export(connection: Connection, folder: Path) -> dict[str, Any]:
         "surfaces": rows(select(surfaces).order_by(surfaces.c.name)),
         # As text, because many JSON readers round large numbers.
         "users": (
-            {"id": row["id"], "key": str(row["key"])}
-            for row in rows(select(users.c.id, users.c.key).order_by(users.c.id))
+            {"id": row["id"], "key": str(row["key"]), "profile": row["profile"]}
+            for row in rows(select(*users.c["id", "key", "profile"]).order_by(users.c.id))
         ),
         "checkins": (row | {"time": as_datetime(row["time"])} for row in rows(visits.order_by(checkins.c.arrival))),
+        "events": (row | {"time": as_datetime(row["time"])} for row in rows(EVENTS.order_by(events.c.arrival))),
         "jobs": rows(
             select(*(column for column in jobs.c if column.name not in ("lease", "lease_until", "last_arrival")))
             .where(jobs.c.finished.is_not(None))

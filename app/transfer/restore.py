@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, update
 
 from app.answers import store as answer_store
 from app.checkins import store as checkin_store
@@ -15,6 +15,7 @@ from app.db.database import Database
 from app.db.dialect import insert_rows, refresh_statistics
 from app.db.revisions import revisions_of
 from app.db.tables import answers, checkins, jobs, models, new_token, now, users
+from app.events import store as event_store
 from app.fields import BATCH_LIMIT, microseconds
 from app.models import store as model_store
 from app.surfaces import store as surface_store
@@ -59,8 +60,11 @@ def verified_manifest(folder: Path) -> dict[str, Any]:
 def restore(database: Database, folder: Path, manifest: dict[str, Any], progress: Progress) -> dict[str, int]:
     """Returns how many rows of each kind were new."""
     stores: dict[str, Callable[[Connection, Records], int]] = {
-        "venues": _venues, "users": _users, "checkins": _checkins, "jobs": _jobs, "answers": _answers,
+        "venues": _venues, "users": _users, "checkins": _checkins, "events": _events,
+        "jobs": _jobs, "answers": _answers,
     }  # fmt: skip
+    # An older format lacks some.
+    stores = {name: store for name, store in stores.items() if name in manifest["counts"]}
     stored = dict.fromkeys([*stores, "models"], 0)
     if manifest["cara_export"] > 1:
         # First, so that no venue is public for a moment because its correction has not come yet.
@@ -120,7 +124,12 @@ def _category_kinds(connection: Connection, records: Records) -> int:
 
 def _users(connection: Connection, records: Records) -> int:
     rows = [(int(record["key"]), record["id"], user_store.digest_of(record["id"]), new_token()) for record in records]
-    return len(insert_rows(connection, users, user_store.COLUMNS, rows, _new_ids))
+    new = {id_ for (id_,) in insert_rows(connection, users, user_store.COLUMNS, rows, _new_ids)}
+    for record in records:
+        if profile := record.get("profile"):
+            lacks_one = update(users).where(users.c.id == record["id"], users.c.profile.is_(None))
+            connection.execute(lacks_one.values(profile=profile, has_preferences=True))
+    return len(new)
 
 
 def _checkins(connection: Connection, records: Records) -> int:
@@ -131,14 +140,24 @@ def _checkins(connection: Connection, records: Records) -> int:
             record["id"],
             owners[record["user"]].key,
             venues[record["venue"]],
-            microseconds(datetime.fromisoformat(record["time"]).timestamp()),
+            _microseconds(record["time"]),
             record["lat"],
             record["lon"],
             record["utc_offset"],
+            record.get("answer"),
         )
         for record in records
     ]
     return len(insert_rows(connection, checkins, checkin_store.COLUMNS, rows, _new_ids))
+
+
+def _events(connection: Connection, records: Records) -> int:
+    rows = [event_store.EventRow(**record)._replace(time=_microseconds(record["time"])) for record in records]
+    return len(event_store.add(connection, rows).stored)
+
+
+def _microseconds(time: str) -> int:
+    return microseconds(datetime.fromisoformat(time).timestamp())
 
 
 def _jobs(connection: Connection, records: Records) -> int:

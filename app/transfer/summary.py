@@ -32,11 +32,11 @@ class RejectedRows(ExitStack):
             self.first.append(rejection)
         row = ", ".join("" if cell is None else str(cell) for cell in rejection.row.cells)
         self._writer.writerow(
-            [_as_text(rejection.table.name), rejection.row.line, _as_text(rejection.reason), _as_text(row)]
+            [as_text(rejection.table.name), rejection.row.line, as_text(rejection.reason), as_text(row)]
         )
 
 
-def _as_text(cell: str) -> str:
+def as_text(cell: str) -> str:
     """A spreadsheet must not run it as a formula."""
     return f"'{cell}" if cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
 

@@ -1,8 +1,32 @@
 """Users over HTTP."""
 
+import operator
+
 from pydantic import Field
 
-from app.fields import Id, Input, Moment, Output
+from app.fields import Id, Input, Label, Latitude, Longitude, Moment, Output
+
+MOST_CATEGORIES = 100
+MOST_VENUES = 200
+
+
+class Dislikes(Input):
+    categories: list[Label] = Field([], max_length=MOST_CATEGORIES, description="By name.", examples=[["Cafe"]])
+
+
+class Likes(Dislikes):
+    venues: list[Id] = Field([], max_length=MOST_VENUES, description="Ids of stored venues.", examples=[["v17"]])
+
+
+class Home(Input):
+    lat: Latitude
+    lon: Longitude
+
+
+class Profile(Input):
+    likes: Likes | None = Field(None, description="These, and venues like them, are raised.")
+    dislikes: Dislikes | None = Field(None, description="These are lowered.")
+    home: Home | None = Field(None, description="The user's position until they check in.")
 
 
 class User(Output):
@@ -11,6 +35,10 @@ class User(Output):
     venues: int = Field(description="Distinct venues visited.")
     first_checkin: Moment | None
     last_checkin: Moment | None
+    likes: Likes | None = None
+    dislikes: Dislikes | None = None
+    home: Home | None = None
+    warnings: list[str] = Field([], exclude_if=operator.not_, description="Only there if a category is not known.")
 
 
 class Merge(Input):

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, delete, exists, func, insert, select, update
 
 from app.db.dialect import AnyRow, AnySelect, clock, insert_rows
-from app.db.tables import answers, checkins, erasures, new_token, users
+from app.db.tables import answers, checkins, erasures, events, new_token, users
 from app.errors import NotFoundError
+from app.users.profiles import StoredProfile, merged
 
 COLUMNS = ("key", "id", "digest", "revision")
 
@@ -25,7 +26,7 @@ def digest_of(user: str) -> int:
 
 
 def unknown_user(id_: str) -> NotFoundError:
-    return NotFoundError(f"no user has the id {id_!r}: a first check-in creates one", "id")
+    return NotFoundError(f"no user has the id {id_!r}: a first check-in or event creates one", "id")
 
 
 def lock_or_create(connection: Connection, ids: Iterable[str]) -> dict[str, Locked]:
@@ -45,6 +46,20 @@ def _revise(statement: Any) -> Any:
     )
 
 
+def note_preferences(connection: Connection, keys: Sequence[int]) -> None:
+    """For users who are locked."""
+    connection.execute(update(users).where(users.c.key.in_(keys)).values(has_preferences=True))
+
+
+def put_profile(connection: Connection, id_: str, profile: StoredProfile) -> tuple[Locked, dict[str, Any]]:
+    """Returns the user's summary too."""
+    user = lock_or_create(connection, [id_])[id_]
+    connection.execute(
+        update(users).where(users.c.key == user.key).values(profile=profile or None, has_preferences=True)
+    )
+    return user, summary(connection, id_)
+
+
 def invalidate(connection: Connection, key: int) -> None:
     """Lock a user whose history is about to lose something, and have every cache forget them."""
     connection.execute(update(users).where(users.c.key == key).values(revision=new_token()))
@@ -52,7 +67,7 @@ def invalidate(connection: Connection, key: int) -> None:
 
 
 def remove(connection: Connection, id_: str) -> int | None:
-    """Erase a user, their check-ins and their logged answers. Returns their key, if they had one."""
+    """Erase a user, their check-ins, events and logged answers. Returns their key, if they had one."""
     key: int | None = connection.scalar(delete(users).where(users.c.id == id_).returning(users.c.key))
     connection.execute(delete(answers).where(answers.c.user_digest == digest_of(id_)))
     if key is not None:
@@ -60,20 +75,24 @@ def remove(connection: Connection, id_: str) -> int | None:
     return key
 
 
-def merge(connection: Connection, guest_id: str, account_id: str) -> tuple[list[int], AnyRow]:
+def merge(connection: Connection, guest_id: str, account_id: str) -> tuple[list[int], dict[str, Any]]:
     """Move a guest's history to an account. Returns both keys, and the account's summary."""
     locked = lock_or_create(connection, [guest_id, account_id])
     guest = locked[guest_id]
     account = locked[account_id]
     if guest.previous_revision is None:
         raise unknown_user(guest_id)
-    own = checkins.alias()
-    duplicate = exists().where(
-        own.c.user_key == account.key, own.c.time == checkins.c.time, own.c.venue_key == checkins.c.venue_key
-    )
-    connection.execute(
-        update(checkins).where(checkins.c.user_key == guest.key, ~duplicate).values(user_key=account.key)
-    )
+    for table, same in ((checkins, ("time", "venue_key")), (events, ("time", "venue_key", "type"))):
+        own = table.alias()
+        duplicate = exists().where(own.c.user_key == account.key, *(own.c[name] == table.c[name] for name in same))
+        connection.execute(update(table).where(table.c.user_key == guest.key, ~duplicate).values(user_key=account.key))
+    said = select(users.c.profile, users.c.has_preferences)
+    of_account, of_guest = (connection.execute(said.where(users.c.key == each.key)).one() for each in (account, guest))
+    if of_guest.has_preferences:
+        profile = merged(of_account.profile or {}, of_guest.profile or {}) or None
+        connection.execute(
+            update(users).where(users.c.key == account.key).values(profile=profile, has_preferences=True)
+        )
     connection.execute(
         update(answers).where(answers.c.user_digest == digest_of(guest_id)).values(user_digest=digest_of(account_id))
     )
@@ -81,16 +100,19 @@ def merge(connection: Connection, guest_id: str, account_id: str) -> tuple[list[
     return [guest.key, account.key], summary(connection, account_id)
 
 
-def summary(connection: Connection, id_: str) -> AnyRow:
+def summary(connection: Connection, id_: str) -> dict[str, Any]:
     if row := connection.execute(_summaries(select(users).where(users.c.id == id_))).first():
-        return row
+        return _with_profile(row)
     raise unknown_user(id_)
 
 
-def page(connection: Connection, after: str | None, limit: int) -> Sequence[AnyRow]:
-    return connection.execute(
-        _summaries(select(users).where(users.c.id > (after or "")).order_by(users.c.id).limit(limit))
-    ).all()
+def page(connection: Connection, after: str | None, limit: int) -> list[dict[str, Any]]:
+    chosen = select(users).where(users.c.id > (after or "")).order_by(users.c.id).limit(limit)
+    return [_with_profile(row) for row in connection.execute(_summaries(chosen))]
+
+
+def ids_after(connection: Connection, after: str, limit: int) -> Sequence[str]:
+    return connection.scalars(select(users.c.id).where(users.c.id > after).order_by(users.c.id).limit(limit)).all()
 
 
 def _summaries(chosen: AnySelect) -> AnySelect:
@@ -101,9 +123,15 @@ def _summaries(chosen: AnySelect) -> AnySelect:
         func.min(checkins.c.time).label("first_checkin"),
         func.max(checkins.c.time).label("last_checkin"),
     )
+    # Postgres cannot group by JSON.
+    profile = select(users.c.profile).where(users.c.id == user.c.id).scalar_subquery().label("profile")
     return (
-        select(user.c.id, *figures)
+        select(user.c.id, *figures, profile)
         .outerjoin_from(user, checkins, checkins.c.user_key == user.c.key)
         .group_by(user.c.id)
         .order_by(user.c.id)
     )
+
+
+def _with_profile(row: AnyRow) -> dict[str, Any]:
+    return {**row._asdict(), **(row.profile or {})}

@@ -20,7 +20,14 @@ ADMIN_KEY = "the-admin-key"
 def environment(home: Path, **settings: object) -> dict[str, str]:
     """The caller's own CARA_* variables are not passed on."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("CARA_")}
-    own = {"home": home, "api_key": API_KEY, "admin_key": ADMIN_KEY, "tile_url": "none", **settings}
+    own = {
+        "home": home,
+        "api_key": API_KEY,
+        "admin_key": ADMIN_KEY,
+        "tile_url": "none",
+        "auto_train": False,
+        **settings,
+    }
     return inherited | {f"CARA_{name.upper()}": str(value) for name, value in own.items() if value is not None}
 
 

@@ -31,7 +31,7 @@ def upgrade() -> None:
     # Publishers file these under the outdoors, but people check in there on their way to somewhere else.
     outings = {"kind": ["outing"], "exclude_category": ["Bridge", "Neighborhood", "City"], "diversity": 0.2}
     outing = {"parameters": {**outings, "open": True}}
-    discover = {"parameters": {**outings, "mode": "new"}, "rest_days": 21}
+    discover = {"parameters": {**outings, "mode": "new", "within_days": 30}, "rest_days": 21}
     op.bulk_insert(
         surfaces,
         [

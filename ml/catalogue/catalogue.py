@@ -143,7 +143,7 @@ class Catalogue:
 
     @cached_property
     def where(self) -> Callable[[Condition], Array]:
-        """A filter's mask, which must not be changed. The latest are kept, since a surface's come with every request."""
+        """A filter's mask, which must not be changed. The latest are kept: a surface's come with every request."""
         return lru_cache(KEPT_MASKS)(partial(matching, index=self.terms, kind=self.kind))
 
     def categories_at(self, venues: Array) -> list[tuple[str, ...]]:

@@ -51,15 +51,22 @@ class Protocol(ABC):
     @abstractmethod
     def test(self, model: Recommender, run: Run) -> dict[str, Sample]: ...
 
+    def fit(self, model: Recommender, split: Split, run: Run) -> None:
+        model.fit(split, run)
+
     def refits(self, model: Recommender) -> bool:
         """Whether the model learns again, from the validation rows too, before the test."""
         return False
 
 
 def scores(model: Recommender, data: Dataset, queries: Queries, run: Run) -> Iterator[Array]:
-    for done, vector in enumerate(model.score(data, queries)):
+    return reported(model.score(data, queries), len(queries), run)
+
+
+def reported(vectors: Iterator[Array], count: int, run: Run) -> Iterator[Array]:
+    for done, vector in enumerate(vectors):
         if done % 64 == 0:
-            run.progress(done / len(queries), "ranking")
+            run.progress(done / count, "ranking")
         yield vector
 
 

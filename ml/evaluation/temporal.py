@@ -1,17 +1,19 @@
 """`temporal`: Sánchez and Bellogín (2018). One list a user, against all that they visit in the test period."""
 
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from ml.arrays import Array, top
 from ml.data.clock import DAY
-from ml.data.dataset import TEST, VALIDATION, Dataset, Queries, Split
+from ml.data.dataset import TEST, VALIDATION, Dataset, Queries, Split, sample_rows
 from ml.data.geo import haversine_km
 from ml.errors import DataError
 from ml.evaluation.metrics import list_metrics
-from ml.evaluation.protocol import Dates, Protocol, Sample, scores, split_facts, time_split
+from ml.evaluation.protocol import Dates, Protocol, Sample, reported, split_facts, time_split
 from ml.models.base import Recommender
+from ml.serving.weeks_model import LONGEST_DAYS
 from ml.settings import Run
 
 CORE = 2
@@ -19,6 +21,7 @@ TUNING_CUTOFF = 5
 # A user whose check-ins before the test span no longer than this is a tourist.
 TOURIST_SPAN_S = 21 * DAY
 GROUPS = ("new", "known")
+ScoreWeeks = Callable[[Dataset, Queries, float], Iterator[Array]]
 
 
 class Area(NamedTuple):
@@ -60,18 +63,21 @@ class Temporal(Protocol):
             ),
         }
 
+    def fit(self, model: Recommender, split: Split, run: Run) -> None:
+        model.fit_weeks(split, run)
+
     def refits(self, model: Recommender) -> bool:
         return True
 
     def validate(self, model: Recommender, run: Run) -> dict[str, float]:
-        samples = _judge(model, self.split.data, self.split.held_out, TUNING_CUTOFF, run)
+        samples = judge(model.score_weeks, self.split.data, self.split.held_out, TUNING_CUTOFF, run)
         return {
             group: float(samples[group].values[f"precision@{TUNING_CUTOFF}"].mean()) if group in samples else 0.0
             for group in GROUPS
         }
 
     def test(self, model: Recommender, run: Run) -> dict[str, Sample]:
-        samples = _judge(model, self.data, self.tested, self.cutoff, run)
+        samples = judge(model.score_weeks, self.data, self.tested, self.cutoff, run)
         past = self.split.data
         for group, sample in list(samples.items()):
             tourist = (
@@ -89,9 +95,13 @@ def _core(data: Dataset) -> Dataset:
     return data.at_venues(np.bincount(data.venue, minlength=len(data.venues)) > 0)
 
 
-def _judge(model: Recommender, data: Dataset, future: Array, cutoff: int, run: Run) -> dict[str, Sample]:
+def judge(
+    score: ScoreWeeks, data: Dataset, future: Array, cutoff: int, run: Run, most_users: int | None = None
+) -> dict[str, Sample]:
     """Every user is asked at the start of the future. Candidates are the venues visited before it."""
     first_rows = np.flatnonzero(future & ~np.roll(future, 1) & ~data.opens_history)
+    first_rows = sample_rows(first_rows, most_users or len(first_rows))
+    days = float(np.clip(np.ptp(data.time[future]) / DAY, 1, LONGEST_DAYS))
     start_time = np.maximum(data.time[future].min(), data.time[first_rows - 1])
     queries = Queries.of(data, data.user[first_rows], first_rows, start_time)
     visitors = np.bincount(data.venue[data.first_visit & ~future], minlength=len(data.venues))
@@ -101,7 +111,7 @@ def _judge(model: Recommender, data: Dataset, future: Array, cutoff: int, run: R
 
     judged: dict[str, list[tuple[int, dict[str, float], Array]]] = {group: [] for group in GROUPS}
     for user, start, stop, vector in zip(
-        queries.user, queries.start, queries.stop, scores(model, data, queries, run), strict=True
+        queries.user, queries.start, queries.stop, reported(score(data, queries, days), len(queries), run), strict=True
     ):
         went = np.array(list(dict.fromkeys(data.venue[stop : data.bounds[user + 1]])))
         for group, barred in zip(GROUPS, (data.venue[start:stop], data.venue[:0]), strict=True):
@@ -118,4 +128,9 @@ def _judge(model: Recommender, data: Dataset, future: Array, cutoff: int, run: R
 def _sample(rows: list[tuple[int, dict[str, float], Array]], cutoff: int, candidates: int) -> Sample:
     users, figures, lists = zip(*rows, strict=True)
     values = {f"{name}@{cutoff}": np.array([row[name] for row in figures]) for name in figures[0]}
-    return Sample(np.array(users), values, {f"coverage@{cutoff}": len(np.unique(np.concatenate(lists))) / candidates})
+    shown = np.sort(np.unique(np.concatenate(lists), return_counts=True)[1])
+    totals = {
+        f"coverage@{cutoff}": len(shown) / candidates,
+        f"concentration@{cutoff}": float(shown[-cutoff:].sum() / max(shown.sum(), 1)),
+    }
+    return Sample(np.array(users), values, totals)

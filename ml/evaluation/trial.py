@@ -77,7 +77,7 @@ def run_trial(protocol: Protocol, spec: Spec, tune: bool, run: Run) -> Trial:
     for at, settings in enumerate(candidates):
         step = run.part(at * share, (at + 1) * share)
         model = spec.entry.build(**settings)
-        model.fit(protocol.split, step.part(0, 0.9))
+        protocol.fit(model, protocol.split, step.part(0, 0.9))
         for prefix, merit in (
             protocol.validate(model, step.part(0.9, 1)) if len(candidates) > 1 else {"": 0.0}
         ).items():
@@ -100,5 +100,5 @@ def run_trial(protocol: Protocol, spec: Spec, tune: bool, run: Run) -> Trial:
 def _test(protocol: Protocol, spec: Spec, settings: Settings, model: Recommender, run: Run) -> dict[str, Sample]:
     if protocol.refits(model):
         model = spec.entry.build(**settings | ({"epochs": model.epoch} if model.epoch else {}))
-        model.fit(Split.whole(protocol.split.data), run.part(0, 0.5))
+        protocol.fit(model, Split.whole(protocol.split.data), run.part(0, 0.5))
     return protocol.test(model, run.part(0.5, 1))

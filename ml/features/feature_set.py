@@ -25,11 +25,11 @@ class FeatureSet:
         self.names = [feature.name for feature in features]
         self.groups = list(dict.fromkeys(feature.group for feature in features if feature.group))
         self.reasons = list(dict.fromkeys(reason for feature in features for reason in feature.reasons))
-        self.statistics = _of_kind(features, Statistic)
-        self.shared = _of_kind(features, Shared)
-        self.explore_only = _of_kind(features, Exploring)
-        self.habits = _of_kind(features, Habit)
-        self.recency = _of_kind(features, Recency)
+        self.statistics = of_kind(features, Statistic)
+        self.shared = of_kind(features, Shared)
+        self.explore_only = of_kind(features, Exploring)
+        self.habits = of_kind(features, Habit)
+        self.recency = of_kind(features, Recency)
         # Each head's inputs, in order. Both start alike.
         self.common = [*self.statistics, *self.shared]
         self.returning = [*self.common, *self.habits, *self.recency]
@@ -47,7 +47,7 @@ class FeatureSet:
         return cls(find_features(names, DECLARED, required=FORMAT_1.split()))
 
 
-def _of_kind(features: Sequence[Feature], kind: type[Feature]) -> list[Feature]:
+def of_kind(features: Sequence[Feature], kind: type[Feature]) -> list[Feature]:
     return [feature for feature in features if isinstance(feature, kind)]
 
 

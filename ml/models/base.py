@@ -23,6 +23,14 @@ class Recommender(ABC):
         `data` has the vocabularies of the split, and may hold more rows. A query may use only its own history in it.
         """
 
+    def fit_weeks(self, split: Split, run: Run) -> None:
+        """Learn what `score_weeks` needs. Only a model with a part of its own for that need override the two."""
+        self.fit(split, run)
+
+    def score_weeks(self, data: Dataset, queries: Queries, days: float) -> Iterator[Array]:
+        """As `score`, for a visit at any time in the days that follow each query."""
+        return self.score(data, queries)
+
 
 def histories(data: Dataset, queries: Queries) -> Iterator[Array]:
     """Each query's venues so far, oldest first."""

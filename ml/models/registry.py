@@ -55,7 +55,7 @@ def _plain(kind: Any, grid: Mapping[str, Sequence[Any]] | None = None, **changes
 _NEIGHBOURS = {"neighbours": (10, 40, 100), "similarity": ("jaccard", "cosine")}
 _FACTORS = {"factors": (10, 50), "regularisation": (1.0, 10.0, 100.0)}
 MODELS = {
-    "cara-plus": _trained(CaraPlus, SERVABLE["cara-plus"], (*GATES, "state", "profile", *FEATURES.groups)),
+    "cara-plus": _trained(CaraPlus, SERVABLE["cara-plus"], (*GATES, "state", "profile", *FEATURES.groups, "factors")),
     "cara": _cara(),
     **{f"cara-no-{gate}": _cara(without=(gate,)) for gate in GATES},
     "cara-geo": _cara(geo_radius_km=2.0),

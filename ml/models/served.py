@@ -14,7 +14,8 @@ from ml.recommend import pipeline
 from ml.serving.artifact import Artifact
 from ml.serving.fallback import FallbackScorer, Popularity
 from ml.serving.registry import load_scorer, with_probe
-from ml.serving.scorer import Candidates, Request, Scorer
+from ml.serving.scorer import Candidates, Request, Scorer, WithFallback
+from ml.serving.weeks import CountingWeeksScorer
 from ml.settings import Run, TrainingSettings
 
 
@@ -32,6 +33,9 @@ class Servable(Recommender):
     def freeze(self, train: Dataset, weights: dict[str, Array], users: list[str], features: Sequence[str] = ()) -> None:
         self.artifact = with_probe(Artifact.of(self.name, self.settings, train, weights, users, features), train)
 
+    def add_weeks(self, train: Dataset, run: Run) -> None:
+        """Give `artifact` a coming-weeks part, if this model has one. Otherwise counting answers for it."""
+
     def score(self, data: Dataset, queries: Queries) -> Iterator[Array]:
         return score_artifact(self.artifact, data, queries)
 
@@ -44,14 +48,24 @@ class Fallback(Recommender):
 
     def score(self, data: Dataset, queries: Queries) -> Iterator[Array]:
         fallback = FallbackScorer(Catalogue.of(data.venues), self.popularity)
-        return (_vector(fallback, request) for request in requests(fallback, data, queries))
+        return vectors(fallback, data, queries)
+
+    def score_weeks(self, data: Dataset, queries: Queries, days: float) -> Iterator[Array]:
+        return vectors(CountingWeeksScorer(Catalogue.of(data.venues), self.popularity, days), data, queries)
 
 
-def score_artifact(artifact: Artifact, data: Dataset, queries: Queries) -> Iterator[Array]:
+def score_artifact(artifact: Artifact, data: Dataset, queries: Queries, days: float | None = None) -> Iterator[Array]:
+    """For the next visit, or for any within some days."""
     scorer = load_scorer(artifact, Catalogue.of(data.venues))
-    fallback = FallbackScorer(scorer.catalogue, Popularity.of(data.select(data.time <= artifact.trained_until)))
-    for request in requests(scorer, data, queries):
-        yield _vector(scorer if scorer.can_answer(request) else fallback, request)
+    popularity = Popularity.of(data.select(data.time <= artifact.trained_until))
+    if days is None:
+        return vectors(WithFallback(scorer, FallbackScorer(scorer.catalogue, popularity)), data, queries)
+    counting = CountingWeeksScorer(scorer.catalogue, popularity, days)
+    return vectors(WithFallback(scorer.for_weeks(days) or counting, counting), data, queries)
+
+
+def vectors(scorer: Scorer, data: Dataset, queries: Queries) -> Iterator[Array]:
+    return (_vector(scorer, request) for request in requests(scorer, data, queries))
 
 
 def requests(scorer: Scorer, data: Dataset, queries: Queries) -> Iterator[Request]:

@@ -1,12 +1,18 @@
 """Select, score, order, explain."""
 
 import numpy as np
+from scipy.special import expit
 
 from ml.arrays import Array, softmax
 from ml.recommend.explain import Item, explain
+from ml.recommend.group import score_together
 from ml.recommend.order import Ordering, order
+from ml.recommend.personalise import score_personally
 from ml.recommend.select import Filters, select
 from ml.serving.scorer import Candidates, Request, Scored, Scorer
+
+# At full diversity, the logits that a venue loses for each log of its visitors.
+NOVELTY = 1.5
 
 
 def recommend(
@@ -18,8 +24,11 @@ def recommend(
         return []
     venues = scored.venues[kept]
     logits = scored.logits[kept]
-    listed = order(catalogue, venues, logits, ordering)
-    scores = softmax(logits, listed)
+    weights = logits
+    if ordering.diversity and scored.visitors is not None:
+        weights = logits - NOVELTY * ordering.diversity * np.log1p(scored.visitors[kept])
+    listed = order(catalogue, venues, weights, ordering)
+    scores = expit(logits[listed].astype(float)) if scored.are_log_odds else softmax(logits, listed)
     if ordering.is_by_score:
         # Ties go by id, and must not seem to rise in their last digits.
         scores = np.minimum.accumulate(scores)
@@ -30,5 +39,5 @@ def recommend(
 
 def score(scorer: Scorer, request: Request, candidates: Candidates) -> tuple[Scored, Array]:
     """Step two: the scores, and the positions in them of the venues that may be listed."""
-    scored = scorer.score(request, candidates)
+    scored = (score_together if request.companions else score_personally)(scorer, request, candidates)
     return scored, candidates.eligible[scored.venues].nonzero()[0]

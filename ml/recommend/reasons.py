@@ -26,6 +26,12 @@ HOME_KM = 0.4
 STILL_THERE_S = 2 * HOUR
 # Of the origin's attributes, weighted by their rarity.
 MUCH_IN_COMMON = 0.6
+SAID = {
+    "saved": "You saved this place",
+    "ordered": "You have ordered here",
+    "rated": "You rated it highly",
+    "liked": "You said that you like it",
+}
 DAWN = 5
 PARTS_OF_DAY = ("mornings", "afternoons", "evenings", "nights")
 # For each hour of a Unix week: its part of the day, counted on at weekends. A night belongs to the day before.
@@ -97,6 +103,17 @@ class _Wording:
                 return "Popular with other people"
             case "busy" if enough_others and listed.is_open[at] is not False:
                 return "Usually busy at this hour"
+            case "area" if support <= HOME_KM:
+                return "Close to a place you have been"
+            case "like_users" if enough_others:
+                return "People who go to your places also come here"
+            case "saved" | "ordered" | "rated" | "liked" if support > 0:
+                return SAID[code]
+            case "like_liked" if support > 0:
+                return "Like a place that you saved, ordered from or liked"
+            case "liked_category" if support > 0:
+                liked = set(map(match_key, self.request.preferences.liked_categories))
+                return f"A category that you like: {next(n for n in listed.categories[at] if match_key(n) in liked)}"
             case "same_category" if support > 0:
                 return f"Same category: {self._shared_category(at)}"
             case "same_attributes" if support >= MUCH_IN_COMMON:
@@ -129,7 +146,7 @@ class _Wording:
             return self._previous
         if request.given_position or request.time - request.state.last_time <= STILL_THERE_S:
             return None
-        return "your last check-in"
+        return "your last check-in" if len(self.history) else "your home"
 
     @cached_property
     def _previous(self) -> str:

@@ -43,7 +43,13 @@ def narrow(catalogue: Catalogue, request: Request, filters: Filters) -> Iterator
     eligible &= catalogue.active
     if request.origin is not None:
         eligible[request.origin] = False
+    everyone = (request, *request.companions)
+    for companion in request.companions:
+        eligible &= visible(catalogue, companion.state)
     yield "", eligible
+    if hidden := [venue for each in everyone for venue in each.preferences.hidden]:
+        eligible[hidden] = False
+        yield "hide", eligible
     if filters.among is not None:
         eligible &= mask_of(catalogue.indices(filters.among), size)
         yield "venues", eligible
@@ -64,7 +70,8 @@ def narrow(catalogue: Catalogue, request: Request, filters: Filters) -> Iterator
         eligible &= np.any(filters.matches, 0)
         yield "q", eligible
     if filters.mode == "new":
-        eligible[request.state.visited] = False
+        for each in everyone:
+            eligible[each.state.visited] = False
         yield "mode", eligible
     elif filters.mode == "known":
         eligible &= mask_of(request.state.visited, size)

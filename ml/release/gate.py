@@ -1,12 +1,14 @@
 """The gate: a new model is measured on held-out check-ins, and held back if it is significantly worse than a rival."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ml.arrays import Array
 from ml.data.dataset import Queries, Split, sample_rows
+from ml.evaluation import temporal
 from ml.evaluation.next_venue import rank_targets
 from ml.evaluation.protocol import Sample, scores
 from ml.evaluation.statistics import paired_p_value
@@ -19,6 +21,7 @@ from ml.settings import Run
 JUDGED = 3_000
 # The final weights are only checked for damage, which shows on fewer.
 JUDGED_AGAIN = 1_000
+JUDGED_USERS = 200
 # With fewer held-out check-ins than this newer than the live version, comparing with it would be noise.
 FEWEST_FOR_LIVE = 50
 SIGNIFICANCE = 0.05
@@ -30,6 +33,7 @@ class Gate:
         self.rows = split.sample_validation(JUDGED)
         self.metrics: dict[str, Any] = {}
         self.objections: list[str] = []
+        self._weeks: dict[str, Sample] = {}
 
     def judge(self, model: Recommender, run: Run) -> None:
         """Before the model has learnt from the held-out rows: against the baselines."""
@@ -61,24 +65,59 @@ class Gate:
         self.metrics["against_live"] = {"held_out": len(rows), "live": _means(theirs), "new": _means(ours)}
         self._compare(ours, theirs, "the live version")
 
-    def judge_final(self, final: Artifact) -> None:
+    def judge_final(self, final: Artifact, run: Run) -> None:
         """The weights that will be served. They have learnt from these rows, so doing worse on them is damage."""
         data = self.split.data
         again = sample_rows(np.arange(len(self.rows)), JUDGED_AGAIN)
         rows = self.rows[again]
         ours = self._rank(score_artifact(final, data, Queries.before(data, rows)), rows)
-        self._compare(ours, self._judged.where(again), "its own weights before the final learning on all check-ins")
+        rival = "its own weights before the final learning on all check-ins"
+        self._compare(ours, self._judged.where(again), rival)
+        if self._weeks:
+            # Its counts now hold the very visits that it is asked about, which only flatters it.
+            self._compare_weeks(self._judge_weeks(final, self.split.held_out, run), self._weeks, rival)
+
+    def judge_weeks(self, artifact: Artifact, live: Artifact | None, run: Run) -> None:
+        """One list a user at the start of the held-out rows, against their visits among them."""
+        if not artifact.weeks_features:
+            return
+        data = self.split.data
+        held_out = self.split.held_out
+        counting = Fallback()
+        counting.fit(self.split, run)
+        self._weeks = self._judge_weeks(artifact, held_out, run)
+        theirs = temporal.judge(counting.score_weeks, data, held_out, 10, run, JUDGED_USERS)
+        self.metrics["weeks"] = {
+            group: {
+                "users": len(ours.user),
+                "ndcg@10": _means(ours)["ndcg@10"],
+                "counting": _means(theirs[group])["ndcg@10"],
+            }
+            for group, ours in self._weeks.items()
+        }
+        self._compare_weeks(self._weeks, theirs, "counting")
+        if live and live.weeks_features and (newer := held_out & live.is_newer(data.time)).sum() >= FEWEST_FOR_LIVE:
+            future = data.time >= data.time[newer].min()
+            ours, theirs = (self._judge_weeks(each, future, run) for each in (artifact, live))
+            self._compare_weeks(ours, theirs, "the live version")
+
+    def _judge_weeks(self, artifact: Artifact, future: Array, run: Run) -> dict[str, Sample]:
+        return temporal.judge(partial(score_artifact, artifact), self.split.data, future, 10, run, JUDGED_USERS)
+
+    def _compare_weeks(self, ours: dict[str, Sample], theirs: dict[str, Sample], rival: str) -> None:
+        for group, sample in ours.items():
+            self._compare(sample, theirs[group], rival, f"users' {group} venues of the coming weeks")
 
     def _rank(self, vectors: Iterable[Array], rows: Array) -> Sample:
         return rank_targets(vectors, self.split.data, rows)[0]
 
-    def _compare(self, ours: Sample, theirs: Sample, rival: str) -> None:
+    def _compare(self, ours: Sample, theirs: Sample, rival: str, cases: str = "held-out check-ins") -> None:
         own = ours.values["ndcg@10"]
         other = theirs.values["ndcg@10"]
         if own.mean() < other.mean() and (p_value := paired_p_value(own, other, ours.user) / 2) < SIGNIFICANCE:
             self.objections.append(
                 f"its NDCG@10 of {own.mean():.3f} is worse than the {other.mean():.3f} of "
-                f"{rival} on {len(own):,} held-out check-ins (p = {p_value:.2g})"
+                f"{rival} on {len(own):,} {cases} (p = {p_value:.2g})"
             )
 
 

@@ -11,6 +11,7 @@ from ml.errors import DataError, TrainingError
 from ml.models.registry import MODELS
 from ml.models.served import Servable
 from ml.release.gate import Gate
+from ml.release.worth import Events, learn_worth
 from ml.serving.artifact import Artifact
 from ml.settings import Run, TrainingSettings
 
@@ -37,22 +38,31 @@ def settings_for(name: str, given: Mapping[str, Any]) -> TrainingSettings:
 
 
 def train_release(
-    data: Dataset, name: str, settings: TrainingSettings, run: Run, live: Artifact | None = None
+    data: Dataset,
+    name: str,
+    settings: TrainingSettings,
+    run: Run,
+    live: Artifact | None = None,
+    events: Events | None = None,
 ) -> Release:
     _require_enough(data)
     split = Split.newest(data, HELD_OUT_SHARE)
     model = MODELS[name].build(**vars(settings))
     assert isinstance(model, Servable)
-    model.fit(split, run.part(0, 0.75))
+    model.fit(split, run.part(0, 0.6))
+    model.add_weeks(split.train, run.part(0.6, 0.7))
     epoch = model.epoch or 1
 
     gate = Gate(split)
-    gate.judge(model, run.part(0.75, 0.78, "judging"))
+    gate.judge(model, run.part(0.7, 0.73, "judging"))
     if live:
-        gate.judge_against_live(model, live, run.part(0.78, 0.8, "judging"))
+        gate.judge_against_live(model, live, run.part(0.73, 0.75, "judging"))
+    gate.judge_weeks(model.artifact, live, run.part(0.75, 0.75, "judging"))
     refit = replace(settings, epochs=max(1, round(epoch * REFIT_SHARE)))
-    model.learn(Split.whole(data), refit, run.part(0.8, 1, "refit"))
-    gate.judge_final(model.artifact)
+    model.learn(Split.whole(data), refit, run.part(0.75, 0.88, "refit"))
+    model.add_weeks(data, run.part(0.88, 0.98, "refit"))
+    gate.judge_final(model.artifact, run.part(0.98, 1, "judging"))
+    worth = learn_worth(model.artifact, data, events, run.part(1, 1)) if events else {}
     counts = {
         "checkins": len(data),
         "users": len(data.users),
@@ -60,7 +70,8 @@ def train_release(
         "epoch": epoch,
         "device": str(model.device),
     }
-    return Release(replace(model.artifact, metrics=gate.metrics | counts), "; and ".join(gate.objections) or None)
+    metrics = gate.metrics | counts | ({"event_worth": worth} if worth else {})
+    return Release(replace(model.artifact, metrics=metrics, event_worth=worth), "; and ".join(gate.objections) or None)
 
 
 def _require_enough(data: Dataset) -> None:

@@ -33,6 +33,10 @@ class Artifact:
     weights: dict[str, Array]
     # The rest are new in format 2. The features that it was trained with, by name.
     features: list[str] = field(default_factory=list)
+    # Those of its coming-weeks part, if it has one.
+    weeks_features: list[str] = field(default_factory=list)
+    # For the signals that it had enough events of: see `ml.serving.preferences.Worth`.
+    event_worth: dict[str, list[float]] = field(default_factory=dict)
     # See `ml.serving.probe`.
     probe: dict[str, Any] | None = None
     # The times of the newest check-ins that it learnt from, oldest first.

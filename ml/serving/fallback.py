@@ -22,6 +22,7 @@ class Popularity:
     def __init__(self, by_hour: sparse.csr_array, visitors: Array) -> None:
         self._by_hour = by_hour
         self._visitors = visitors
+        self.visits_by_people = float(visitors.sum())
         self._at: dict[int, Array] = {}
         self._of_crowds: dict[int, Popularity] = {}
 

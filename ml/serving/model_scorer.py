@@ -12,8 +12,11 @@ from ml.data.dataset import moves_between
 from ml.data.vocabulary import Vocabulary
 from ml.serving.artifact import Artifact
 from ml.serving.cell import Cell, transition_inputs
+from ml.serving.preferences import DEFAULT_WORTH, Worth
 from ml.serving.scorer import Scorer
 from ml.serving.state import UserState
+from ml.serving.weeks import WeeksScorer
+from ml.serving.weeks_model import WeeksModel
 
 REPLAY_CHUNK = 256
 
@@ -25,13 +28,17 @@ class ModelScorer(Scorer):
         self.cell = Cell(artifact.weights, artifact.settings.without)
         self.venues = Vocabulary(artifact.venues)
         self.categories = Vocabulary(artifact.categories)
+        self.worth = DEFAULT_WORTH | {name: Worth(*values) for name, values in artifact.event_worth.items()}
+        self.weeks = WeeksModel(artifact.weights, artifact.weeks_features) if artifact.weeks_features else None
         self.catalogue = catalogue
         self.index = self.venues.indices(catalogue.ids)
+        self.category_index = self.categories.indices([*catalogue.categories.ids, None])
         self._bind(None)
 
     def rebound(self, catalogue: Catalogue) -> Self:
         scorer = copy.copy(self)
         scorer.catalogue = catalogue
+        scorer.category_index = self.categories.indices([*catalogue.categories.ids, None])
         related = catalogue.lineage is self.catalogue.lineage
         if not related:
             scorer.index = self.venues.indices(catalogue.ids)
@@ -39,6 +46,11 @@ class ModelScorer(Scorer):
             scorer.index = np.concatenate([self.index, self.venues.indices(catalogue.ids[len(self.index) :])])
         scorer._bind(self.catalogue if related else None)
         return scorer
+
+    def for_weeks(self, days: float) -> WeeksScorer | None:
+        if self.weeks is None:
+            return None
+        return WeeksScorer(self.weeks, self.catalogue, self.index, self.category_index, days, self)
 
     def empty_state(self) -> UserState:
         return UserState.empty(self.cell.size)

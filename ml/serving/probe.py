@@ -12,10 +12,12 @@ from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
 from ml.data.clock import DAY, HOUR
 from ml.data.dataset import VISIT, Venues
-from ml.serving.scorer import Candidates, Request, Scorer
+from ml.serving.model_scorer import ModelScorer
+from ml.serving.scorer import Candidates, Request
 
 VENUES = 24
 VISITS = 60
+DAYS = 14
 # A Monday, at midnight.
 START = 1_767_571_200.0
 
@@ -43,7 +45,7 @@ def catalogue_of(probe: dict[str, Any]) -> Catalogue:
     return Catalogue.of(Venues.of(probe["venues"], probe["lat"], probe["lon"], probe["categories"], zones))
 
 
-def ask(scorer: Scorer, probe: dict[str, Any]) -> Array:
+def ask(scorer: ModelScorer, probe: dict[str, Any]) -> Array:
     """`scorer` is bound to the probe's catalogue."""
     catalogue = scorer.catalogue
     visits = np.zeros(len(probe["times"]), VISIT)
@@ -51,7 +53,10 @@ def ask(scorer: Scorer, probe: dict[str, Any]) -> Array:
     visits["venue"] = probe["visited"]
     visits["lat"], visits["lon"] = catalogue.lat[probe["visited"]], catalogue.lon[probe["visited"]]
     request = Request(None, scorer.advance(scorer.empty_state(), visits), probe["time"], 0)
-    scored = scorer.score(request, Candidates(catalogue.active))
-    # Reasons read tables that scores do not.
-    scored.explain(np.arange(len(scored.venues)))
-    return scored.logits
+    logits = []
+    for part in filter(None, [scorer, scorer.for_weeks(DAYS)]):
+        scored = part.score(request, Candidates(catalogue.active))
+        # Reasons read tables that scores do not.
+        scored.explain(np.arange(len(scored.venues)))
+        logits.append(scored.logits)
+    return np.concatenate(logits)

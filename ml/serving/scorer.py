@@ -5,11 +5,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue, Position
+from ml.serving.preferences import DEFAULT_WORTH, Preferences, Worth
 from ml.serving.state import UserState
 
 USUAL_STAY_S = 3_600.0
+NO_PREFERENCES = Preferences()
 
 
 @dataclass(frozen=True)
@@ -20,18 +24,20 @@ class Request:
     state: UserState
     time: float
     offset: int
-    # Where the user says they are. Without it, they are where they last checked in.
+    # Where the user says they are. Without it, they are where they last checked in, or else at home.
     given_position: Position | None = None
     # The venue that the list is about, if it is about one and not about the user's last check-in.
     origin: int | None = None
     # How many of the state's last visits are stops of a plan, which have not happened.
     planned: int = 0
+    preferences: Preferences = NO_PREFERENCES
+    companions: tuple["Request", ...] = ()
 
     @property
     def position(self) -> Position | None:
         recent = self.state.recent
         if self.given_position or not len(recent):
-            return self.given_position
+            return self.given_position or self.preferences.home
         return float(recent["lat"][-1]), float(recent["lon"][-1])
 
 
@@ -59,10 +65,15 @@ class Scored:
     logits: Array
     # From positions in `venues` to contributions, by the code of their reason.
     explain: Callable[[Array], Mapping[str, Contribution]] = lambda chosen: {}
+    # Whether each logit is the log-odds of a chance of its own, rather than a share of one next visit.
+    are_log_odds: bool = False
+    # Each venue's visitors, where `diversity` is to trade popularity for novelty.
+    visitors: Array | None = None
 
 
 class Scorer(ABC):
     catalogue: Catalogue
+    worth: Mapping[str, Worth] = DEFAULT_WORTH
 
     @abstractmethod
     def score(self, request: Request, candidates: Candidates) -> Scored:
@@ -81,5 +92,34 @@ class Scorer(ABC):
     def stay_seconds(self, venue: int) -> float:
         return USUAL_STAY_S
 
+    def covisited_with(self, venue: int) -> tuple[Array, Array]:
+        """Venues that this one's visitors also go to, and how strongly."""
+        return np.empty(0, int), np.empty(0)
+
     def can_answer(self, request: Request) -> bool:
         return True
+
+
+class WithFallback(Scorer):
+    """A scorer, and another for the requests that it cannot answer."""
+
+    def __init__(self, first: Scorer, fallback: Scorer) -> None:
+        self.catalogue = first.catalogue
+        self.worth = first.worth
+        self.first = first
+        self.fallback = fallback
+
+    def score(self, request: Request, candidates: Candidates) -> Scored:
+        return (self.first if self.first.can_answer(request) else self.fallback).score(request, candidates)
+
+    def advance(self, state: UserState, visits: Array) -> UserState:
+        return self.first.advance(state, visits)
+
+    def empty_state(self) -> UserState:
+        return self.first.empty_state()
+
+    def stay_seconds(self, venue: int) -> float:
+        return self.first.stay_seconds(venue)
+
+    def covisited_with(self, venue: int) -> tuple[Array, Array]:
+        return self.first.covisited_with(venue)

@@ -1,18 +1,16 @@
 """`/checkins`."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 
 from app.checkins import store
-from app.checkins.schemas import Checkin, CheckinBatch, NewCheckin, StoredCheckins
+from app.checkins.schemas import Checkin, CheckinBatch, NewCheckin
 from app.errors import ConflictError, NotFoundError, documented
-from app.fields import Id, Page, PageSize, PathId, Rejected, check_each, microseconds
+from app.fields import Id, Page, PageSize, PathId, StoredRows, check_each, microseconds
 from app.http.dependencies import ServiceDep
+from app.http.paging import Cursor, before, following
 from app.http.query import Warnings
 
 router = APIRouter(tags=["check-ins"])
-Cursor = Annotated[str | None, Query(pattern=r"^[0-9]{1,18}-[0-9]{1,18}$")]
 
 
 @router.post(
@@ -31,20 +29,20 @@ async def post_checkin(checkin: NewCheckin, response: Response, service: Service
 
 
 @router.post("/checkins/batch")
-def post_checkins(batch: CheckinBatch, service: ServiceDep) -> StoredCheckins:
+def post_checkins(batch: CheckinBatch, service: ServiceDep) -> StoredRows:
     """Store up to 10,000 check-ins, in any order of time. A bad row is rejected alone."""
     accepted, rejected = check_each(NewCheckin, batch.checkins)
     added = service.checkins.add_batch([_as_row(checkin) for checkin in accepted.values()])
-    indices = list(accepted)
-    rejected += [Rejected(index=indices[at], reason=str(error)) for at, error in added.refused.items()]
-    return StoredCheckins(
-        stored=len(added.stored), duplicates=len(added.duplicates), rejected=sorted(rejected, key=lambda row: row.index)
-    )
+    return StoredRows.of(len(added.stored), len(added.duplicates), list(accepted), rejected, added.refused)
 
 
 def _as_row(checkin: NewCheckin) -> store.CheckinRow:
     return store.CheckinRow(
-        checkin.user, checkin.venue, None if checkin.time is None else microseconds(checkin.time), checkin.id
+        checkin.user,
+        checkin.venue,
+        None if checkin.time is None else microseconds(checkin.time),
+        checkin.id,
+        checkin.answer,
     )
 
 
@@ -53,10 +51,10 @@ def list_checkins(
     service: ServiceDep, warnings: Warnings, user: Id | None = None, cursor: Cursor = None, limit: PageSize = 100
 ) -> Page[Checkin]:
     """A user's check-ins, newest first. Without `user`, everyone's, which reads the whole table."""
-    time, _, arrival = (cursor or "").partition("-")
-    rows = service.database.read(store.page, user, (int(time), int(arrival)) if cursor else None, limit + 1)
-    following = f"{rows[limit - 1].time}-{rows[limit - 1].arrival}" if rows[limit:] else None
-    return Page(items=[Checkin.model_validate(row) for row in rows[:limit]], next=following, warnings=warnings)
+    rows = service.database.read(store.page, user, before(cursor), limit + 1)
+    return Page(
+        items=[Checkin.model_validate(row) for row in rows[:limit]], next=following(rows, limit), warnings=warnings
+    )
 
 
 @router.delete("/checkins/{id:path}", status_code=204, responses=documented(NotFoundError))

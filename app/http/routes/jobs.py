@@ -13,8 +13,8 @@ router = APIRouter(tags=["admin"])
 
 @router.post("/admin/retrain", status_code=202)
 def retrain(service: ServiceDep, request: Retrain | None = None) -> Job:
-    """Queue a job for a worker. While one is queued or running, that job is the answer."""
-    job, _ = service.database.write(store.enqueue, (request or Retrain()).recipe())
+    """Queue a job. While one is queued or running, that job is the answer, unless it is automatic."""
+    job, _ = service.database.write(store.request, (request or Retrain()).recipe())
     return Job.model_validate(job)
 
 

@@ -1,13 +1,16 @@
 """`/users`."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 
 from app.errors import InvalidError, NotFoundError, documented
 from app.fields import Id, Page, PageSize, PathId
 from app.http.dependencies import ServiceDep
-from app.http.query import Warnings
+from app.http.query import STRICT, Warnings
+from app.state.states import Change
 from app.users import store
-from app.users.schemas import Merge, User
+from app.users.schemas import Merge, Profile, User
+from app.venues.store import unknown_venue
+from ml.recommend.warnings import unknown_names
 
 router = APIRouter(tags=["users"])
 
@@ -18,7 +21,7 @@ def list_users(service: ServiceDep, warnings: Warnings, cursor: Id | None = None
     rows = service.database.read(store.page, cursor, limit + 1)
     return Page(
         items=[User.model_validate(row) for row in rows[:limit]],
-        next=rows[limit - 1].id if rows[limit:] else None,
+        next=rows[limit - 1]["id"] if rows[limit:] else None,
         warnings=warnings,
     )
 
@@ -29,9 +32,27 @@ def get_user(id: PathId, service: ServiceDep) -> User:
     return User.model_validate(service.database.read(store.summary, id))
 
 
+@router.put(
+    "/users/{id:path}",
+    responses={201: {"model": User, "description": "The user is new."}, **documented(NotFoundError)},
+    dependencies=STRICT,
+)
+def put_user(id: PathId, profile: Profile, response: Response, service: ServiceDep) -> User:
+    """Replace what a user says that they like, and their home. It creates the user, and acts on their next answer."""
+    catalogue = service.live.refresh().catalogue
+    for venue in profile.likes.venues if profile.likes else ():
+        if not catalogue.indices([venue]):
+            raise unknown_venue(venue, "likes.venues")
+    user, summary = service.database.write(store.put_profile, id, profile.model_dump(exclude_none=True))
+    service.states.follow([Change(user, [])])
+    response.status_code = 201 if user.previous_revision is None else 200
+    categories = [name for side in (profile.likes, profile.dislikes) if side for name in side.categories]
+    return User.model_validate(summary | {"warnings": unknown_names(catalogue, categories, [])})
+
+
 @router.delete("/users/{id:path}", status_code=204, responses=documented(NotFoundError))
 def delete_user(id: PathId, service: ServiceDep) -> None:
-    """Erase a user's check-ins, cached state and logged answers. If the id checks in again, it starts clean."""
+    """Erase all that is stored of a user, logged answers included. If the id checks in again, it starts clean."""
     service.answers.flush()
     key = service.database.write(store.remove, id)
     if key is None:

@@ -1,11 +1,24 @@
 """Training `cara-plus`, and freezing it with its crowd."""
 
-from ml.data.dataset import Split
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ml.arrays import Array
+from ml.catalogue.catalogue import Catalogue
+from ml.data.dataset import Dataset, Queries, Split
 from ml.features.crowd import frozen_tables
 from ml.features.feature_set import FEATURES
 from ml.models.plus.network import PlusNetwork
 from ml.models.plus.objective import PlusObjective
-from ml.models.served import Servable
+from ml.models.plus.weeks import train_weeks
+from ml.models.served import Servable, vectors
+from ml.serving.fallback import Popularity
+from ml.serving.registry import with_probe
+from ml.serving.scorer import Scorer, WithFallback
+from ml.serving.weeks import CountingWeeksScorer, WeeksScorer
+from ml.serving.weeks_model import WeeksModel
 from ml.settings import Run, TrainingSettings
 from ml.training.device import start_run
 from ml.training.loop import fit
@@ -29,3 +42,25 @@ class CaraPlus(Servable):
         weights = {name: values.cpu().numpy().copy() for name, values in self.network.state_dict().items()}
         weights |= frozen_tables(split.train, objective.scoring.crowds.final)
         self.freeze(split.train, weights, users=[], features=FEATURES.names)
+
+    def add_weeks(self, train: Dataset, run: Run) -> None:
+        weights, features = train_weeks(train, self.settings.without, run)
+        artifact = replace(self.artifact, weights=self.artifact.weights | weights, weeks_features=features)
+        self.artifact = with_probe(artifact, train)
+
+    def fit_weeks(self, split: Split, run: Run) -> None:
+        """That part alone: it shares no weights with the other."""
+        weights, features = train_weeks(split.train, self.settings.without, run)
+        self.weeks = WeeksModel(weights, features) if features else None
+        self.popularity = Popularity.of(split.train)
+
+    def weeks_scorer(self, catalogue: Catalogue, days: float) -> Scorer:
+        """After `fit_weeks`, for the catalogue of its data."""
+        counting = CountingWeeksScorer(catalogue, self.popularity, days)
+        if self.weeks is None:
+            return counting
+        indices = np.arange(len(catalogue)), np.arange(len(catalogue.categories) + 1)
+        return WithFallback(WeeksScorer(self.weeks, catalogue, *indices, days), counting)
+
+    def score_weeks(self, data: Dataset, queries: Queries, days: float) -> Iterator[Array]:
+        return vectors(self.weeks_scorer(Catalogue.of(data.venues), days), data, queries)

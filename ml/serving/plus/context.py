@@ -56,7 +56,13 @@ def read_context(weights: PlusWeights, index: Array, request: Request) -> Contex
 
     local = np.float64(request.time + request.offset)
     clock = np.array(formulas.clock_basis(np, hour_of(local), weekday_of(local)), np.float32)
-    gap = TRAVEL_GAP_S if request.given_position else request.time - request.state.last_time if venues else 0.0
+    gap = (
+        TRAVEL_GAP_S
+        if request.given_position or (position and not venues)
+        else request.time - request.state.last_time
+        if venues
+        else 0.0
+    )
     inputs = (
         request.state.hidden,
         weights.embed_venues(np.array([last_venue]))[0],

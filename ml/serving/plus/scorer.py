@@ -61,6 +61,9 @@ class PlusScorer(ModelScorer):
     def stay_seconds(self, venue: int) -> float:
         return float(self.weights.stay[self.index[venue]])
 
+    def covisited_with(self, venue: int) -> tuple[Array, Array]:
+        return self._covisited(self.index[[venue]])
+
     def _covisited(self, anchors: Array) -> Linked:
         bounds, venue, weight = self.weights.covisits
         entries = bounds[anchors, None] + _LINKS
@@ -91,7 +94,6 @@ class PlusScorer(ModelScorer):
 
     def _bind(self, earlier: Catalogue | None) -> None:
         catalogue = self.catalogue
-        self.category_index = self.categories.indices([*catalogue.categories.ids, None])
         if earlier is None or len(earlier) < len(catalogue):
             # From the model's index back to the catalogue's, where one past the end stands for none.
             self.venue_of = np.full(len(self.venues) + 1, len(catalogue))

@@ -1,0 +1,1 @@
+"""`cara recommend`: a list for every user, for digests and warehouses."""

@@ -1,0 +1,92 @@
+"""Lists into a file, a part at a time."""
+
+import csv
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+import pyarrow
+from pyarrow import parquet
+from pydantic_core import to_json
+
+from app.transfer.summary import as_text
+from ml.errors import DataError
+from ml.recommend.explain import Item
+
+# Each user's id, their answer's id, and their items.
+Lists = Sequence[tuple[str, str, list[Item]]]
+Write = Callable[[Lists], None]
+ROW_GROUP = 20_000
+_TEXT = pyarrow.string()
+# The tables have a row an item.
+_COLUMNS = {
+    "user": _TEXT,
+    "answer": _TEXT,
+    "rank": pyarrow.int32(),
+    **dict.fromkeys(("venue", "name", "category"), _TEXT),
+    "categories": pyarrow.list_(_TEXT),
+    "kind": _TEXT,
+    **dict.fromkeys(("lat", "lon", "distance_km", "score"), pyarrow.float64()),
+    **dict.fromkeys(("visited", "open", "boosted"), pyarrow.bool_()),
+    "reasons": pyarrow.list_(pyarrow.struct({"code": _TEXT, "text": _TEXT})),
+    # As JSON, since its keys differ from venue to venue.
+    "attributes": _TEXT,
+    "description": _TEXT,
+}
+
+
+def writer_for(path: Path) -> Callable[[Path], AbstractContextManager[Write]]:
+    writers = {".jsonl": _json_lines, ".ndjson": _json_lines, ".csv": _csv, ".parquet": _parquet}
+    if path.suffix.lower() not in writers:
+        raise DataError(f"--out {path.name}: end its name in .jsonl, .csv or .parquet, which sets the format")
+    return writers[path.suffix.lower()]
+
+
+@contextmanager
+def _json_lines(path: Path) -> Iterator[Write]:
+    with path.open("wb") as file:
+        yield lambda lists: file.writelines(to_json({"user": user, "items": items}) + b"\n" for user, _, items in lists)
+
+
+@contextmanager
+def _csv(path: Path) -> Iterator[Write]:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(_COLUMNS)
+        yield lambda lists: table.writerows([_cell(row.get(name)) for name in _COLUMNS] for row in _rows(lists))
+
+
+@contextmanager
+def _parquet(path: Path) -> Iterator[Write]:
+    schema = pyarrow.schema(_COLUMNS)
+    waiting: list[pyarrow.RecordBatch] = []
+
+    def write(lists: Lists) -> None:
+        waiting.append(pyarrow.RecordBatch.from_pylist(list(_rows(lists)), schema))
+        if sum(map(len, waiting)) >= ROW_GROUP:
+            flush()
+
+    def flush() -> None:
+        file.write_table(pyarrow.Table.from_batches(waiting, schema))
+        waiting.clear()
+
+    with parquet.ParquetWriter(path, schema) as file:
+        yield write
+        flush()
+
+
+def _rows(lists: Lists) -> Iterator[dict[str, Any]]:
+    for user, answer, items in lists:
+        for rank, item in enumerate(items, 1):
+            attributes = json.dumps(item["attributes"], ensure_ascii=False) if "attributes" in item else None
+            yield {**item, "user": user, "answer": answer, "rank": rank, "attributes": attributes}
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        value = "; ".join(each["text"] if isinstance(each, dict) else each for each in value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return as_text(value) if isinstance(value, str) else value

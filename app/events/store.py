@@ -1,0 +1,111 @@
+"""Events in the database. As with check-ins, a change first locks its user."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, delete, select, tuple_
+
+from app.db.database import RaceLostError
+from app.db.dialect import AnyRow, insert_rows, look_up
+from app.db.tables import events, now, users, venues
+from app.errors import ApiError, ConflictError, NotFoundError
+from app.users import store as user_store
+from app.venues import store as venue_store
+
+COLUMNS = ("id", "user_key", "venue_key", "type", "time", "value", "answer")
+STORED = select(
+    users.c.id.label("user"), venues.c.id.label("venue"), *events.c["type", "value", "time", "id", "answer"]
+).select_from(events.join(users).join(venues))
+
+
+class EventRow(NamedTuple):
+    user: str
+    venue: str
+    type: str
+    value: float | None
+    time: int | None
+    id: str | None
+    answer: str | None
+
+
+@dataclass
+class Added:
+    # By position in the batch.
+    stored: dict[int, EventRow] = field(default_factory=dict)
+    duplicates: dict[int, EventRow] = field(default_factory=dict)
+    refused: dict[int, ApiError] = field(default_factory=dict)
+    users: list[user_store.Locked] = field(default_factory=list)
+
+
+def add(connection: Connection, batch: Sequence[EventRow]) -> Added:
+    added = Added()
+    places = venue_store.locate(connection, (row.venue for row in batch))
+    by_id = _with_ids(connection, [row.id for row in batch if row.id])
+    received = now()
+    id_prefix = f"{received:x}{secrets.token_hex(6)}"
+    fresh: dict[int, EventRow] = {}
+    for index, row in enumerate(batch):
+        known = by_id.get(row.id or "")
+        if row.venue not in places:
+            added.refused[index] = venue_store.unknown_venue(row.venue, "venue")
+        elif known is None:
+            # A microsecond apart, so that "save, unsave, save" in one batch is three events, in that order.
+            time = received - len(batch) + index if row.time is None else row.time
+            fresh[index] = row._replace(time=time, id=row.id or f"{id_prefix}{index:04x}")
+            by_id[row.id or f"{id_prefix}{index:04x}"] = fresh[index]
+        elif known[:4] == row[:4] and row.time in (None, known.time):
+            added.duplicates[index] = known
+        else:
+            added.refused[index] = ConflictError(f"{row.id!r} is an event with other content: use a new id", "id")
+
+    locked = user_store.lock_or_create(connection, {row.user for row in fresh.values()})
+    added.users = list(locked.values())
+    user_store.note_preferences(connection, [user.key for user in added.users])
+    rows = [
+        (row.id, locked[row.user].key, places[row.venue][0], row.type, row.time, row.value, row.answer)
+        for row in fresh.values()
+    ]
+    inserted = {id_ for (id_,) in insert_rows(connection, events, COLUMNS, rows, _skip_duplicates)}
+    for index, row in fresh.items():
+        (added.stored if row.id in inserted else added.duplicates)[index] = row
+    if _with_ids(connection, [row.id for row in fresh.values() if row.id and row.id not in inserted]):
+        raise RaceLostError
+    return added
+
+
+def add_one(connection: Connection, row: EventRow) -> tuple[Added, EventRow]:
+    """With the event as it is stored, which for a duplicate is the earlier one."""
+    added = add(connection, [row])
+    if added.refused:
+        raise added.refused[0]
+    if added.stored:
+        return added, added.stored[0]
+    same = (users.c.id, venues.c.id, events.c.type, events.c.time)
+    found = STORED.where(tuple_(*same) == (row.user, row.venue, row.type, added.duplicates[0].time))
+    if stored := connection.execute(found).first():
+        return added, EventRow(*stored)
+    raise RaceLostError
+
+
+def page(connection: Connection, user: str | None, before: tuple[int, int] | None, limit: int) -> Sequence[AnyRow]:
+    query = STORED.add_columns(events.c.arrival).order_by(events.c.time.desc(), events.c.arrival.desc()).limit(limit)
+    if user is not None:
+        query = query.where(users.c.id == user)
+    if before:
+        query = query.where(tuple_(events.c.time, events.c.arrival) < before)
+    return connection.execute(query).all()
+
+
+def remove(connection: Connection, id_: str) -> None:
+    if not connection.execute(delete(events).where(events.c.id == id_)).rowcount:
+        raise NotFoundError(f"no event has the id {id_!r}: GET /events lists them", "id")
+
+
+def _skip_duplicates(statement: Any) -> Any:
+    return statement.on_conflict_do_nothing().returning(events.c.id)
+
+
+def _with_ids(connection: Connection, ids: Sequence[str]) -> dict[str, EventRow]:
+    return {row.id: EventRow(*row) for row in look_up(connection, STORED, events.c.id, ids)}

@@ -1,0 +1,20 @@
+"""Pages of rows, newest first, by their time and then their arrival."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from fastapi import Query
+
+from app.db.dialect import AnyRow
+
+Cursor = Annotated[str | None, Query(pattern=r"^[0-9]{1,18}-[0-9]{1,18}$")]
+
+
+def before(cursor: str | None) -> tuple[int, int] | None:
+    time, _, arrival = (cursor or "").partition("-")
+    return (int(time), int(arrival)) if cursor else None
+
+
+def following(rows: Sequence[AnyRow], limit: int) -> str | None:
+    """`rows` were read with one to spare."""
+    return f"{rows[limit - 1].time}-{rows[limit - 1].arrival}" if rows[limit:] else None

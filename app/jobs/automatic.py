@@ -1,0 +1,45 @@
+"""Training unasked: once there are enough check-ins, and again whenever they have doubled."""
+
+import time
+
+from sqlalchemy import Connection, func, select
+
+from app.db.tables import checkins
+from app.jobs import store
+from app.models import store as model_store
+
+FIRST_AT = 2_000
+# So that a first import has finished, and an operator has had the chance to train it their own way.
+SETTLING_S = 600
+# Counting reads a whole index.
+RECOUNT_S = 60
+
+
+class AutoTrain:
+    def __init__(self) -> None:
+        self._enough_since: float | None = None
+        self._recount_at = 0.0
+
+    def due(self, connection: Connection) -> int | None:
+        """The number of check-ins, if it calls for a job."""
+        trained_on = _last_attempted(connection)
+        needed = max(FIRST_AT, 2 * trained_on)
+        # Arrivals are numbered, and only deletions and duplicates leave gaps.
+        at_most = connection.scalar(select(func.max(checkins.c.arrival))) or 0
+        if at_most < needed or time.monotonic() < self._recount_at:
+            return None
+        stored = connection.execute(select(func.count()).select_from(checkins)).scalar_one()
+        if stored < needed:
+            self._enough_since = None
+            self._recount_at = time.monotonic() + min(RECOUNT_S, stored / 1e5)
+            return None
+        if self._enough_since is None:
+            self._enough_since = time.monotonic()
+        return stored if trained_on or time.monotonic() - self._enough_since >= SETTLING_S else None
+
+
+def _last_attempted(connection: Connection) -> int:
+    """A job that failed or was cancelled counts too, or it would be tried for ever."""
+    sizes = [row.metrics.get("checkins", 0) for row in model_store.newest_first(connection)[:1]]
+    sizes += [job.request.get(store.AUTOMATIC, 0) for job in store.newest_first(connection, 1)]
+    return int(max(sizes, default=0))

@@ -1,0 +1,85 @@
+"""Loading the people whom a list is for: the user who asks, and any companions."""
+
+import asyncio
+import time
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from starlette.concurrency import run_in_threadpool
+
+from app.db.database import Database
+from app.errors import ConflictError, UnavailableError
+from app.events.preferences import read_preferences
+from app.recommendations.queries import ListQuery
+from app.state.states import LoadedUser, States
+from app.venues.store import unknown_venue
+from ml.data.clock import utc_offset
+from ml.errors import ModelFormatError
+from ml.recommend.privacy import visible
+from ml.serving.scorer import Request
+
+ATTEMPTS = 5
+
+
+class Party(NamedTuple):
+    user_id: str | None
+    user: LoadedUser
+    # With their states and preferences, and as yet no position or zone.
+    request: Request
+
+    def request_for_user(self, query: ListQuery) -> Request:
+        request = self.request
+        position = query.position()
+        home = None if len(request.state.recent) else request.preferences.home
+        zone = self.user.snapshot.catalogue.zone_of(position or home, request.state.recent)
+        return replace(request, offset=utc_offset(zone, request.time), given_position=position)
+
+    def request_about(self, venue: str, query: ListQuery) -> Request:
+        catalogue = self.user.snapshot.catalogue
+        if not (found := catalogue.indices([venue])):
+            raise unknown_venue(venue, "venue")
+        [origin] = found
+        position = query.position()
+        # Distances from a stranger's home would give away where it is.
+        if position is None and visible(catalogue, self.request.state)[origin]:
+            position = catalogue.position_of(origin)
+        offset = utc_offset(catalogue.zone[origin], self.request.time)
+        return replace(self.request, offset=offset, given_position=position, origin=origin)
+
+
+async def load_party(
+    database: Database, states: States, query: ListQuery, user_id: str | None, version: str | None = None
+) -> Party:
+    ids = list(dict.fromkeys([user_id or "", *query.companions]))
+    users = await _under_one_snapshot(states, ids, query.time, version)
+    when = max(time.time(), *(user.state.last_time for user in users)) if query.time is None else query.time
+    requests = []
+    for user in users:
+        request = Request(None if user.key is None else str(user.key), user.state, when, 0)
+        if user.key is not None and user.has_preferences:
+            read = partial(database.read, read_preferences, user.key, user.snapshot.catalogue, when, query.time)
+            request = replace(request, preferences=await run_in_threadpool(read))
+        requests.append(request)
+    own, *companions = requests
+    return Party(user_id, users[0], replace(own, companions=tuple(companions)) if companions else own)
+
+
+async def _under_one_snapshot(
+    states: States, ids: list[str], time: float | None, version: str | None
+) -> list[LoadedUser]:
+    """A model switch or a venue's edit may fall between their reads."""
+    try:
+        if len(ids) == 1:
+            return [await states.read(ids[0], time, version)]
+        for _ in range(ATTEMPTS):
+            users = await asyncio.gather(*(states.read(id_, time, version) for id_ in ids))
+            own = users[0].snapshot
+            if all(
+                user.snapshot.version == own.version and user.state.visited.max(initial=-1) < len(own.catalogue)
+                for user in users
+            ):
+                return users
+    except ModelFormatError as error:
+        raise ConflictError(str(error), "model") from None
+    raise UnavailableError("the model version kept changing: retry")

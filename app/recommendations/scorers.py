@@ -1,0 +1,47 @@
+"""Which scorer answers, with what it needs from the database. Each comes with the name of its source."""
+
+from starlette.concurrency import run_in_threadpool
+
+from app.db.database import Database
+from app.models.live import Snapshot
+from app.recommendations.crowd import moves_from, shared_visitors
+from app.recommendations.popularity import LivePopularity
+from app.venues import store as venue_store
+from ml.serving.after import AfterScorer, Moves
+from ml.serving.fallback import FallbackScorer
+from ml.serving.scorer import Request, Scorer, WithFallback
+from ml.serving.similar import SharedVisitors, SimilarScorer
+from ml.serving.weeks import CountingWeeksScorer
+
+
+class Scorers:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.popularity = LivePopularity(database)
+
+    async def for_user(self, snapshot: Snapshot, request: Request, days: int | None) -> tuple[Scorer, str]:
+        """For the next visit, or for any within some days."""
+        model = snapshot.scorer.for_weeks(days) if snapshot.scorer and days else snapshot.scorer
+        if model and all(map(model.can_answer, (request, *request.companions))):
+            return model, "model"
+        catalogue = snapshot.catalogue
+        popularity = await run_in_threadpool(self.popularity.current)
+        counting = CountingWeeksScorer(catalogue, popularity, days) if days else FallbackScorer(catalogue, popularity)
+        if model:
+            return WithFallback(model, counting), "model" if model.can_answer(request) else "fallback"
+        return counting, "fallback"
+
+    def after(self, snapshot: Snapshot, request: Request) -> tuple[Scorer, str]:
+        catalogue = snapshot.catalogue
+        # Where the visitors of a private venue go is theirs alone, whoever asks.
+        is_private = catalogue.private[request.origin]
+        moves = Moves() if is_private else self.database.read(moves_from, request, len(catalogue))
+        return AfterScorer(catalogue, self.popularity.current(), moves), "transitions"
+
+    def similar(self, snapshot: Snapshot, request: Request) -> tuple[Scorer, str]:
+        catalogue = snapshot.catalogue
+        if catalogue.private[request.origin]:
+            return SimilarScorer(catalogue, self.popularity.current(), SharedVisitors(), {}), "similar"
+        shared = self.database.read(shared_visitors, request, len(catalogue))
+        attributes = self.database.read(venue_store.get, str(catalogue.ids[request.origin]))["attributes"]
+        return SimilarScorer(catalogue, self.popularity.current(), shared, attributes), "similar"

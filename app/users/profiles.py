@@ -1,0 +1,26 @@
+"""A user's stated likes, dislikes and home, as they are stored: by the names of the HTTP contract."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from app.users.schemas import MOST_CATEGORIES, MOST_VENUES
+from ml.catalogue.text import match_key
+
+StoredProfile = Mapping[str, Any]
+
+
+def merged(account: StoredProfile, guest: StoredProfile) -> dict[str, Any]:
+    """All that either said. Where they disagree, the account's word stands."""
+    profile = {**guest, **account}
+    settled = {match_key(name) for side in ("likes", "dislikes") for name in _listed(account, side, "categories")}
+    for side in profile.keys() & {"likes", "dislikes"}:
+        added = [name for name in _listed(guest, side, "categories") if match_key(name) not in settled]
+        profile[side] = {"categories": [*_listed(account, side, "categories"), *added][:MOST_CATEGORIES]}
+    if "likes" in profile:
+        venues = dict.fromkeys([*_listed(account, "likes", "venues"), *_listed(guest, "likes", "venues")])
+        profile["likes"]["venues"] = list(venues)[:MOST_VENUES]
+    return profile
+
+
+def _listed(profile: StoredProfile, side: str, what: str) -> list[str]:
+    return list(profile.get(side, {}).get(what, ()))

@@ -1,0 +1,191 @@
+"""Every feature of the coming-weeks part, but for the venues' statistics in `weeks_counts`.
+
+They are worked out in NumPy for training and serving alike. Add one anywhere; never reorder or redefine one.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ml.arrays import Array
+from ml.features.declared import Feature
+from ml.features.feature_set import find_features, of_kind
+from ml.features.user_map import KERNELS_KM, Nearness, UserMap
+from ml.features.weeks_counts import STATISTICS, WeeksCounts
+
+BY_VISITS, BY_RECENCY = 0, 1
+
+
+class Tastes:
+    """A user's map, set against what everyone does."""
+
+    def __init__(self, user_map: UserMap, counts: WeeksCounts, in_model: Array) -> None:
+        """`in_model` is each of the map's venues, by the model's index."""
+        self.map = user_map
+        self.counts = counts
+        self.in_model = in_model
+        self.category = counts.category[in_model]
+
+    def by_category(self, weights: Array) -> Array:
+        return np.bincount(self.category, weights, len(self.counts.category_share))
+
+    def category_lift(self, weights: Array, prior: float) -> Array:
+        usual = self.counts.category_share
+        return np.log((self.by_category(weights) + prior * usual) / (weights.sum() + prior) / usual)
+
+    @cached_property
+    def link_entries(self) -> tuple[Array, Array]:
+        """The entries of all of the map's links, and how many each venue has."""
+        starts = self.counts.bounds[self.in_model]
+        lengths = self.counts.bounds[self.in_model + 1] - starts
+        return np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum()), lengths
+
+    def covisits(self, weighting: int) -> Array:
+        entries, lengths = self.link_entries
+        strength = self.counts.strength[entries] * np.repeat(self.map.weights[weighting], lengths)
+        return np.bincount(self.counts.linked[entries], strength, len(self.counts.visitors))
+
+    @cached_property
+    def directions(self) -> Array:
+        """[2, factors]: the user among the crowd's factors, at unit length."""
+        damping = (self.counts.visitors[self.in_model] + np.float32(1)) ** -0.25
+        sums = (self.map.weights * damping) @ self.counts.factors[self.in_model]
+        return (sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-6)).astype(np.float32)
+
+    def mean_statistic(self, column: int) -> float:
+        return float(self.map.weights[BY_VISITS] @ self.counts.statistics[self.in_model, column])
+
+
+@dataclass(frozen=True)
+class Prospects:
+    """The venues being scored for one user."""
+
+    tastes: Tastes
+    in_model: Array
+    category: Array
+    nearness: Nearness
+
+    @cached_property
+    def affinity(self) -> tuple[Array, Array]:
+        """[2, n] each: the product with the user's directions, and the cosine."""
+        factors = self.tastes.counts.factors.take(self.in_model, 0)
+        product = self.tastes.directions @ factors.T
+        return product, product / (np.sqrt(np.einsum("ij,ij->i", factors, factors)) + 1e-3)
+
+
+@dataclass(frozen=True)
+class OfVenue(Feature):
+    """A column of `WeeksCounts.statistics`."""
+
+
+@dataclass(frozen=True)
+class OfProspect(Feature):
+    formula: Callable[[Prospects], Array]
+
+
+@dataclass(frozen=True)
+class OfOwnVenue(Feature):
+    """Only the head for known venues reads it."""
+
+    formula: Callable[[Tastes], Array]
+
+
+@dataclass(frozen=True)
+class OfUser(Feature):
+    formula: Callable[[Tastes], float]
+
+
+def _near(width: int, weighting: int) -> OfProspect:
+    name = f"near_{KERNELS_KM[width]}km{'_lately' * weighting}"
+    return OfProspect(name, lambda p: np.log(p.nearness.kernels[width, weighting] + 1e-4) * 0.5 + 2, "home", ("area",))
+
+
+def _like_users(weighting: int) -> list[OfProspect]:
+    lately = "_lately" * weighting
+    reasons = ("like_users",)
+    return [
+        OfProspect(
+            f"covisits{lately}", lambda p: np.log1p(300 * p.tastes.covisits(weighting)[p.in_model]), "covisits", reasons
+        ),
+        OfProspect(f"affinity{lately}", lambda p: np.arcsinh(30 * p.affinity[0][weighting]), "factors", reasons),
+        OfProspect(f"cosine{lately}", lambda p: 2 * p.affinity[1][weighting], "factors", reasons),
+    ]
+
+
+def _of_category(name: str, by_category: Callable[[Tastes], Array]) -> OfProspect:
+    return OfProspect(name, lambda p: by_category(p.tastes)[p.category], "category-taste", ("taste",))
+
+
+def _visitors_statistic(name: str) -> OfUser:
+    # By its place in `STATISTICS`, which only grows at its end.
+    column = list(STATISTICS).index(name)
+    return OfUser(f"own_{name}", lambda t: t.mean_statistic(column))
+
+
+_POPULAR = ("visitors", "found_in_days", "found_in_weeks", "visitors_lately")
+DECLARED: tuple[Feature, ...] = (
+    *(OfVenue(name, formula, reasons=("popular",) * (name in _POPULAR)) for name, formula in STATISTICS.items()),
+    *(_near(width, weighting) for width in range(len(KERNELS_KM)) for weighting in (BY_VISITS, BY_RECENCY)),
+    OfProspect("nearest", lambda p: np.log(p.nearness.squared_km + 0.003) * 0.3, "home", ("area",)),
+    *_like_users(BY_VISITS),
+    *_like_users(BY_RECENCY),
+    _of_category("category_lift", lambda t: t.category_lift(np.ones(len(t.category)), prior=10)),
+    _of_category("category_lift_lately", lambda t: t.category_lift(0.5 ** (t.map.days_since_first / 45), prior=5)),
+    _of_category("category_visits", lambda t: np.log1p(t.by_category(t.map.month)) * 0.5),
+    OfOwnVenue("visits", lambda t: np.log(t.map.counts)),
+    OfOwnVenue("days", lambda t: np.log(t.map.days)),
+    OfOwnVenue("weeks", lambda t: np.log(t.map.distinct(t.map.age_days // 7))),
+    OfOwnVenue("week", lambda t: np.log1p(3 * t.map.fading(7))),
+    OfOwnVenue("month", lambda t: np.log1p(3 * t.map.month)),
+    OfOwnVenue("quarter", lambda t: np.log1p(3 * t.map.fading(90))),
+    OfOwnVenue("in_last_20", lambda t: np.log1p(3 * t.map.fading_by_checkins(20))),
+    OfOwnVenue("in_last_80", lambda t: np.log1p(3 * t.map.fading_by_checkins(80))),
+    OfOwnVenue("since_last", lambda t: np.log1p(t.map.days_since_last) * 0.5),
+    OfOwnVenue("since_first", lambda t: np.log1p(t.map.days_since_first) * 0.5),
+    OfOwnVenue("steps_since", lambda t: np.log1p(t.map.checkins_since_last) * 0.4),
+    OfOwnVenue("month_share", lambda t: np.log(t.map.month / t.map.month.sum() + 1e-3) * 0.5 + 2),
+    OfOwnVenue("share_since_first", lambda t: np.log(t.map.counts / (t.map.checkins_since_first + 5)) * 0.5 + 1),
+    OfOwnVenue("rivals", lambda t: np.log1p((t.by_category(t.map.month)[t.category] - t.map.month).clip(0)) * 0.5),
+    OfUser("user_venues", lambda t: np.log(len(t.map.venues)) * 0.5 - 1.5),
+    OfUser("user_checkins", lambda t: np.log(len(t.map.visits)) * 0.5 - 2),
+    # Capped, since a year's silence says no more than half a year's, and training has seldom seen it.
+    OfUser("user_idle", lambda t: np.log1p(min(t.map.idle_days, 180)) * 0.6 - 1),
+    OfUser("user_span", lambda t: np.log1p(t.map.age_days[0]) * 0.5 - 1.5),
+    OfUser("user_pace", lambda t: np.log1p(t.map.month.sum() * 0.5 ** (t.map.idle_days / 30)) * 0.5 - 1),
+    OfUser("user_exploring", lambda t: 3 * (0.5 ** (t.map.days_since_first / 30)).sum() / t.map.month.sum() - 1),
+    *map(_visitors_statistic, ("visitors", "weekends", "evenings")),
+)
+
+
+class WeeksFeatures:
+    """Those of one model version."""
+
+    def __init__(self, features: Sequence[Feature]) -> None:
+        self.names = [feature.name for feature in features]
+        self.of_venue = of_kind(features, OfVenue)
+        self.of_prospect = of_kind(features, OfProspect)
+        self.of_own_venue = of_kind(features, OfOwnVenue)
+        self.of_user = of_kind(features, OfUser)
+        # What both heads read of a venue, in order.
+        self.common = [*self.of_venue, *self.of_prospect]
+
+    @classmethod
+    def named(cls, names: Sequence[str]) -> "WeeksFeatures":
+        return cls(find_features(names, DECLARED, required=()))
+
+    def common_values(self, prospects: Prospects) -> Array:
+        """[n, common]."""
+        values = np.empty((len(prospects.in_model), len(self.common)), np.float32)
+        values[:, : len(self.of_venue)] = prospects.tastes.counts.statistics.take(prospects.in_model, 0)
+        for column, feature in enumerate(self.of_prospect, len(self.of_venue)):
+            values[:, column] = feature.formula(prospects)
+        return values
+
+    def own_values(self, tastes: Tastes) -> Array:
+        """[the user's venues, of_own_venue]."""
+        return np.array([feature.formula(tastes) for feature in self.of_own_venue], np.float32).T
+
+    def user_values(self, tastes: Tastes) -> Array:
+        return np.array([feature.formula(tastes) for feature in self.of_user], np.float32)

@@ -1,0 +1,209 @@
+"""Training the coming-weeks part: first to rank, knowing how much each user went out, then to give chances without."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ml.arrays import Array
+from ml.data.dataset import Dataset
+from ml.features.weeks import DECLARED, WeeksFeatures
+from ml.features.weeks_counts import WeeksCounts
+from ml.models.plus.weeks_examples import Example, collect
+from ml.serving.weeks_model import PREFIX, REGION_WEIGHT, USUAL_DAYS
+from ml.settings import Run
+
+WIDTH = 48
+USERS_A_STEP = 64
+EPOCHS = 5
+FEWEST_STEPS = 40
+LEARNING_RATE = 0.01
+WEIGHT_DECAY = 0.1
+# With fewer, counting answers.
+FEWEST_EXAMPLES = 8
+# People's pace drifts, so calibration goes mostly by the later cuts.
+CALIBRATION_HALF_LIFE_DAYS = 45
+# Starting from a sensible linear rule, a hardly trained part already ranks well.
+PRIOR = {
+    "found_in_weeks": 0.6,
+    "visitors_lately": 0.4,
+    "near_1.0km": 0.3,
+    "near_0.15km": 0.2,
+    "month": 0.5,
+    "weeks": 0.5,
+}
+HEADS = {"new": -6.0, "known": -3.5}
+
+
+class Rows(NamedTuple):
+    """One head's venues in a batch. `owner` gives each one's example."""
+
+    values: Tensor
+    owner: Tensor
+    region: Tensor
+    days_until_visit: Tensor
+    stands_for: Tensor
+
+
+class Batch(NamedTuple):
+    user: Tensor
+    horizons: Tensor
+    visited: Tensor
+    recency: Tensor
+    rows: dict[str, Rows]
+
+
+class WeeksHead(nn.Module):
+    """A hidden layer beside a linear term, for a venue's level and for its slope over the log of the horizon."""
+
+    def __init__(self, names: Sequence[str], user_size: int, level: float) -> None:
+        super().__init__()
+        self.venue = nn.Linear(len(names), WIDTH + 2, bias=False)
+        self.user = nn.Linear(user_size, WIDTH + 2)
+        self.output = nn.Linear(WIDTH, 2, bias=False)
+        # See `WeeksModel.log_odds`.
+        self.calibration = nn.Parameter(torch.tensor([0.0, 0.0, 0.3, 0.0]))
+        self.by_user = nn.Parameter(torch.zeros(user_size))
+        with torch.no_grad():
+            self.output.weight *= 0.3
+            self.user.weight[WIDTH:] = 0
+            self.user.bias[WIDTH:] = torch.tensor([level, 0.0])
+            self.venue.weight[WIDTH:] = torch.tensor([[PRIOR.get(name, 0.0) for name in names], [0.0] * len(names)])
+
+    def forward(self, batch: Batch, rows: Rows) -> Tensor:
+        layer = self.venue(rows.values.float()) + self.user(batch.user).index_select(0, rows.owner)
+        return self.output(layer[:, :WIDTH].relu()) + layer[:, WIDTH:]
+
+
+class WeeksNetwork(nn.Module):
+    def __init__(self, features: WeeksFeatures) -> None:
+        super().__init__()
+        common = [feature.name for feature in features.common]
+        own = [feature.name for feature in features.of_own_venue]
+        self.new = WeeksHead(common, len(features.of_user), HEADS["new"])
+        self.known = WeeksHead(common + own, len(features.of_user), HEADS["known"])
+        self.by_volume = nn.Parameter(torch.ones(1))
+        self.active = nn.Linear(len(features.of_user), 2)
+        nn.init.zeros_(self.active.weight)
+        nn.init.constant_(self.active.bias, 0.5)
+
+    def ranking_loss(self, batch: Batch) -> Tensor:
+        """How much someone went out is mostly noise to their order of venues, so the network is told it."""
+        volume = batch.visited.clamp(min=1)
+        offset = self.by_volume * (volume / 8).log()
+        horizon = (batch.horizons / USUAL_DAYS).log()
+        loss = torch.zeros(())
+        for name, rows in batch.rows.items():
+            level, slope = getattr(self, name)(batch, rows).split(1, 1)
+            logits = level + 0.3 * slope * horizon[rows.owner] + offset.index_select(0, rows.owner)
+            loss = loss + _visit_loss(batch, rows, logits, volume**-0.5)
+        return loss
+
+    def calibration_loss(self, batch: Batch) -> Tensor:
+        horizon = (batch.horizons / USUAL_DAYS).log()
+        loss = torch.zeros(())
+        for name, rows in batch.rows.items():
+            head = getattr(self, name)
+            with torch.no_grad():
+                level, slope = head(batch, rows).split(1, 1)
+            scale, bias, slope_scale, slope_bias = head.calibration
+            logits = scale.exp() * level + bias + (batch.user @ head.by_user).index_select(0, rows.owner)[:, None]
+            logits = logits + functional.softplus(slope_scale * slope + slope_bias) * horizon[rows.owner]
+            loss = loss + _visit_loss(batch, rows, logits, batch.recency[:, None])
+        return loss
+
+    def activity_loss(self, batch: Batch) -> Tensor:
+        level, slope = self.active(batch.user).split(1, 1)
+        logits = level + functional.softplus(slope) * (batch.horizons / USUAL_DAYS).log()
+        return functional.binary_cross_entropy_with_logits(logits, (batch.visited > 0).float(), batch.recency[:, None])
+
+
+def _visit_loss(batch: Batch, rows: Rows, logits: Tensor, by_example: Tensor) -> Tensor:
+    """Over the horizons within which the user checked in at all."""
+    happened = rows.days_until_visit[:, None] <= batch.horizons[rows.owner]
+    weight = (by_example * (batch.visited > 0))[rows.owner] * rows.stands_for[:, None]
+    logits = logits + REGION_WEIGHT * rows.region[:, None]
+    total = functional.binary_cross_entropy_with_logits(logits, happened.float(), weight, reduction="sum")
+    return total / len(batch.user)
+
+
+def train_weeks(data: Dataset, without: Sequence[str], run: Run) -> tuple[dict[str, Array], list[str]]:
+    """The part's weights and its features' names: none of either, from too little data. It trains on the CPU."""
+    features = WeeksFeatures([feature for feature in DECLARED if feature.group not in without])
+    active, anyone = collect(data, features, run.part(0, 0.6))
+    if len(active) < FEWEST_EXAMPLES:
+        return {}, []
+    random = np.random.default_rng(run.seed)
+    torch.manual_seed(run.seed)
+    network = WeeksNetwork(features)
+    batches = _batches(active, USERS_A_STEP, random)
+    calibrating = [weight for head in (network.new, network.known) for weight in (head.calibration, head.by_user)]
+    _descend(network.parameters(), network.ranking_loss, batches, EPOCHS, LEARNING_RATE, run.part(0.6, 0.9))
+    _descend(calibrating, network.calibration_loss, batches, 2, 0.03, run.part(0.9, 0.98))
+    _descend(
+        network.active.parameters(), network.activity_loss, _batches(anyone, 512, random), 30, 0.1, run.part(0.98, 1)
+    )
+
+    weights = {name: values.numpy().copy() for name, values in network.state_dict().items()}
+    weights |= {f"counts.{name}": table for name, table in WeeksCounts.of(data, for_serving=True)._asdict().items()}
+    return {PREFIX + name: values for name, values in weights.items()}, features.names
+
+
+def _descend(
+    parameters: Iterable[nn.Parameter],
+    loss_of: Callable[[Batch], Tensor],
+    batches: Sequence[Batch],
+    epochs: int,
+    rate: float,
+    run: Run,
+) -> None:
+    weights = list(parameters)
+    steps = max(FEWEST_STEPS, epochs * len(batches))
+    groups = [
+        {
+            "params": [weight for weight in weights if weight.dim() > 1],
+            "weight_decay": WEIGHT_DECAY * LEARNING_RATE / rate,
+        },
+        {"params": [weight for weight in weights if weight.dim() == 1], "weight_decay": 0.0},
+    ]
+    optimizer = torch.optim.AdamW(groups, rate, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, rate, steps, pct_start=0.1, cycle_momentum=False)
+    for step in range(steps):
+        run.progress(step / steps, "learning the coming weeks")
+        optimizer.zero_grad()
+        loss_of(batches[step % len(batches)]).backward()
+        nn.utils.clip_grad_norm_(weights, 5.0, foreach=True)
+        optimizer.step()
+        schedule.step()
+
+
+def _batches(examples: Sequence[Example], size: int, random: np.random.Generator) -> list[Batch]:
+    order = np.array_split(random.permutation(len(examples)), -(-len(examples) // size))
+    return [_batch([examples[at] for at in part]) for part in order]
+
+
+def _batch(examples: Sequence[Example]) -> Batch:
+    def stacked(values: Iterable[object]) -> Tensor:
+        return torch.from_numpy(np.array(list(values), np.float32))
+
+    rows = {}
+    if len(examples[0].common):
+        owner = np.repeat(np.arange(len(examples)), [len(each.common) for each in examples])
+        is_known = np.concatenate([np.arange(len(each.common)) < len(each.own) for each in examples])
+        common, own, *columns = (
+            np.concatenate([getattr(each, name) for each in examples])
+            for name in ("common", "own", "region", "days_until_visit", "stands_for")
+        )
+        for name, chosen, values in (
+            ("new", ~is_known, common[~is_known]),
+            ("known", is_known, np.hstack([common[is_known], own])),
+        ):
+            rows[name] = Rows(*map(torch.from_numpy, (values, owner[chosen], *(column[chosen] for column in columns))))
+    recency = stacked(0.5 ** (each.age_days / CALIBRATION_HALF_LIFE_DAYS) for each in examples)
+    user, horizons, visited = (
+        stacked(getattr(each, name) for each in examples) for name in ("user", "horizons", "visited")
+    )
+    return Batch(user, horizons, visited, recency, rows)

@@ -1,0 +1,112 @@
+"""What the coming-weeks part learns from: at each of several dates, the past alone, and the visits that followed."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ml.arrays import Array
+from ml.data.clock import DAY
+from ml.data.dataset import Dataset
+from ml.data.geo import to_points
+from ml.features.user_map import UserMap
+from ml.features.weeks import Prospects, Tastes, WeeksFeatures
+from ml.features.weeks_counts import WeeksCounts
+from ml.serving.state import RECENT_VISITS
+from ml.settings import Run
+
+MOST_CUTS = 10
+# Closer cuts would mostly repeat each other.
+DAYS_APART = 5
+# The first cut comes after this share of the check-ins. The last leaves ten days, or this share of their span.
+FIRST_CUT = LAST_CUT = 0.15
+HORIZONS_DAYS = np.array([3.0, 14.0, 42.0, 84.0])
+# At each cut. So the cost of examples does not grow with the number of users.
+ACTIVE_USERS = 1_000
+ANY_USERS = 300
+NEGATIVES = 128
+
+
+class Example(NamedTuple):
+    """One user at one cut. Their known venues come first, then new ones: those that they found, and a sample."""
+
+    user: Array
+    # Cut short where the data ends.
+    horizons: Array
+    # How many distinct venues they visited within each.
+    visited: Array
+    age_days: float
+    common: Array = np.empty(0)
+    own: Array = np.empty(0)
+    region: Array = np.empty(0)
+    days_until_visit: Array = np.empty(0)
+    stands_for: Array = np.empty(0)
+
+
+def collect(data: Dataset, features: WeeksFeatures, run: Run) -> tuple[list[Example], list[Example]]:
+    """Examples of users who went on to check in, with venues; and of any users, without."""
+    random = np.random.default_rng(run.seed)
+    first = float(np.quantile(data.time, FIRST_CUT))
+    end = float(data.time.max())
+    active: list[Example] = []
+    anyone: list[Example] = []
+    last = end - min(10 * DAY, LAST_CUT * (end - first))
+    cuts = np.linspace(first, last, int(np.clip((last - first) / DAY / DAYS_APART + 1, 3, MOST_CUTS)))
+    for done, cut in enumerate(cuts):
+        run.progress(done / len(cuts), "counting the coming weeks")
+        if data.time.min() < cut < end:
+            at_cut = _Cut(data, cut, end, features, random)
+            active += at_cut.examples(np.intersect1d(at_cut.users, at_cut.future.user), ACTIVE_USERS, with_venues=True)
+            anyone += at_cut.examples(at_cut.users, ANY_USERS, with_venues=False)
+    return active, anyone
+
+
+class _Cut:
+    def __init__(
+        self, data: Dataset, cut: float, end: float, features: WeeksFeatures, random: np.random.Generator
+    ) -> None:
+        self.cut = cut
+        self.features = features
+        self.random = random
+        self.age_days = (end - cut) / DAY
+        self.horizons = np.minimum(HORIZONS_DAYS, self.age_days)
+        self.past = data.select(data.time < cut)
+        self.future = data.select((data.time >= cut) & (data.time <= cut + HORIZONS_DAYS[-1] * DAY))
+        self.users = self.past.user[self.past.opens_history]
+        self.counts = WeeksCounts.of(self.past)
+        self.points = to_points(data.venues.lat, data.venues.lon)
+        # Negatives are drawn by the root of popularity, from the venues that someone has been to.
+        self.chance = np.sqrt(self.counts.visitors[:-1]) / np.sqrt(self.counts.visitors).sum()
+        self.cumulative = self.chance.cumsum()
+
+    def examples(self, users: Array, most: int, with_venues: bool) -> Iterator[Example]:
+        for user in self.random.permutation(users)[:most].tolist():
+            history = self.past.visits[self.past.bounds[user] : self.past.bounds[user + 1]][-RECENT_VISITS:]
+            user_map = UserMap(history, self.cut)
+            tastes = Tastes(user_map, self.counts, user_map.venues)
+            later = self.future.visits[self.future.bounds[user] : self.future.bounds[user + 1]]
+            went, first = np.unique(later["venue"], return_index=True)
+            days = (later["time"][first] - self.cut) / DAY
+            visited = (days[:, None] <= self.horizons).sum(0)
+            example = Example(self.features.user_values(tastes), self.horizons, visited, self.age_days)
+            yield self._with_venues(example, tastes, went, days) if with_venues else example
+
+    def _with_venues(self, example: Example, tastes: Tastes, went: Array, days: Array) -> Example:
+        own = tastes.map.venues
+        found = np.setdiff1d(went[self.chance[went] > 0], own, assume_unique=True)
+        strata = (np.arange(NEGATIVES) + self.random.random()) / NEGATIVES * self.cumulative[-1]
+        drawn, draws = np.unique(self.cumulative.searchsorted(strata), return_counts=True)
+        is_negative = ~np.isin(drawn, np.concatenate([own, found]))
+        venues = np.concatenate([own, found, drawn[is_negative]])
+        stands_for = np.append(np.ones(len(own) + len(found)), (draws / (NEGATIVES * self.chance[drawn]))[is_negative])
+
+        nearness = tastes.map.nearness(self.points.take(venues, 1), None)
+        common = self.features.common_values(Prospects(tastes, venues, self.counts.category[venues], nearness))
+        place = went.searchsorted(venues).clip(max=len(went) - 1)
+        return example._replace(
+            common=common.astype(np.float16),
+            own=self.features.own_values(tastes).astype(np.float16),
+            region=nearness.region,
+            days_until_visit=np.where(went[place] == venues, days[place], np.inf).astype(np.float32),
+            stands_for=stands_for.astype(np.float32),
+        )

@@ -1,0 +1,130 @@
+"""Part of step two: a user's events and stated likes move any scorer's logits."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ml.arrays import Array, mask_of
+from ml.catalogue.catalogue import Catalogue
+from ml.data.kinds import KINDS
+from ml.recommend.privacy import visible
+from ml.serving.preferences import DISLIKED_CATEGORY, LIKED_CATEGORY
+from ml.serving.scorer import Candidates, Contribution, Request, Scored, Scorer
+
+# Of each signal, the latest venues that lend their likeness to others, and their weightiest categories.
+LENDERS = 32
+CATEGORIES = 12
+# A venue of the very same categories is like another by 1. These count on top.
+SAME_KIND = 0.2
+SAME_VISITORS = 1.0
+NEARBY = 0.5
+NEARBY_KM = 1.0
+_REASONS = {"save": "saved", "order": "ordered", "high_rating": "rated", "like": "liked"}
+
+
+class Evidence(NamedTuple):
+    """Of one signal, for each of some venues. One plain signal gives 1, and more give ever less."""
+
+    own: Array
+    alike: Array
+    # Whether another venue with that signal shares a category with it.
+    shares_category: Array
+
+
+def score_personally(scorer: Scorer, request: Request, candidates: Candidates) -> Scored:
+    preferences = request.preferences
+    if not preferences.moves_scores:
+        return scorer.score(request, candidates)
+    terms = scorer.catalogue.terms
+    liked = terms.of_categories(preferences.liked_categories)
+    wanted = mask_of([venue for venues in preferences.signals.values() for venue in venues], len(liked))
+    favoured = [candidates.eligible & mask for mask in (wanted, liked) if mask.any()]
+    scored = scorer.score(request, Candidates(candidates.eligible, (*candidates.favoured, *favoured)))
+    venues = scored.venues
+
+    evidence = weigh(scorer, request, venues)
+    own = {name: scorer.worth[name].own * found.own for name, found in evidence.items()}
+    alike = sum((scorer.worth[name].alike * found.alike for name, found in evidence.items()), np.zeros(len(venues)))
+    by_category = LIKED_CATEGORY * liked[venues]
+    by_category += DISLIKED_CATEGORY * terms.of_categories(preferences.disliked_categories)[venues]
+
+    def explain(chosen: Array) -> Mapping[str, Contribution]:
+        praised = [name for name in evidence if name in _REASONS]
+        shares_category = sum((evidence[name].shares_category[chosen] for name in praised), np.zeros(len(chosen)))
+        return {
+            **scored.explain(chosen),
+            **{_REASONS[name]: Contribution(own[name][chosen], evidence[name].own[chosen]) for name in praised},
+            "like_liked": Contribution(alike[chosen], shares_category),
+            "liked_category": Contribution(by_category[chosen], liked[venues[chosen]]),
+        }
+
+    return replace(scored, logits=scored.logits + sum(own.values()) + alike + by_category, explain=explain)
+
+
+def weigh(scorer: Scorer, request: Request, venues: Array) -> dict[str, Evidence]:
+    """By signal, for venues in ascending order."""
+    catalogue = scorer.catalogue
+    # What is like a stranger's home, or near it, would give it away.
+    may_count = visible(catalogue, request.state)
+    evidence = {}
+    for name, strengths in request.preferences.signals.items():
+        given = {venue: strength for venue, strength in strengths.items() if may_count[venue]}
+        if given and len(venues):
+            lenders = dict(list(given.items())[-LENDERS:])
+            alike, shares_category = _by_category(catalogue, lenders, venues)
+            alike += _by_the_crowd(scorer, lenders, venues)
+            # A bad meal says nothing against its street.
+            if name != "low_rating":
+                alike += NEARBY * _by_distance(catalogue, lenders, venues)
+            own = _spread(np.array(list(given)), np.array(list(given.values())), venues)
+            evidence[name] = Evidence(np.log2(1 + own), np.log2(1 + alike), shares_category)
+    return evidence
+
+
+def _by_category(catalogue: Catalogue, lenders: Mapping[int, float], venues: Array) -> tuple[Array, Array]:
+    index = np.array(list(lenders))
+    strength = np.array(list(lenders.values()))
+    weights: dict[str, float] = {}
+    holders: Counter[str] = Counter()
+    for names, each in zip(catalogue.categories_at(index), strength.tolist(), strict=True):
+        holders.update(names)
+        for name in names:
+            weights[name] = weights.get(name, 0) + each / len(names)
+    by_kind = np.bincount(catalogue.kind[index], strength, len(KINDS))
+    by_kind[KINDS.index("other")] = 0
+    alike = SAME_KIND * by_kind[catalogue.kind[venues]]
+    is_lender = _spread(index, np.ones(len(index)), venues)
+    shares_category = np.zeros(len(venues), bool)
+    for name in sorted(weights, key=lambda name: (-weights[name], name))[:CATEGORIES]:
+        has_it = catalogue.terms.of_categories([name])[venues]
+        alike += weights[name] * has_it
+        shares_category |= has_it & (holders[name] > is_lender)
+    return alike, shares_category
+
+
+def _by_the_crowd(scorer: Scorer, lenders: Mapping[int, float], venues: Array) -> Array:
+    alike = np.zeros(len(venues))
+    for lender, strength in lenders.items():
+        linked, link = scorer.covisited_with(lender)
+        if len(linked):
+            alike += _spread(linked, SAME_VISITORS * strength * link / link.max(), venues)
+    return alike
+
+
+def _by_distance(catalogue: Catalogue, lenders: Mapping[int, float], venues: Array) -> Array:
+    points = catalogue.points.take(venues, 1)
+    near = np.zeros(len(venues))
+    for lender, strength in lenders.items():
+        apart = points - catalogue.points[:, lender, None]
+        near += strength / (1 + np.einsum("ij,ij->j", apart, apart) / NEARBY_KM**2)
+    return near
+
+
+def _spread(some: Array, values: Array, venues: Array) -> Array:
+    """Some distinct venues' values, at their places among `venues`."""
+    place = venues.searchsorted(some)
+    found = venues.take(place, mode="clip") == some
+    return np.bincount(place[found], values[found], len(venues))

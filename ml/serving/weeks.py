@@ -1,0 +1,176 @@
+"""Scorers for the chance of a visit at any time in the coming days. Their logits are log-odds."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ml.arrays import Array, mask_of
+from ml.catalogue.areas import around
+from ml.catalogue.catalogue import Catalogue
+from ml.data.geo import to_points
+from ml.features.user_map import UserMap
+from ml.features.weeks import BY_VISITS, Prospects, Tastes
+from ml.serving.fallback import Popularity
+from ml.serving.scorer import Candidates, Contribution, Request, Scored, Scorer
+from ml.serving.shortlist import LONGEST_LIST
+from ml.serving.weeks_model import REGION_WEIGHT, WeeksModel
+
+# Up to this many eligible venues, all are scored.
+ALL_ELIGIBLE = 25_000
+NEAREST = 4 * LONGEST_LIST
+# Beside joining the map, a given position takes the log of 1 + the distance over this off the logits.
+POSITION_KM = 2.0
+REASONS = ("area", "like_users", "taste", "popular")
+# For counting: the share of their pace that people keep up, and that they spend on new venues at the least.
+KEPT_PACE = 0.5
+FIRST_VISITS_A_DAY = 0.05
+
+
+class WeeksScorer(Scorer):
+    def __init__(
+        self,
+        model: WeeksModel,
+        catalogue: Catalogue,
+        index: Array,
+        category_index: Array,
+        days: float,
+        next_visit: Scorer | None = None,
+    ) -> None:
+        """The indices take the catalogue's venues and categories to the model's.
+
+        What events are worth, and which venues are alike, is known by the same version's other part.
+        """
+        self.model = model
+        self.catalogue = catalogue
+        self.index = index
+        self.category_index = category_index
+        self.days = days
+        self.next_visit = next_visit
+        self.worth = next_visit.worth if next_visit else self.worth
+
+    def covisited_with(self, venue: int) -> tuple[Array, Array]:
+        return self.next_visit.covisited_with(venue) if self.next_visit else super().covisited_with(venue)
+
+    def can_answer(self, request: Request) -> bool:
+        return len(request.state.recent) > 0
+
+    def score(self, request: Request, candidates: Candidates) -> Scored:
+        catalogue = self.catalogue
+        features = self.model.features
+        user_map = UserMap(request.state.recent, request.time)
+        venues = _worth_scoring(catalogue, request, user_map, candidates)
+        if not len(venues):
+            return Scored(venues, np.empty(0))
+        tastes = Tastes(user_map, self.model.counts, self.index[user_map.venues])
+        nearness = user_map.nearness(catalogue.points.take(venues, 1), request.given_position)
+        prospects = Prospects(tastes, self.index[venues], self.category_index[catalogue.category[venues]], nearness)
+        values = features.common_values(prospects)
+        user = features.user_values(tastes)
+        pull = _pull(catalogue, request, venues)
+        region = nearness.region + pull / REGION_WEIGHT
+
+        logits = self.model.log_odds("new", values, user, region, self.days)
+        _, known, own = np.intersect1d(venues, user_map.venues, assume_unique=True, return_indices=True)
+        as_new = logits.copy()
+        own_values = np.hstack([values[known], features.own_values(tastes)[own]])
+        logits[known] = self.model.log_odds("known", own_values, user, region[known], self.days)
+        visits = np.zeros(len(venues))
+        visits[known] = user_map.counts[own]
+        visitors = self.model.counts.visitors[prospects.in_model]
+
+        def explain(chosen: Array) -> Mapping[str, Contribution]:
+            """A new venue's logit falls by this much when a reason's features are set to the mean venue's."""
+            ordinary = values[:: len(values) // 256 + 1].mean(0)
+            support = {
+                "area": _km_to_map(catalogue, user_map, venues[chosen]),
+                "like_users": self._most_shared_visitors(tastes, prospects.in_model[chosen]),
+                "taste": tastes.by_category(np.ones(len(tastes.category)))[prospects.category[chosen]],
+                "popular": visitors[chosen],
+            }
+            found = {}
+            for reason in REASONS:
+                varied = np.where([reason in feature.reasons for feature in features.common], ordinary, values[chosen])
+                fall = as_new[chosen] - self.model.log_odds("new", varied, user, region[chosen], self.days)
+                found[reason] = Contribution(fall * (visits[chosen] == 0), support[reason])
+            found["visits"] = Contribution(logits[chosen] - np.median(as_new), visits[chosen])
+            found["near"] = Contribution(pull[chosen] - pull.mean(), pull[chosen])
+            return found
+
+        return Scored(venues, logits, explain, are_log_odds=True, visitors=visitors)
+
+    def _most_shared_visitors(self, tastes: Tastes, in_model: Array) -> Array:
+        counts = self.model.counts
+        entries, _ = tastes.link_entries
+        return ((counts.linked[entries] == in_model[:, None]) * counts.people[entries]).max(1, initial=0)
+
+
+class CountingWeeksScorer(Scorer):
+    """With no model of the weeks: the user's own pace at each venue, and their pace of finding popular ones nearby."""
+
+    def __init__(self, catalogue: Catalogue, popularity: Popularity, days: float) -> None:
+        self.catalogue = catalogue
+        self.popularity = popularity
+        self.days = days
+
+    def score(self, request: Request, candidates: Candidates) -> Scored:
+        catalogue = self.catalogue
+        recent = request.state.recent
+        user_map = UserMap(recent, request.time) if len(recent) else None
+        venues = _worth_scoring(catalogue, request, user_map, candidates)
+        if not len(venues):
+            return Scored(venues, np.empty(0))
+        visitors = self.popularity.visitors(venues)
+        pull = _pull(catalogue, request, venues)
+        visits = np.zeros(len(venues))
+        own_rate = np.zeros(len(venues))
+        near = np.zeros(len(venues))
+        first_visits_a_day = FIRST_VISITS_A_DAY
+        if user_map:
+            nearness = user_map.nearness(catalogue.points.take(venues, 1), request.given_position)
+            near = 0.12 * np.log(nearness.kernels[1, BY_VISITS] / 0.01 + 0.1)
+            pull = pull + REGION_WEIGHT * nearness.region
+            # Visits fade by half in 45 days, so their sum stands for at most 65 days.
+            days_seen = min(65.0, user_map.age_days[0] + 14)
+            _, known, own = np.intersect1d(venues, user_map.venues, assume_unique=True, return_indices=True)
+            visits[known] = user_map.counts[own]
+            faded = user_map.fading(45)[own]
+            own_rate[known] = KEPT_PACE * faded**2 / (faded + 1) / days_seen
+            first_visits_a_day += KEPT_PACE * (0.5 ** (user_map.days_since_first / 45)).sum() / days_seen
+        share = (visitors + 0.3) / (self.popularity.visits_by_people + 0.3 * len(catalogue))
+        crowd_rate = first_visits_a_day * share * np.exp(near)
+        expected = np.clip((own_rate + crowd_rate) * np.exp(pull) * self.days, 1e-300, 30)
+
+        def explain(chosen: Array) -> Mapping[str, Contribution]:
+            is_new = visits[chosen] == 0
+            km = _km_to_map(catalogue, user_map, venues[chosen]) if user_map else np.full(len(chosen), np.inf)
+            return {
+                "visits": Contribution(np.log1p(own_rate[chosen] / crowd_rate[chosen]), visits[chosen]),
+                "area": Contribution(is_new * (near[chosen] - near.mean()), km),
+                "popular": Contribution(is_new * np.log(share[chosen] / share.mean()), visitors[chosen]),
+                "near": Contribution((pull[chosen] - pull.mean()) * (not user_map or bool(request.given_position)), km),
+            }
+
+        return Scored(venues, np.log(np.expm1(expected)), explain, are_log_odds=True, visitors=visitors)
+
+
+def _worth_scoring(catalogue: Catalogue, request: Request, user_map: UserMap | None, candidates: Candidates) -> Array:
+    """In a large catalogue, the user's own venues and those around the heart of their map."""
+    eligible = candidates.eligible
+    centre = request.given_position or request.position
+    if user_map and not request.given_position:
+        centre = catalogue.position_of(user_map.venues[user_map.weights[BY_VISITS].argmax()])
+    if centre is None or np.count_nonzero(eligible) <= ALL_ELIGIBLE:
+        return eligible.nonzero()[0]
+    near = [around(catalogue, centre, part, NEAREST) for part in (eligible, *candidates.favoured)]
+    return (mask_of(np.concatenate([request.state.visited, *near]), len(eligible)) & eligible).nonzero()[0]
+
+
+def _pull(catalogue: Catalogue, request: Request, venues: Array) -> Array:
+    """Towards a position that was given or, for a user with no check-ins, their home."""
+    position = request.given_position if len(request.state.recent) else request.position
+    return -np.log1p(catalogue.chords_km(position, venues) / POSITION_KM) if position else np.zeros(len(venues))
+
+
+def _km_to_map(catalogue: Catalogue, user_map: UserMap, venues: Array) -> Array:
+    apart = to_points(catalogue.lat[venues], catalogue.lon[venues])[..., None] - user_map.points[:, None]
+    return np.sqrt(np.einsum("ijk,ijk->jk", apart, apart).min(1))
