@@ -93,5 +93,7 @@ def summarise_training(metrics: Mapping[str, Any]) -> str:
         f"The coming weeks, {group} venues: NDCG@10 {row['ndcg@10']:.3f}, and {row['counting']:.3f} by counting."
         for group, row in metrics.get("weeks", {}).items()
     ]
+    if objection := metrics.get("weeks_objection"):
+        lines.append(f"Unless forced, counting answers for the coming weeks, because {objection}.")
     heading = f"Trained on {metrics['checkins']:,} check-ins ({metrics['device']}, best epoch {metrics['epoch']})."
     return "\n".join([f"{heading} On {metrics['held_out']:,} of the newest, held out:", *lines])

@@ -69,7 +69,8 @@ class Attempt:
         settings = settings_for(recipe["model"], recipe)
         run = Run(recipe["seed"], self.settings.device, self._report)
         data, events = self.database.snapshot(read_for_training)
-        return train_release(data, recipe["model"], settings, run, self.database.snapshot(_live_model), events)
+        live = self.database.snapshot(_live_model)
+        return train_release(data, recipe["model"], settings, run, live, events, recipe["force"])
 
     def _report(self, done: float, stage: str) -> None:
         if self._lost.is_set():

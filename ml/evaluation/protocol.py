@@ -39,6 +39,7 @@ class Dates:
 class Protocol(ABC):
     name: ClassVar[str]
     tunes_by_default: ClassVar[bool] = False
+    asks_for_weeks: ClassVar[bool] = False
     # Holds no test row, so that nothing a model does in training can see one.
     split: Split
     # The protocol's settings and counts, for the report.
@@ -52,7 +53,7 @@ class Protocol(ABC):
     def test(self, model: Recommender, run: Run) -> dict[str, Sample]: ...
 
     def fit(self, model: Recommender, split: Split, run: Run) -> None:
-        model.fit(split, run)
+        (model.fit_weeks if self.asks_for_weeks else model.fit)(split, run)
 
     def refits(self, model: Recommender) -> bool:
         """Whether the model learns again, from the validation rows too, before the test."""

@@ -33,6 +33,7 @@ class Area(NamedTuple):
 class Temporal(Protocol):
     name = "temporal"
     tunes_by_default = True
+    asks_for_weeks = True
 
     def __init__(self, data: Dataset, dates: Dates, cutoff: int = 10, area: Area | None = None) -> None:
         data = _core(data)
@@ -62,9 +63,6 @@ class Temporal(Protocol):
                 (~np.isin(self.data.venue[self.tested], self.split.data.venue)).sum()
             ),
         }
-
-    def fit(self, model: Recommender, split: Split, run: Run) -> None:
-        model.fit_weeks(split, run)
 
     def refits(self, model: Recommender) -> bool:
         return True

@@ -71,6 +71,11 @@ def _code_digest() -> str:
 
 def run_trial(protocol: Protocol, spec: Spec, tune: bool, run: Run) -> Trial:
     started = time.monotonic()
+    if protocol.asks_for_weeks and spec.entry.has_weeks_part:
+        [settings] = spec.candidates(tune=False)
+        found = _test(protocol, spec, settings, spec.build(), run)
+        found = {group: sample for group, sample in found.items() if len(sample.user)}
+        return Trial(found, dict.fromkeys(found, settings), time.monotonic() - started)
     candidates = spec.candidates(tune)
     share = 1 / (len(candidates) + 1)
     best: dict[str, tuple[float, Settings, Recommender]] = {}

@@ -31,6 +31,8 @@ class Entry:
     parts: Sequence[str] = ()
     # It reads the answers, so it is never "the best model".
     skyline: bool = False
+    # It answers for the coming weeks by a part of its own, which has no grid and no epoch to choose.
+    has_weeks_part: bool = False
 
 
 def _trained(
@@ -54,8 +56,9 @@ def _plain(kind: Any, grid: Mapping[str, Sequence[Any]] | None = None, **changes
 
 _NEIGHBOURS = {"neighbours": (10, 40, 100), "similarity": ("jaccard", "cosine")}
 _FACTORS = {"factors": (10, 50), "regularisation": (1.0, 10.0, 100.0)}
+_PLUS_PARTS = (*GATES, "state", "profile", *FEATURES.groups, "factors")
 MODELS = {
-    "cara-plus": _trained(CaraPlus, SERVABLE["cara-plus"], (*GATES, "state", "profile", *FEATURES.groups, "factors")),
+    "cara-plus": replace(_trained(CaraPlus, SERVABLE["cara-plus"], _PLUS_PARTS), has_weeks_part=True),
     "cara": _cara(),
     **{f"cara-no-{gate}": _cara(without=(gate,)) for gate in GATES},
     "cara-geo": _cara(geo_radius_km=2.0),

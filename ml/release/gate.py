@@ -25,6 +25,7 @@ JUDGED_USERS = 200
 # With fewer held-out check-ins than this newer than the live version, comparing with it would be noise.
 FEWEST_FOR_LIVE = 50
 SIGNIFICANCE = 0.05
+_WEEKS = "users' {} venues of the coming weeks"
 
 
 class Gate:
@@ -33,7 +34,7 @@ class Gate:
         self.rows = split.sample_validation(JUDGED)
         self.metrics: dict[str, Any] = {}
         self.objections: list[str] = []
-        self._weeks: dict[str, Sample] = {}
+        self._weeks: tuple[Array, dict[str, Sample]] | None = None
 
     def judge(self, model: Recommender, run: Run) -> None:
         """Before the model has learnt from the held-out rows: against the baselines."""
@@ -73,30 +74,35 @@ class Gate:
         ours = self._rank(score_artifact(final, data, Queries.before(data, rows)), rows)
         rival = "its own weights before the final learning on all check-ins"
         self._compare(ours, self._judged.where(again), rival)
-        if self._weeks:
-            # Its counts now hold the very visits that it is asked about, which only flatters it.
-            self._compare_weeks(self._judge_weeks(final, self.split.held_out, run), self._weeks, rival)
+        if self._weeks and final.weeks_features:
+            future, before = self._weeks
+            self._compare_weeks(self._judge_weeks(final, future, run), before, rival)
 
-    def judge_weeks(self, artifact: Artifact, live: Artifact | None, run: Run) -> None:
-        """One list a user at the start of the held-out rows, against their visits among them."""
-        if not artifact.weeks_features:
-            return
+    def judge_weeks(self, artifact: Artifact, future: Array, run: Run) -> bool:
+        """One list a user at the start of the future, which the part has not seen. Whether it matches counting."""
         data = self.split.data
-        held_out = self.split.held_out
         counting = Fallback()
-        counting.fit(self.split, run)
-        self._weeks = self._judge_weeks(artifact, held_out, run)
-        theirs = temporal.judge(counting.score_weeks, data, held_out, 10, run, JUDGED_USERS)
+        counting.fit(Split(data, future, np.flatnonzero(future)), run)
+        ours = self._judge_weeks(artifact, future, run)
+        theirs = temporal.judge(counting.score_weeks, data, future, 10, run, JUDGED_USERS)
+        self._weeks = future, ours
         self.metrics["weeks"] = {
             group: {
-                "users": len(ours.user),
-                "ndcg@10": _means(ours)["ndcg@10"],
+                "users": len(sample.user),
+                "ndcg@10": _means(sample)["ndcg@10"],
                 "counting": _means(theirs[group])["ndcg@10"],
             }
-            for group, ours in self._weeks.items()
+            for group, sample in ours.items()
         }
-        self._compare_weeks(self._weeks, theirs, "counting")
-        if live and live.weeks_features and (newer := held_out & live.is_newer(data.time)).sum() >= FEWEST_FOR_LIVE:
+        faults = [_worse(sample, theirs[group], "counting", _WEEKS.format(group)) for group, sample in ours.items()]
+        if fault := next(filter(None, faults), None):
+            self.metrics["weeks_objection"] = fault
+        return fault is None
+
+    def judge_weeks_against_live(self, artifact: Artifact, live: Artifact, run: Run) -> None:
+        data = self.split.data
+        newer = self.split.held_out & live.is_newer(data.time)
+        if live.weeks_features and newer.sum() >= FEWEST_FOR_LIVE:
             future = data.time >= data.time[newer].min()
             ours, theirs = (self._judge_weeks(each, future, run) for each in (artifact, live))
             self._compare_weeks(ours, theirs, "the live version")
@@ -106,19 +112,25 @@ class Gate:
 
     def _compare_weeks(self, ours: dict[str, Sample], theirs: dict[str, Sample], rival: str) -> None:
         for group, sample in ours.items():
-            self._compare(sample, theirs[group], rival, f"users' {group} venues of the coming weeks")
+            self._compare(sample, theirs[group], rival, _WEEKS.format(group))
 
     def _rank(self, vectors: Iterable[Array], rows: Array) -> Sample:
         return rank_targets(vectors, self.split.data, rows)[0]
 
     def _compare(self, ours: Sample, theirs: Sample, rival: str, cases: str = "held-out check-ins") -> None:
-        own = ours.values["ndcg@10"]
-        other = theirs.values["ndcg@10"]
-        if own.mean() < other.mean() and (p_value := paired_p_value(own, other, ours.user) / 2) < SIGNIFICANCE:
-            self.objections.append(
-                f"its NDCG@10 of {own.mean():.3f} is worse than the {other.mean():.3f} of "
-                f"{rival} on {len(own):,} {cases} (p = {p_value:.2g})"
-            )
+        if fault := _worse(ours, theirs, rival, cases):
+            self.objections.append(fault)
+
+
+def _worse(ours: Sample, theirs: Sample, rival: str, cases: str) -> str | None:
+    own = ours.values["ndcg@10"]
+    other = theirs.values["ndcg@10"]
+    if own.mean() < other.mean() and (p_value := paired_p_value(own, other, ours.user) / 2) < SIGNIFICANCE:
+        return (
+            f"its NDCG@10 of {own.mean():.3f} is worse than the {other.mean():.3f} of "
+            f"{rival} on {len(own):,} {cases} (p = {p_value:.2g})"
+        )
+    return None
 
 
 def _means(sample: Sample) -> dict[str, float]:

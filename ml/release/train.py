@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from ml.arrays import Array
+from ml.data.clock import DAY
 from ml.data.dataset import Dataset, Split
 from ml.errors import DataError, TrainingError
 from ml.models.registry import MODELS
@@ -17,6 +19,7 @@ from ml.settings import Run, TrainingSettings
 
 FEWEST_CHECKINS = 10
 HELD_OUT_SHARE = 0.1
+MOST_HELD_OUT = 0.3
 # The refit runs for this share of the chosen number of epochs.
 REFIT_SHARE = 0.2
 
@@ -44,23 +47,32 @@ def train_release(
     run: Run,
     live: Artifact | None = None,
     events: Events | None = None,
+    force: bool = False,
 ) -> Release:
+    """A coming-weeks part that is worse than counting is left out, unless it is forced, and the rest is kept."""
     _require_enough(data)
     split = Split.newest(data, HELD_OUT_SHARE)
     model = MODELS[name].build(**vars(settings))
     assert isinstance(model, Servable)
     model.fit(split, run.part(0, 0.6))
-    model.add_weeks(split.train, run.part(0.6, 0.7))
     epoch = model.epoch or 1
+    without_weeks = model.artifact
+    future = _last_weeks(split)
+    model.add_weeks(data.select(~future), run.part(0.6, 0.7))
 
     gate = Gate(split)
-    gate.judge(model, run.part(0.7, 0.73, "judging"))
+    judging = run.part(0.7, 0.75, "judging")
+    gate.judge(model, judging.part(0, 0.5))
+    keeps_weeks = not model.artifact.weeks_features or gate.judge_weeks(model.artifact, future, judging.part(0.5, 0.6))
+    keeps_weeks |= force
     if live:
-        gate.judge_against_live(model, live, run.part(0.73, 0.75, "judging"))
-    gate.judge_weeks(model.artifact, live, run.part(0.75, 0.75, "judging"))
+        gate.judge_against_live(model, live, judging.part(0.6, 0.9))
+        gate.judge_weeks_against_live(model.artifact if keeps_weeks else without_weeks, live, judging.part(0.9, 1))
+
     refit = replace(settings, epochs=max(1, round(epoch * REFIT_SHARE)))
     model.learn(Split.whole(data), refit, run.part(0.75, 0.88, "refit"))
-    model.add_weeks(data, run.part(0.88, 0.98, "refit"))
+    if keeps_weeks:
+        model.add_weeks(data, run.part(0.88, 0.98, "refit"))
     gate.judge_final(model.artifact, run.part(0.98, 1, "judging"))
     worth = learn_worth(model.artifact, data, events, run.part(1, 1)) if events else {}
     counts = {
@@ -72,6 +84,13 @@ def train_release(
     }
     metrics = gate.metrics | counts | ({"event_worth": worth} if worth else {})
     return Release(replace(model.artifact, metrics=metrics, event_worth=worth), "; and ".join(gate.objections) or None)
+
+
+def _last_weeks(split: Split) -> Array:
+    """The held-out rows, stretched to a whole week where the data can spare one: a weekend alone is no fair test."""
+    time = split.data.time
+    start = max(time.max() - 7 * DAY, float(np.quantile(time, 1 - MOST_HELD_OUT)))
+    return split.held_out | (time > start)
 
 
 def _require_enough(data: Dataset) -> None:

@@ -18,8 +18,10 @@ from ml.settings import Run
 
 WIDTH = 48
 USERS_A_STEP = 64
-EPOCHS = 5
-FEWEST_STEPS = 40
+EPOCHS = 6
+# More steps than these overfit a few dozen users. Calibration has few weights, and farther to go.
+FEWEST_STEPS = 15
+CALIBRATION_STEPS = 60
 LEARNING_RATE = 0.01
 WEIGHT_DECAY = 0.1
 # With fewer, counting answers.
@@ -140,11 +142,19 @@ def train_weeks(data: Dataset, without: Sequence[str], run: Run) -> tuple[dict[s
     torch.manual_seed(run.seed)
     network = WeeksNetwork(features)
     batches = _batches(active, USERS_A_STEP, random)
+    steps = max(FEWEST_STEPS, EPOCHS * len(batches))
     calibrating = [weight for head in (network.new, network.known) for weight in (head.calibration, head.by_user)]
-    _descend(network.parameters(), network.ranking_loss, batches, EPOCHS, LEARNING_RATE, run.part(0.6, 0.9))
-    _descend(calibrating, network.calibration_loss, batches, 2, 0.03, run.part(0.9, 0.98))
+    _descend(network.parameters(), network.ranking_loss, batches, steps, LEARNING_RATE, run.part(0.6, 0.9))
     _descend(
-        network.active.parameters(), network.activity_loss, _batches(anyone, 512, random), 30, 0.1, run.part(0.98, 1)
+        calibrating, network.calibration_loss, batches, max(CALIBRATION_STEPS, len(batches)), 0.03, run.part(0.9, 0.98)
+    )
+    _descend(
+        network.active.parameters(),
+        network.activity_loss,
+        _batches(anyone, 512, random),
+        2 * CALIBRATION_STEPS,
+        0.1,
+        run.part(0.98, 1),
     )
 
     weights = {name: values.numpy().copy() for name, values in network.state_dict().items()}
@@ -156,12 +166,11 @@ def _descend(
     parameters: Iterable[nn.Parameter],
     loss_of: Callable[[Batch], Tensor],
     batches: Sequence[Batch],
-    epochs: int,
+    steps: int,
     rate: float,
     run: Run,
 ) -> None:
     weights = list(parameters)
-    steps = max(FEWEST_STEPS, epochs * len(batches))
     groups = [
         {
             "params": [weight for weight in weights if weight.dim() > 1],
