@@ -63,8 +63,11 @@ class Client:
         query = _parameters(filters, user=user, stops=stops)
         return cast(shapes.Itinerary, self._call("GET", "/itineraries", query=query))
 
-    def check_in(self, user: str, venue: str, time: shapes.Time | None = None, id: str | None = None) -> shapes.Checkin:
-        body = _repeatable({"user": user, "venue": venue, "time": time, "id": id})
+    def check_in(
+        self, user: str, venue: str, time: shapes.Time | None = None, id: str | None = None, answer: str | None = None
+    ) -> shapes.Checkin:
+        """`answer` is the id of the answer that led to the visit."""
+        body = _repeatable({"user": user, "venue": venue, "time": time, "id": id, "answer": answer})
         return cast(shapes.Checkin, self._call("POST", "/checkins", body))
 
     def check_in_many(self, checkins: Iterable[shapes.NewCheckin]) -> shapes.Stored:
@@ -78,6 +81,33 @@ class Client:
 
     def delete_checkin(self, id: str) -> None:
         self._delete(f"/checkins/{_segment(id)}")
+
+    def add_event(
+        self,
+        user: str,
+        venue: str,
+        type: shapes.EventType,
+        value: float | None = None,
+        *,
+        time: shapes.Time | None = None,
+        id: str | None = None,
+        answer: str | None = None,
+    ) -> shapes.Event:
+        """A `rate` needs a `value`, from 1 to 5."""
+        event = {"user": user, "venue": venue, "type": type, "value": value, "time": time, "id": id, "answer": answer}
+        return cast(shapes.Event, self._call("POST", "/events", _repeatable(event)))
+
+    def add_events(self, events: Iterable[shapes.NewEvent]) -> shapes.Stored:
+        """Up to 10,000. After a retry, rows that the lost attempt stored count as duplicates."""
+        body = {"events": [_repeatable(event) for event in events]}
+        return cast(shapes.Stored, self._call("POST", "/events/batch", body))
+
+    def events(self, user: str) -> Iterator[shapes.Event]:
+        """Newest first."""
+        return self._connection.items("/events", user=user)
+
+    def delete_event(self, id: str) -> None:
+        self._delete(f"/events/{_segment(id)}")
 
     def put_venue(self, id: str, **details: Unpack[shapes.VenueDetails]) -> shapes.Venue:
         return cast(shapes.Venue, self._call("PUT", f"/venues/{_segment(id)}", details))
@@ -100,6 +130,10 @@ class Client:
     def categories(self) -> list[shapes.Category]:
         """Commonest first."""
         return cast(list[shapes.Category], self._call("GET", "/categories")["items"])
+
+    def put_user(self, id: str, **profile: Unpack[shapes.Profile]) -> shapes.User:
+        """Creates the user if need be. Of likes, dislikes and home, whichever is left out is erased."""
+        return cast(shapes.User, self._call("PUT", f"/users/{_segment(id)}", profile))
 
     def user(self, id: str) -> shapes.User:
         return cast(shapes.User, self._call("GET", f"/users/{_segment(id)}"))
@@ -149,15 +183,20 @@ class Client:
 
 def _parameters(filters: Mapping[str, Any], **more: Any) -> dict[str, Any]:
     given = {name: _plain(value) for name, value in {**more, **filters}.items() if value is not None}
+    if "companions" in given:
+        if "with" in given:
+            raise TypeError("`companions` and `with` are one parameter: give only one of them")
+        given["with"] = given.pop("companions")
     # In a query string, a sequence would repeat the parameter.
     if not isinstance(given.get("bbox", ""), str):
         given["bbox"] = ",".join(map(str, given["bbox"]))
     return given
 
 
-def _repeatable(checkin: shapes.NewCheckin) -> dict[str, Any]:
-    """With an id, a retry cannot be stored as a second visit."""
-    return {**checkin, "time": _plain(checkin.get("time")), "id": checkin.get("id") or uuid.uuid4().hex}
+def _repeatable(row: Mapping[str, Any]) -> dict[str, Any]:
+    """With an id, a retry cannot be stored as a second visit or event."""
+    given = {name: _plain(value) for name, value in row.items() if value is not None}
+    return {**given, "id": row.get("id") or uuid.uuid4().hex}
 
 
 def _plain(value: Any) -> Any:

@@ -9,6 +9,7 @@ Time = datetime | float | str
 Box = tuple[float, float, float, float] | str
 Kind = Literal["food", "drink", "culture", "outdoors", "shop", "sport", "transport", "lodging", "work", "home", "other"]
 KindOrOuting = Kind | Literal["outing"]
+EventType = Literal["click", "save", "unsave", "order", "rate", "hide", "unhide"]
 
 
 class _OptionalVenueFields(TypedDict, total=False):
@@ -49,6 +50,7 @@ class NewCheckin(TypedDict):
     venue: str
     time: NotRequired[Time | None]
     id: NotRequired[str | None]
+    answer: NotRequired[str | None]
 
 
 class Checkin(TypedDict):
@@ -56,6 +58,17 @@ class Checkin(TypedDict):
     user: str
     venue: str
     time: str
+    answer: str | None
+
+
+class NewEvent(NewCheckin):
+    type: EventType
+    value: NotRequired[float | None]
+
+
+class Event(Checkin):
+    type: EventType
+    value: float | None
 
 
 class Rejected(TypedDict):
@@ -69,17 +82,44 @@ class Stored(TypedDict):
     rejected: list[Rejected]
 
 
-class User(TypedDict):
+class Dislikes(TypedDict, total=False):
+    categories: Sequence[str]
+
+
+class Likes(Dislikes, total=False):
+    venues: Sequence[str]
+
+
+class Home(TypedDict):
+    lat: float
+    lon: float
+
+
+class Profile(TypedDict, total=False):
+    likes: Likes | None
+    dislikes: Dislikes | None
+    home: Home | None
+
+
+class User(Profile):
     id: str
     checkins: int
     venues: int
     first_checkin: str | None
     last_checkin: str | None
+    warnings: NotRequired[list[str]]
 
 
-class Filters(TypedDict, total=False):
+# A keyword cannot name a field in a class.
+_With = TypedDict("_With", {"with": Sequence[str]}, total=False)
+
+
+class Filters(_With, total=False):
     surface: str
     time: Time
+    within_days: int
+    # Sent as `with`.
+    companions: Sequence[str]
     lat: float
     lon: float
     radius_km: float

@@ -11,11 +11,16 @@ import httpx
 import pytest
 
 import cara_client
+from app.checkins.schemas import Checkin, NewCheckin
+from app.events.schemas import Event, NewEvent
+from app.parameters import repeatable
 from app.recommendations import queries, schemas
+from app.users.schemas import User
 from app.venues.schemas import VenuePatch
 from benchmarks.rig.cara import ADMIN_KEY
 from cara_client import CaraApiError, CaraWarning, Client, shapes
 from ml.data.kinds import KINDS
+from ml.serving.preferences import EVENT_TYPES
 from tests.api import ABC
 
 
@@ -74,6 +79,44 @@ def test_it_ranks_and_finds_similar_venues(client):
     assert ids(client.after("A", user="u", mode="known")) == ["C"]
 
 
+def test_a_retried_event_is_stored_once(client):
+    answer = client.recommend("u")["id"]
+    hide = client.add_event("u", "A", "hide", answer=answer)
+    rating = {"user": "u", "venue": "C", "type": "rate", "value": 1, "time": datetime(2026, 1, 5, tzinfo=UTC)}
+    assert client.add_events([rating, {"user": "u", "venue": "B", "type": "click"}])["duplicates"] == 2
+    client.add_event("u", "B", "rate", 5)
+    stored = [(event["type"], event["value"], event["answer"]) for event in client.events("u")]
+    assert stored == [("rate", 5, None), ("click", None, None), ("hide", None, answer), ("rate", 1, None)]
+    assert ids(client.recommend("u")) == ["B", "C"]
+    client.delete_event(hide["id"])
+    assert ids(client.recommend("u")) == ["B", "A", "C"]
+    assert client.check_in("u", "B", answer=answer)["answer"] == answer
+
+
+def test_stated_likes_are_replaced_whole_and_a_typo_warns(client):
+    client.put_user("a/b", likes={"categories": ["bar"]}, home={"lat": 40.75, "lon": -73.99})
+    assert ids(client.recommend("a/b"))[0] == "B"
+    with pytest.warns(CaraWarning, match="did you mean 'cafe'"):
+        user = client.put_user("a/b", dislikes={"categories": ["caffe"]})
+    assert (user["likes"], user["dislikes"], user["home"]) == (None, {"categories": ["caffe"]}, None)
+
+
+@pytest.mark.parametrize("name", ["companions", "with"])
+def test_companions_go_by_either_name(client, name):
+    client.check_in_many([{"user": "ann", "venue": "A"}, {"user": "bob", "venue": "B"}])
+    together = {name: ["ann", "bob"], "mode": "new"}
+    assert ids(client.recommend("u", **together)) == ["C"]
+    assert ids(client.rank("u", ABC, **together)) == ["C"]
+    with pytest.raises(TypeError, match="only one"):
+        client.recommend("u", companions=["ann"], **{"with": ["bob"]})
+
+
+def test_more_days_give_a_higher_chance(client):
+    client.check_in("u", "A")
+    week, month = (client.recommend("u", within_days=days)["items"][0]["score"] for days in (7, 30))
+    assert week < month
+
+
 @pytest.mark.parametrize("bbox", [(-74, 40.7505, -73.9, 40.7515), "-74,40.7505,-73.9,40.7515"])
 def test_a_box_is_a_tuple_or_text(client, bbox):
     client.put_surface("view", parameters={"bbox": bbox})
@@ -126,8 +169,11 @@ def test_a_typo_warns_at_the_callers_line(client):
 
 
 def test_its_types_name_what_the_service_takes_and_gives():
-    arguments = {"user", "k"}
-    assert shapes.Filters.__annotations__.keys() | arguments == queries.RecommendationQuery.model_fields.keys()
+    parameters = shapes.Filters.__annotations__.keys() - {"companions"} | {"user", "k"}
+    assert parameters == repeatable(queries.RecommendationQuery).keys()
+    for schema in (NewCheckin, Checkin, NewEvent, Event, User):
+        assert getattr(shapes, schema.__name__).__annotations__.keys() == schema.model_fields.keys()
+    assert get_args(shapes.EventType) == EVENT_TYPES
     assert shapes.Stop.__annotations__.keys() == schemas.Stop.model_fields.keys()
     assert shapes.Ranking.__annotations__.keys() == schemas.Ranking.model_fields.keys()
     assert shapes.VenueChanges.__annotations__.keys() == VenuePatch.model_fields.keys()
