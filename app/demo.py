@@ -75,6 +75,9 @@ Where should {user} go now?
 Check them in at {city.venues[0]["name"]}, then ask again:
   {curl} -H 'Content-Type: application/json' -d '{{"user": "{user}", "venue": "v1"}}' {url}/checkins
 
+New places for the next 30 days, each with its chance of a visit:
+  {curl} '{url}/recommendations?user={user}&surface=discover&k=3'
+
 A pub that is new to them, near the centre:
   {curl} '{url}/recommendations?user={user}&k=3&mode=new&category=pub&lat={CENTRE[0]}&lon={CENTRE[1]}'
 

@@ -134,6 +134,47 @@ def test_searching_filtering_and_finding_similar_venues(page, replica):
     answer_to(page, page.go_back, "recommendations/similar")
 
 
+def test_the_coming_weeks_and_saving_and_hiding_on_a_phone(page, replica):
+    def button(name):
+        return page.get_by_role("button", name=name, exact=True)
+
+    def events():
+        return [event["type"] for event in replica.call("GET", "/events", user="u2")["items"]]
+
+    names = page.locator("#items h3")
+    page.set_viewport_size(PHONE)
+    answer_to(page, lambda: page.goto(f"{replica.url}/#key={API_KEY}"))
+    asked = answer_to(page, page.get_by_label("Coming weeks").check)
+    assert (asked["within_days"], asked["open"]) == (["30"], ["false"])
+    answer_to(page, lambda: page.goto(f"{replica.url}/#explore?user=u2&surface=discover"))
+    expect(page.get_by_label("Coming weeks")).to_be_checked()
+    expect(page.get_by_label("Next visit")).to_be_disabled()
+    expect(page.locator("#score-means")).to_contain_text("of a visit within 30 days")
+    before = names.all_inner_texts()
+
+    answer_to(page, button(f"Hide {before[0]}").dblclick)
+    assert before[0] not in names.all_inner_texts()
+    # The second click of a slow double click finds the next venue's button in its place.
+    page.get_by_role("button", name="Hide").first.dispatch_event("click", {"detail": 2})
+    answer_to(page, button("Undo").dblclick)
+    assert (names.all_inner_texts(), events()) == (before, [])
+
+    # This history ended long ago, so a save has to be dated into it to count.
+    save = button(f"Save {before[-1]}")
+    for saved in (True, False, True):
+        answer_to(page, save.click)
+        expect(save).to_have_attribute("aria-pressed", str(saved).lower())
+        assert (names.all_inner_texts().index(before[-1]) < len(before) - 1) == saved
+    answer_to(page, button(f"Hide {before[-1]}").click)
+    answer_to(page, page.reload)
+    page.get_by_text("1 hidden venue").click()
+    answer_to(page, button(f"Unhide {before[-1]}").click)
+    expect(page.locator("#items > li", has_text=before[-1])).to_contain_text("You saved this place")
+    assert events() == ["unhide", "hide", "save", "unsave", "save"]
+    assert fits_a_phone(page)
+    assert "within_days" not in answer_to(page, lambda: page.get_by_label("Surface", exact=True).select_option("None"))
+
+
 def test_creating_trying_and_deleting_a_surface_on_a_phone(page, replica):
     def press(name):
         page.get_by_role("button", name=name, exact=True).press("Enter")
@@ -149,6 +190,7 @@ def test_creating_trying_and_deleting_a_surface_on_a_phone(page, replica):
     press("Save")
     expect(page.get_by_text("discover was saved")).to_be_visible()
     assert stored() == before
+    assert before["discover"]["parameters"]["within_days"] == 30
 
     press("New surface")
     page.keyboard.type("outing")
@@ -199,6 +241,9 @@ def test_hostile_names_stay_text_on_a_phone(page, replica):
     answer_to(page, lambda: page.get_by_label("User").press("Enter"))
     page.locator("#items > li").first.hover()
     expect(page.locator(".leaflet-tooltip")).to_have_text(HOSTILE)
+    answer_to(page, page.get_by_role("button", name=f"Hide {HOSTILE}").click)
+    expect(page.locator("#toast")).to_contain_text(f"{HOSTILE} hid {HOSTILE}.")
+    expect(page.locator("#hidden-venues li span")).to_have_text(HOSTILE)
     assert page.locator("img[src=x]").count() == 0
     assert fits_a_phone(page)
     assert "default-src 'none'; script-src 'self';" in replica.http.get("/").headers["Content-Security-Policy"]

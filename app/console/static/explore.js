@@ -1,26 +1,28 @@
 // The first view: one user's answers, as the time, the place and the filters change.
 
 import { call, segment } from "./api.js";
-import { byId, counted, element, showText, toast } from "./dom.js";
+import { byId, counted, element, showText, toast, toastWithUndo } from "./dom.js";
 import { itemRow } from "./items.js";
 import { VenueMap } from "./map.js";
-import { clearFilters, loadSurfaceNames, restoreSettings, settings, showFilterCount, showFilterError } from "./question.js";
+import { isSaved, loadMarks, showHidden, timeAfterLastMark } from "./marks.js";
+import { clearFilters, daysAsked, fitAnswerToSurface, loadSurfaces, restoreSettings, settings, showFilterCount, showFilterError } from "./question.js";
 
 const STEP_MS = 30 * 60_000;
 const WEEK_MS = 7 * 86_400_000;
 const TYPING_MS = 200;
+const DONE = { save: "saved", unsave: "unsaved", hide: "hid", unhide: "unhid" };
 const TRAIL = 8;
 const CATALOGUE_PAGES = 6;
 
 let map, asking, loading, pause;
 let suggestions = [];
 let firstVenue = null;
-// The user being shown: their id, their newest venues, and the time at which the slider starts.
+// The user being shown: their id, their newest venues, their saves and hides, and the time at which the slider starts.
 let shown = null;
 let position = null;
 // The id of the venue that the listed venues are similar to, if any.
 let similarTo = null;
-let checkingIn = false;
+let acting = false;
 
 function askedTime() {
   const steps = byId("when").valueAsNumber;
@@ -31,7 +33,7 @@ function fail(error) {
   if (error.name === "AbortError") return;
   for (const id of ["items", "warnings"]) byId(id).replaceChildren();
   map.showAnswer([]);
-  for (const id of ["answer-empty", "answer-error", "source"]) showText(byId(id), null);
+  for (const id of ["answer-empty", "answer-error", "score-means", "source"]) showText(byId(id), null);
   showFilterError(error.field === "filter" ? error : null);
   if (error.field === "filter") return;
   showText(byId("answer-error"), error.message);
@@ -43,7 +45,7 @@ function address() {
   const pairs = new URLSearchParams([["user", shown.id], ["time", askedTime().toISOString()], ...settings(), ...Object.entries(position ?? {})]);
   // Empty means none, and absent means the first surface.
   pairs.set("surface", byId("surface").value);
-  if (byId("plan").checked) pairs.set("answer", "plan");
+  if (!byId("list").checked) pairs.set("answer", byId("plan").checked ? "plan" : "weeks");
   if (similarTo) pairs.set("similar", similarTo);
   return `#explore?${pairs}`;
 }
@@ -52,9 +54,8 @@ export async function showExplore() {
   map ??= setUp();
   const given = new URLSearchParams(location.hash.replace(/^[^?]*/, ""));
   try {
-    await Promise.all([loadSurfaceNames(), firstVenue || loadCatalogue()]);
+    await Promise.all([loadSurfaces(), firstVenue || loadCatalogue()]);
     restoreSettings(given);
-    byId(given.get("answer") === "plan" ? "plan" : "list").checked = true;
     similarTo = given.get("similar");
     await loadUser(given.get("user") || byId("user").value || suggestions[0] || "guest", !shown);
     position = given.has("lat") ? { lat: Number(given.get("lat")), lon: Number(given.get("lon")) } : null;
@@ -92,7 +93,7 @@ async function loadUser(id, resetTime) {
   byId("user").value = id;
   loading?.abort();
   const { signal } = (loading = new AbortController());
-  const { items } = await call("GET", "checkins", { query: { user: id, limit: TRAIL }, signal });
+  const [{ items }, marks] = await Promise.all([call("GET", "checkins", { query: { user: id, limit: TRAIL }, signal }), loadMarks(id, signal)]);
   const paths = items.map((checkin) => `venues/${segment(checkin.venue)}`);
   const [summary, ...trail] = await Promise.all((items.length ? [`users/${segment(id)}`, ...paths] : []).map((path) => call("GET", path, { signal })));
   // For an old data set, the week to explore is the one after the user's last check-in.
@@ -100,7 +101,7 @@ async function loadUser(id, resetTime) {
   const start = Date.now() - last > WEEK_MS ? last : Math.max(Date.now(), last);
   if (shown?.id !== id) position = null;
   if (resetTime) byId("when").value = 2;
-  shown = { id, trail, start, zone: (trail[0] ?? firstVenue)?.timezone ?? "UTC" };
+  shown = { id, trail, marks, start, zone: (trail[0] ?? firstVenue)?.timezone ?? "UTC" };
   byId("about-user").textContent = summary
     ? `${counted(summary.checkins, "check-in")} at ${counted(summary.venues, "venue")}, last at ${trail[0].name ?? trail[0].id}`
     : "No check-ins yet, so they get what is popular. Click the map to place them.";
@@ -120,6 +121,11 @@ function request() {
     return { path: "itineraries", query };
   }
   query.set("log", false);
+  if (!similarTo && daysAsked()) {
+    query.set("within_days", daysAsked());
+    // A surface for going out now would drop whatever happens to be closed at this minute.
+    if (!query.has("open")) query.set("open", false);
+  }
   if (!similarTo) return { path: "recommendations", query };
   // A venue's page is another place in an app than the list or the search that led to it.
   query.delete("surface");
@@ -138,7 +144,7 @@ async function ask(reframe = false) {
   signal.throwIfAborted();
   const items = answer.items ?? answer.stops;
   const here = position ?? shown.trail[0];
-  showList(answer, items, query.get("user"));
+  showList(answer, items, query.get("user"), query.get("within_days"));
   byId("similar-title").textContent = example ? `Similar to ${example.name ?? example.id}` : "";
   map.showPosition(here);
   map.showAnswer(items, answer.stops && [here].filter(Boolean));
@@ -147,6 +153,7 @@ async function ask(reframe = false) {
 }
 
 function showQuestion() {
+  fitAnswerToSurface();
   showTime();
   showFilterCount();
   history.replaceState(null, "", address());
@@ -161,14 +168,34 @@ function describeSource({ source, model }) {
   return source === "model" ? `Ranked by model ${model}` : "Ranked by the fallback: own visits, popularity and distance";
 }
 
-function showList(answer, items, user) {
+function describeScore({ source }, days) {
+  if (source === "similar") return "Share of the likeness";
+  if (!days) return "Chance of being the next visit";
+  // Counting is not calibrated.
+  return `${source === "model" ? "Chance" : "Rough chance"} of a visit within ${counted(Number(days), "day")}`;
+}
+
+function showList(answer, items, user, days) {
   const best = Math.max(...items.map((item) => item.score));
-  const scoreMeans = answer.source === "similar" ? "Its share of the likeness, among the venues that pass the filters" : "Chance of being the next visit";
-  const rows = items.map((item, at) =>
-    itemRow(item, { rank: at + 1, best, scoreMeans, onCheckIn: () => checkIn(user, item), onSimilar: () => showSimilar(item.venue) }),
-  );
+  const scoreMeans = describeScore(answer, days);
+  const rows = items.map((item, at) => {
+    const saved = isSaved(shown.marks, item.venue);
+    return itemRow(item, {
+      rank: at + 1,
+      best,
+      scoreMeans,
+      forWeeks: Boolean(days),
+      saved,
+      onCheckIn: () => act(user, () => checkIn(user, item)),
+      onSimilar: () => showSimilar(item.venue),
+      onSave: () => act(user, () => mark(user, item, saved ? "unsave" : "save")),
+      onHide: () => act(user, () => mark(user, item, "hide")),
+    });
+  });
   rows.forEach((row, at) => ["mouseenter", "focusin"].forEach((event) => row.addEventListener(event, () => map.point(at))));
   byId("items").replaceChildren(...rows);
+  showText(byId("score-means"), items.length ? scoreMeans : null);
+  showHidden(shown.marks, (item) => act(user, () => mark(user, item, "unhide")));
   byId("warnings").replaceChildren(...answer.warnings.map((text) => element("li", { className: "notice warning" }, text)));
   showFilterError(null);
   showText(byId("answer-error"), null);
@@ -194,30 +221,52 @@ async function leaveSimilar() {
   (row?.querySelector(".similar") ?? byId("surface")).focus();
 }
 
-async function checkIn(user, item) {
-  // A double click is one visit, and a row left from the previous user's list is none.
-  if (checkingIn || user !== byId("user").value) return;
-  checkingIn = true;
-  const reload = () => loadUser(user, false).then(() => ask()).catch(fail);
+// One thing at a time, and nothing from a row that is left from the previous user's list.
+async function act(user, action) {
+  if (acting || user !== byId("user").value) return;
+  acting = true;
   try {
-    const time = new Date(Math.min(item.arrival ? Date.parse(item.arrival) : askedTime(), Date.now())).toISOString();
-    const stored = await call("POST", "checkins", { body: { user, venue: item.venue, time } });
-    const undo = () =>
-      call("DELETE", `checkins/${segment(stored.id)}`).then(
-        () => (toast("The check-in was removed."), reload()),
-        (error) => toast(error.message),
-      );
-    const button = element("button", { onclick: undo }, "Undo");
-    toast(`${user} checked in at ${item.name ?? item.venue}.`, button);
-    button.focus({ preventScroll: true });
-    position = null;
-    byId("when").value = 2;
-    await reload();
+    await action();
   } catch (error) {
     toast(error.message);
   } finally {
-    checkingIn = false;
+    acting = false;
   }
+}
+
+// Undoing erases the row, so that nothing is learnt from a slip.
+async function store(path, body, text, reload) {
+  const stored = await call("POST", path, { body });
+  toastWithUndo(text, async () => {
+    await call("DELETE", `${path}/${segment(stored.id)}`);
+    toast("That was undone.");
+    await reload().catch(fail);
+  });
+}
+
+async function checkIn(user, item) {
+  const reload = () => loadUser(shown.id, false).then(() => ask());
+  const time = new Date(Math.min(item.arrival ? Date.parse(item.arrival) : askedTime(), Date.now())).toISOString();
+  await store("checkins", { user, venue: item.venue, time }, `${user} checked in at ${item.name ?? item.venue}.`, reload);
+  position = null;
+  byId("when").value = 2;
+  await reload().catch(fail);
+}
+
+async function mark(user, item, type) {
+  const marked = shown;
+  const reload = async () => {
+    const current = shown;
+    current.marks = await loadMarks(current.id);
+    await ask();
+  };
+  // An answer counts only the events up to its time, which for an old data set is long ago.
+  const present = Date.now() - marked.start > WEEK_MS ? marked.start : Date.now();
+  const time = Math.max(present, timeAfterLastMark(marked.marks, item.venue));
+  const event = { user, venue: item.venue, type, time: new Date(time).toISOString() };
+  await store("events", event, `${user} ${DONE[type]} ${item.name ?? item.venue}.`, reload);
+  marked.start = Math.max(marked.start, time);
+  await reload().catch(fail);
 }
 
 function setUp() {

@@ -1,6 +1,6 @@
 // One recommended venue, as a row of the list.
 
-import { bar, element, percent } from "./dom.js";
+import { bar, element, onSingleClick, percent } from "./dom.js";
 
 // A venue may have 200.
 const ATTRIBUTES_SHOWN = 8;
@@ -20,14 +20,15 @@ function attributeList(attributes) {
   ];
 }
 
-export function itemRow(item, { rank, best, scoreMeans, onCheckIn, onSimilar }) {
+export function itemRow(item, { rank, best, scoreMeans, forWeeks, saved, onCheckIn, onSimilar, onSave, onHide }) {
   const name = item.name ?? item.venue;
   const facts = [
     item.arrival && `${clock(item.arrival)} to ${clock(item.departure)}`,
     item.categories.join(", "),
     item.distance_km !== null && distance(item.distance_km),
     !item.visited && "New",
-    item.open !== null && (item.open ? "Open" : "Closed"),
+    // Whether it is open at this minute says nothing of the weeks to come.
+    !forWeeks && item.open !== null && (item.open ? "Open" : "Closed"),
   ];
   const familiarity = item.visited ? "known" : "new";
   const row = element(
@@ -56,8 +57,10 @@ export function itemRow(item, { rank, best, scoreMeans, onCheckIn, onSimilar }) 
       element(
         "div",
         { className: "actions" },
-        element("button", { className: "similar", ariaLabel: `Similar to ${name}`, onclick: onSimilar }, "Similar"),
-        element("button", { ariaLabel: `Check in at ${name}`, onclick: onCheckIn }, "Check in"),
+        element("button", { className: "similar", ariaLabel: `Similar to ${name}`, onclick: onSingleClick(onSimilar) }, "Similar"),
+        element("button", { ariaLabel: `Save ${name}`, ariaPressed: saved, onclick: onSingleClick(onSave) }, saved ? "Saved" : "Save"),
+        element("button", { ariaLabel: `Hide ${name}`, onclick: onSingleClick(onHide) }, "Hide"),
+        element("button", { ariaLabel: `Check in at ${name}`, onclick: onSingleClick(onCheckIn) }, "Check in"),
       ),
     ),
   );

@@ -5,14 +5,18 @@ import { byId, element, showText } from "./dom.js";
 
 const FIRST_SURFACE = "outing";
 // Only the admin key may list surfaces. Any key may use them, and these exist from the start.
-const BUILT_IN_SURFACES = ["outing", "discover"];
+const BUILT_IN_SURFACES = [
+  { name: "outing", parameters: {} },
+  { name: "discover", parameters: { within_days: 30 } },
+];
+const USUAL_DAYS = 30;
 
 const form = byId("question");
 let surfaces = BUILT_IN_SURFACES;
 
-export async function loadSurfaceNames() {
+export async function loadSurfaces() {
   try {
-    surfaces = (await call("GET", "admin/surfaces")).items.map((surface) => surface.name);
+    surfaces = (await call("GET", "admin/surfaces")).items;
   } catch (error) {
     if (error.status !== 403) throw error;
   }
@@ -21,15 +25,31 @@ export async function loadSurfaceNames() {
 // As pairs of a name and a value, since `kind` repeats.
 export const settings = () => [...new FormData(form)].map(([name, value]) => [name, value.trim()]).filter(([, value]) => value);
 
+const daysOfSurface = () => surfaces.find(({ name }) => name === byId("surface").value)?.parameters.within_days;
+
+// Null unless the question is about the coming weeks.
+export const daysAsked = () => (byId("weeks").checked ? (daysOfSurface() ?? USUAL_DAYS) : null);
+
+// No request can take a surface's `within_days` away, so such a surface has no list for the next visit.
+export function fitAnswerToSurface() {
+  const nextVisit = byId("list");
+  if (nextVisit.disabled && byId("weeks").checked) nextVisit.checked = true;
+  nextVisit.disabled = Boolean(daysOfSurface());
+  if (nextVisit.disabled && nextVisit.checked) byId("weeks").checked = true;
+}
+
 export function restoreSettings(address) {
-  const surface = address.get("surface") ?? (surfaces.includes(FIRST_SURFACE) ? FIRST_SURFACE : "");
-  const options = [...new Set([...surfaces, surface])].filter(Boolean).map((name) => new Option(name, name));
+  const names = surfaces.map(({ name }) => name);
+  const surface = address.get("surface") ?? (names.includes(FIRST_SURFACE) ? FIRST_SURFACE : "");
+  const options = [...new Set([...names, surface])].filter(Boolean).map((name) => new Option(name, name));
   byId("surface").replaceChildren(...options, new Option("None", ""));
   for (const control of form.querySelectorAll("[name]")) {
     if (control.type === "checkbox") control.checked = address.getAll(control.name).includes(control.value);
     else control.value = address.get(control.name) ?? "";
   }
   byId("surface").value = surface;
+  byId("list").disabled = false;
+  byId(["plan", "weeks"].includes(address.get("answer")) ? address.get("answer") : "list").checked = true;
 }
 
 export function clearFilters() {
