@@ -86,7 +86,8 @@ class Bench:
         counts = np.sort(np.bincount(shown))
         surprise = np.log2(len(np.unique(self.past.user)) / visitors[shown].clip(1))
         print(
-            f"mode=new, diversity={diversity}: NDCG@10 {np.mean(gains):.4f}, ten commonest {counts[-K:].sum() / len(shown):.0%}, "
+            f"mode=new, diversity={diversity}: NDCG@10 {np.mean(gains):.4f}, "
+            f"ten commonest {counts[-K:].sum() / len(shown):.0%}, "
             f"novelty {surprise.mean():.1f}, coverage {np.count_nonzero(counts) / np.count_nonzero(visitors):.1%}"
         )
 
@@ -110,7 +111,8 @@ class Bench:
         for group, rows in figures.items():
             told_us, strangers = np.array(rows).T
             print(
-                f"Three likes, {name}, {group}: NDCG@10 {told_us.mean():.4f} against a stranger's {strangers.mean():.4f} "
+                f"Three likes, {name}, {group}: NDCG@10 {told_us.mean():.4f} "
+                f"against a stranger's {strangers.mean():.4f} "
                 f"({len(rows):,} users, p = {paired_p_value(told_us, strangers, np.arange(len(rows))):.2g})"
             )
 

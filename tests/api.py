@@ -35,7 +35,10 @@ def small_city():
 @cache
 def city_model(spec="cara-plus:epochs=3"):
     model = Spec.parse(spec).build()
-    model.fit(whole(dataset_of(small_city().venues, small_city().checkins)), Run())
+    data = dataset_of(small_city().venues, small_city().checkins)
+    model.fit(whole(data), Run())
+    if spec == "cara-plus:epochs=3":
+        model.add_weeks(data, Run())
     return model.artifact
 
 

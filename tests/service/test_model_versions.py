@@ -20,7 +20,7 @@ from ml.data.files.table import Options
 from ml.errors import ModelFormatError
 from ml.models.plus.model import CaraPlus
 from ml.models.registry import MODELS
-from ml.release import gate
+from ml.release import gate, train
 from ml.serving.artifact import Artifact
 from ml.serving.plus.scorer import PlusScorer
 from ml.serving.registry import SCORERS
@@ -37,7 +37,7 @@ def with_columns(artifact, change):
 def as_format_1(artifact):
     tensors = safetensors.numpy.load(artifact.to_bytes())
     description = json.loads(tensors["description"].tobytes()) | {"format": 1}
-    for name in ("features", "probe", "newest_times"):
+    for name in ("features", "weeks_features", "event_worth", "probe", "newest_times"):
         del description[name]
     return safetensors.numpy.save(tensors | {"description": np.frombuffer(json.dumps(description).encode(), np.uint8)})
 
@@ -172,3 +172,18 @@ def test_a_scheduled_retrain_keeps_the_live_versions_model_and_settings(start, s
     assert run_next(api.database, api.settings)
     made, installed, _ = api.ok("GET", "/admin/models")["items"]
     assert (made["model"], made["settings"]) == (installed["model"], installed["settings"])
+
+
+def test_a_retrain_hands_on_the_events_and_serves_their_learnt_worth(api, monkeypatch):
+    seen = []
+
+    def learn(artifact, data, events, run):
+        seen.extend((data.venues.ids.ids[event.venue], event.type) for own in events.values() for event in own)
+        return {"save": [9.0, 0.02]}
+
+    monkeypatch.setattr(train, "learn_worth", learn)
+    api.with_trained_abc().ok("POST", "/events", {"user": "regular0", "venue": "B", "type": "save", "time": MONDAY})
+    assert dict(api.scores("regular0"))["B"] < 0.99
+    assert api.retrain()["metrics"]["event_worth"] == {"save": [9.0, 0.02]}
+    assert seen == [("B", "save")]
+    assert dict(api.scores("regular0"))["B"] > 0.99
