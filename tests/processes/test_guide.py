@@ -7,7 +7,7 @@ import re
 import subprocess
 import time
 import warnings
-from contextlib import ExitStack, redirect_stdout
+from contextlib import ExitStack, chdir, redirect_stdout
 from datetime import datetime
 from pathlib import Path
 from types import SimpleNamespace
@@ -44,7 +44,7 @@ class Reader(ExitStack):
         for language, code in re.findall(r"^```(sh|python)\n(.*?)^```", section, re.MULTILINE | re.DOTALL):
             run = self.shell if language == "sh" else self.python
             printed.append(run(code.replace("http://127.0.0.1:8000", self.server.url)))
-        return SimpleNamespace(**self.names, printed=printed)
+        return SimpleNamespace(**self.names, printed=printed, folder=self.folder)
 
     def shell(self, code):
         script = code.replace(SERVE, "")
@@ -63,7 +63,8 @@ class Reader(ExitStack):
     def python(self, code):
         with mock.patch.dict(os.environ, self.env), redirect_stdout(io.StringIO()) as out, warnings.catch_warnings():
             warnings.simplefilter("error", CaraWarning)
-            exec(code, self.names)
+            with chdir(self.folder):
+                exec(code, self.names)
         return out.getvalue()
 
 
@@ -172,6 +173,35 @@ def test_the_map_has_every_outing_in_view(guide, city):
     outings = {venue["id"] for venue in in_view if venue["category"] not in NOT_OUTINGS}
     assert 10 < len(outings) < len(in_view)
     assert set(ids(section.pins)) == outings
+
+
+def test_a_newcomers_picks_make_their_first_list(guide):
+    section = guide["Pick what you like"]
+    assert {"Museum", "Park", "Pub"} <= set(section.choices)
+    assert not set(section.choices) & NOT_OUTINGS
+    picked = [item for item in section.welcome["items"] if item["category"] in {"Museum", "Park"}]
+    assert len(picked) >= 3
+    assert all("liked_category" in [reason["code"] for reason in item["reasons"]] for item in picked)
+    assert "Pub" not in [item["category"] for item in section.welcome["items"]]
+
+
+def test_a_hide_and_a_save_change_the_next_list(guide):
+    section = guide["Pick what you like"]
+    assert section.dull["venue"] not in ids(section.refreshed)
+    assert ids(section.refreshed)[0] == section.tempting["venue"]
+
+
+def test_the_digest_has_untried_places_for_everyone_and_others_next_week(guide, city):
+    section = guide["A weekly digest"]
+    digests = {row["user"]: row for row in map(json.loads, (section.folder / "digest.jsonl").read_text().splitlines())}
+    visits = {(user, venue) for user, venue, _ in city.checkins}
+    assert digests.keys() == {user for user, _ in visits} | {"newcomer"}
+    assert {len(ids(digest)) for digest in digests.values()} == {5}
+    assert not {(user, venue) for user, digest in digests.items() for venue in ids(digest)} & visits
+    assert section.printed[1].count(" might try ") == len(digests)
+    assert ids(digests["u2"]) == ids(section.cara.recommend("u2", surface="discover", k=5))
+    next_week = section.cara.recommend("u2", surface="discover", k=5, time=time.time() + 7 * 86_400)
+    assert not set(ids(digests["u2"])) & set(ids(next_week))
 
 
 def test_the_statistics_and_the_evaluation_read_the_stored_data(guide, venues):
