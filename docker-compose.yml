@@ -42,6 +42,7 @@ services:
     command: [cara, worker]
     environment:
       <<: *database
+      CARA_AUTO_TRAIN: ${CARA_AUTO_TRAIN:-true}
       CARA_RETRAIN_EVERY_HOURS: ${CARA_RETRAIN_EVERY_HOURS:-}
       CARA_RETRAIN_AFTER_CHECKINS: ${CARA_RETRAIN_AFTER_CHECKINS:-}
     # It serves no port. Healthy means that it can reach the database, with a schema that it knows.
