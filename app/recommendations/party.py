@@ -54,11 +54,13 @@ async def load_party(
     ids = list(dict.fromkeys([user_id or "", *query.companions]))
     users = await _under_one_snapshot(states, ids, query.time, version)
     when = max(time.time(), *(user.state.last_time for user in users)) if query.time is None else query.time
+    # A companion's snapshot may hold venues that the list's does not.
+    catalogue = users[0].snapshot.catalogue
     requests = []
     for user in users:
         request = Request(None if user.key is None else str(user.key), user.state, when, 0)
         if user.key is not None and user.has_preferences:
-            read = partial(database.read, read_preferences, user.key, user.snapshot.catalogue, when, query.time)
+            read = partial(database.read, read_preferences, user.key, catalogue, when, query.time)
             request = replace(request, preferences=await run_in_threadpool(read))
         requests.append(request)
     own, *companions = requests

@@ -1,5 +1,6 @@
 """Part of step two: one list for a user and their companions."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,19 +16,19 @@ MISERY = 30.0
 
 
 def score_together(scorer: Scorer, request: Request, candidates: Candidates) -> Scored:
-    """The mean of everyone's logits, less a penalty by the least happy one's rank. The reasons are the asker's."""
+    """The reasons are the asker's alone."""
     own = score_personally(scorer, request, candidates)
     # They set off together. Over weeks, though, each goes by their own map.
     position = request.given_position if own.are_log_odds else request.position
     others = [
-        replace(companion, time=request.time, offset=request.offset, given_position=position)
+        replace(companion, time=request.time, offset=request.offset, given_position=position, origin=request.origin)
         for companion in request.companions
     ]
     everyone = [own, *(score_personally(scorer, other, candidates) for other in others)]
     eligible = candidates.eligible
     if any(np.count_nonzero(eligible[each.venues]) < np.count_nonzero(eligible) for each in everyone):
         # Their shortlists differ, so all of them score the best of each.
-        eligible = mask_of(np.concatenate([_best(each, eligible, len(everyone)) for each in everyone]), len(eligible))
+        eligible = _best_of_each(everyone, candidates)
         everyone = [score_personally(scorer, each, Candidates(eligible)) for each in (request, *others)]
     own = everyone[0]
     kept = eligible[own.venues].nonzero()[0]
@@ -37,19 +38,39 @@ def score_together(scorer: Scorer, request: Request, candidates: Candidates) -> 
     logits = np.array([each.logits[eligible[each.venues]] for each in everyone], float)
     if not own.are_log_odds:
         logits -= np.array([log_sum_exp(row) for row in logits])[:, None]
-    lowest = np.min([_standing(row) for row in logits], 0)
     return Scored(
         own.venues[kept],
-        logits.mean(0) - MISERY * (1 - 2 * lowest).clip(0) ** 4,
+        compromise(logits),
         lambda chosen: own.explain(kept[chosen]),
         own.are_log_odds,
         None if own.visitors is None else own.visitors[kept],
     )
 
 
-def _best(scored: Scored, eligible: Array, people: int) -> Array:
-    kept = eligible[scored.venues]
-    return scored.venues[kept][top(scored.logits[kept], min(LONGEST_LIST, ALL_ELIGIBLE // people))]
+def compromise(logits: Array) -> Array:
+    """From [person, venue]: the mean, less a penalty by the least happy one's rank."""
+    lowest = np.min([_standing(row) for row in logits], 0)
+    merit: Array = logits.mean(0) - MISERY * (1 - 2 * lowest).clip(0) ** 4
+    is_worst = lowest == 0
+    if not is_worst.all():
+        # However keen the others are on it.
+        merit[is_worst] = np.minimum(merit[is_worst], merit[~is_worst].max() - 1)
+    return merit
+
+
+def _best_of_each(everyone: Sequence[Scored], candidates: Candidates) -> Array:
+    """A mask of as many venues as any scorer scores in full. Each person, and each favoured part, picks in turn."""
+    parts = (candidates.eligible, *candidates.favoured)
+    rankings = [_best(scored, part) for scored in everyone for part in parts]
+    turn = np.concatenate([np.arange(len(ranking)) for ranking in rankings])
+    picks = np.concatenate(rankings)[turn.argsort(kind="stable")]
+    _, first_picked = np.unique(picks, return_index=True)
+    return mask_of(picks[np.sort(first_picked)[:ALL_ELIGIBLE]], len(candidates.eligible))
+
+
+def _best(scored: Scored, among: Array) -> Array:
+    kept = among[scored.venues]
+    return scored.venues[kept][top(scored.logits[kept], LONGEST_LIST)]
 
 
 def _standing(logits: Array) -> Array:

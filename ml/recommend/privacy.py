@@ -2,6 +2,7 @@
 
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
+from ml.serving.scorer import Request
 from ml.serving.state import UserState
 
 
@@ -9,4 +10,12 @@ def visible(catalogue: Catalogue, state: UserState) -> Array:
     """A new mask of the venues that may be listed for this user, or named to them."""
     mask: Array = ~catalogue.private
     mask[state.visited] = True
+    return mask
+
+
+def visible_to_all(catalogue: Catalogue, request: Request) -> Array:
+    """A new mask of the venues that may be listed for a user and their companions."""
+    mask = visible(catalogue, request.state)
+    for companion in request.companions:
+        mask &= visible(catalogue, companion.state)
     return mask

@@ -10,7 +10,7 @@ from ml.catalogue.areas import Box, in_box, in_disc
 from ml.catalogue.catalogue import Catalogue
 from ml.catalogue.conditions import Condition
 from ml.data.kinds import KINDS
-from ml.recommend.privacy import visible
+from ml.recommend.privacy import visible_to_all
 from ml.serving.scorer import Request
 
 
@@ -39,13 +39,11 @@ def select(catalogue: Catalogue, request: Request, filters: Filters) -> Array:
 def narrow(catalogue: Catalogue, request: Request, filters: Filters) -> Iterator[tuple[str, Array]]:
     """After each filter: its name in the HTTP contract, and the mask so far, which the next one may change."""
     size = len(catalogue)
-    eligible = visible(catalogue, request.state)
+    eligible = visible_to_all(catalogue, request)
     eligible &= catalogue.active
     if request.origin is not None:
         eligible[request.origin] = False
     everyone = (request, *request.companions)
-    for companion in request.companions:
-        eligible &= visible(catalogue, companion.state)
     yield "", eligible
     if hidden := [venue for each in everyone for venue in each.preferences.hidden]:
         eligible[hidden] = False
@@ -103,7 +101,7 @@ def _drop_closed(catalogue: Catalogue, eligible: Array, time: float) -> None:
 def skipped(catalogue: Catalogue, request: Request, filters: Filters) -> list[dict[str, str]]:
     """Each of `filters.among` that cannot be listed, and why."""
     tests = {
-        "private": visible(catalogue, request.state),
+        "private": visible_to_all(catalogue, request),
         "inactive": catalogue.active,
         "filtered": select(catalogue, request, filters),
     }

@@ -1,5 +1,6 @@
 """Random questions about the simulated city, and a replica that a module's tests share to ask them."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from app.settings import Settings
@@ -8,6 +9,9 @@ from ml.data.simulation import CENTRE
 from tests.api import DAY, HOUR, MONDAY, Api
 
 LAT, LON = CENTRE
+ABOUT_A_VENUE = ("/recommendations/after", "/recommendations/similar")
+ROUTES = ("/recommendations", "/rank", "/itineraries", *ABOUT_A_VENUE)
+LATER = MONDAY + 30 * DAY
 BOOSTS = [{"filter": "category = 'Home' OR category = 'Pub'", "factor": 50}, {"filter": "kind = 'food'", "factor": 0.1}]
 CHOICES = {
     "mode": ["new", "known"],
@@ -40,6 +44,24 @@ def city_replica(home, model):
         for user in range(1, 6):
             api.ask(f"u{user}", surface="tuned", time=MONDAY, k=25)
         yield api
+
+
+def tell(api, user, venue, type_, time=MONDAY, **more):
+    return api.ok("POST", "/events", {"user": user, "venue": venue, "type": type_, "time": time, **more})
+
+
+def listed(api, route, query, venues, about=None):
+    if route == "/rank":
+        return api.ok("POST", route, query | {"venues": venues})["items"]
+    if about and route in ABOUT_A_VENUE:
+        query = query | {"venue": about}
+    answer = api.ok("GET", route, **query)
+    return answer.get("items", answer.get("stops"))
+
+
+def race(*calls):
+    with ThreadPoolExecutor(len(calls)) as threads:
+        return [future.result() for future in [threads.submit(*call) for call in calls]]
 
 
 def question(random):

@@ -1,5 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor
-
 from sqlalchemy import select
 
 from app.db.tables import metadata, users
@@ -7,6 +5,7 @@ from app.state.store import read_history
 from app.transfer.export import export
 from app.users.store import digest_of
 from tests.api import ABC, HOUR, MONDAY
+from tests.service.questions import race
 
 
 def test_deleting_users_with_similar_ids_leaves_the_others_alone(api):
@@ -66,11 +65,6 @@ def test_a_merge_collapses_duplicates_and_erases_the_guest(api):
     api.refused(404, "GET", "/users/nobody")
     api.refused(422, "POST", "/users/account/merge", {"into": "account"})
     assert api.ok("POST", "/users/account/merge", {"into": "renamed"})["checkins"] == 3
-
-
-def race(*calls):
-    with ThreadPoolExecutor(len(calls)) as threads:
-        return [future.result() for future in [threads.submit(*call) for call in calls]]
 
 
 def test_a_checkin_racing_a_deletion_or_merge_takes_one_of_the_two_orders(api, other):
