@@ -1,4 +1,4 @@
-"""Events in the database. As with check-ins, a change first locks its user."""
+"""Events in the database. As with check-ins, adding one first locks its user."""
 
 import secrets
 from collections.abc import Sequence
@@ -46,14 +46,13 @@ def add(connection: Connection, batch: Sequence[EventRow]) -> Added:
     received = now()
     id_prefix = f"{received:x}{secrets.token_hex(6)}"
     fresh: dict[int, EventRow] = {}
+    times = _times(batch, received)
     for index, row in enumerate(batch):
         known = by_id.get(row.id or "")
         if row.venue not in places:
             added.refused[index] = venue_store.unknown_venue(row.venue, "venue")
         elif known is None:
-            # A microsecond apart, so that "save, unsave, save" in one batch is three events, in that order.
-            time = received - len(batch) + index if row.time is None else row.time
-            fresh[index] = row._replace(time=time, id=row.id or f"{id_prefix}{index:04x}")
+            fresh[index] = row._replace(time=times[index], id=row.id or f"{id_prefix}{index:04x}")
             by_id[row.id or f"{id_prefix}{index:04x}"] = fresh[index]
         elif known[:4] == row[:4] and row.time in (None, known.time):
             added.duplicates[index] = known
@@ -101,6 +100,23 @@ def page(connection: Connection, user: str | None, before: tuple[int, int] | Non
 def remove(connection: Connection, id_: str) -> None:
     if not connection.execute(delete(events).where(events.c.id == id_)).rowcount:
         raise NotFoundError(f"no event has the id {id_!r}: GET /events lists them", "id")
+
+
+def _times(batch: Sequence[EventRow], received: int) -> list[int]:
+    """Rows with no time are a microsecond apart, so that "save, unsave, save" is three events, in that order.
+
+    One that only repeats the row before it, of that user and venue, gets the same time, and so is a duplicate.
+    """
+    times: list[int] = []
+    previous: dict[tuple[str, str], int] = {}
+    for index, row in enumerate(batch):
+        before = previous.get((row.user, row.venue))
+        if before is not None and batch[before] == row:
+            times.append(times[before])
+        else:
+            times.append(received - len(batch) + index if row.time is None else row.time)
+        previous[row.user, row.venue] = index
+    return times
 
 
 def _skip_duplicates(statement: Any) -> Any:

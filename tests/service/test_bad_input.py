@@ -7,6 +7,7 @@ from app.http.admission import BATCH_BODY_LIMIT
 
 JSON = {"Content-Type": "application/json"}
 CHECKIN, VENUE = {"user": "u", "venue": "A"}, {"lat": 1, "lon": 1}
+EVENT = CHECKIN | {"type": "rate", "value": 3}
 NAN = float("nan")
 BODIES = [
     *(
@@ -30,6 +31,20 @@ BODIES = [
         )
     ),
     ("POST", "/checkins", CHECKIN, "tme", 5),
+    *(("POST", "/checkins", CHECKIN, "answer", value) for value in ("", "a\0", "\ud800", [])),
+    *(
+        ("POST", "/events", EVENT, field, value)
+        for field, values in {
+            "type": ["like", "SAVE", None, [], "\ud800"],
+            "value": [None, 0, 5.1, NAN, float("inf"), 10**400, True, "good", []],
+            "time": ["2026-01-05", -1, 1e18, time.time() + 200_000],
+            "id": ["", "a\0"],
+            "answer": ["\ud800", "x" * 257],
+            "rating": [5],
+        }.items()
+        for value in values
+    ),
+    *(("POST", "/events/batch", {}, "events", value) for value in (None, {}, [EVENT] * 10_001)),
     *(
         ("PUT", "/venues/new", VENUE, "lat", value)
         for value in (float("nan"), float("inf"), 90.1, "north", None, True, 10**400)
@@ -79,6 +94,9 @@ QUERIES = [
     ("include.0", "include=everything"),
     ("q", "q=%00"),
     ("surface", "surface=%00"),
+    *(("within_days", f"within_days={days}") for days in ("0", "91", "1.5", "nan", "week")),
+    ("with", "with=x&" * 11),
+    *(("with.0", f"with={id_}") for id_ in ("", "%00")),
     ("offset", "offset=-1"),
     ("offset", "offset=1991"),
     *(("bbox", f"bbox={box}") for box in ("", "1,2,3", "nan,0,1,1", "0,2,1,1", "0,0,181,1", "0,0,1,1e400")),
@@ -86,7 +104,7 @@ QUERIES = [
 ]
 # What no parameter in a body can use.
 ODD = [NAN, float("inf"), -(10**400), "a\0", "\ud800", {"1": 1}, [[]], [None], [NAN] * 4, ["\ud800"], [True] * 4]
-NUMBERS = ("k", "offset", "radius_km", "diversity", "lat")
+NUMBERS = ("k", "offset", "radius_km", "diversity", "lat", "within_days")
 PARAMETERS = (*NUMBERS, "bbox", "mode", "kind", "category", "exclude_category", "exclude", "filter", "q", "include")
 BAD_PARAMETERS = [
     *((name, value) for name in (*PARAMETERS, "open", "reasons") for value in ODD),
@@ -159,12 +177,28 @@ def field_at_fault(api, method, path, body):
 
 def test_a_bad_value_in_a_ranking_is_named(embedded):
     embedded.put_venues()
-    own = [(name, value) for name in ("user", "venues", "time", "surface", "model", "log") for value in ODD]
+    own = [(name, value) for name in ("user", "venues", "time", "surface", "model", "log", "with") for value in ODD]
     for name, value in [*BAD_PARAMETERS, *own, ("venues", ["A"] * 1_001), ("venues", None)]:
         field = field_at_fault(embedded, "POST", "/rank", {"user": "u", "venues": ["A"], "k": 5, name: value})
         assert field.split(".")[0] == name, (name, value)
     assert [field_at_fault(embedded, "POST", "/rank", body) for body in ([], "A", 5, None)] == ["body"] * 4
     assert field_at_fault(embedded, "POST", "/rank", {"user": "u", "venues": [], "\ud800": 1}) == "?"
+
+
+def test_a_bad_profile_is_named_and_creates_no_user(embedded):
+    lists = [("likes", "categories"), ("likes", "venues"), ("dislikes", "categories")]
+    for field, body in [
+        *((name, {name: value}) for name in ("likes", "dislikes", "home") for value in (*ODD, True)),
+        *((f"{side}.{name}", {side: {name: value}}) for side, name in lists for value in (*ODD, ["x"] * 201)),
+        *(("home.lat", {"home": {"lat": value, "lon": 0}}) for value in (*ODD, 91, True, None)),
+        ("home.lon", {"home": {"lat": 1}}),
+        ("dislikes.venues", {"dislikes": {"venues": ["A"]}}),
+    ]:
+        assert field_at_fault(embedded, "PUT", "/users/u", body).startswith(field), body
+    assert embedded.refused(422, "PUT", "/users/u", {}, usr="u")["field"] == "usr"
+    assert embedded.refused(422, "GET", "/events", usr="u")["field"] == "usr"
+    assert embedded.refused(422, "GET", "/events", cursor="9" * 30 + "-1")["field"] == "cursor"
+    embedded.refused(404, "GET", "/users/u")
 
 
 def test_a_bad_surface_is_named_and_not_stored(embedded):
