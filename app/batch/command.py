@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,15 +12,14 @@ import typer
 from pydantic import ValidationError
 from threadpoolctl import threadpool_limits
 
-from app.answers.store import counts
-from app.batch.users import stored_users, users_in
+from app.batch.users import Recipients, named_users, stored_users
 from app.batch.writers import Write, writer_for
-from app.db.tables import users
 from app.errors import invalid
 from app.parameters import repeatable
 from app.recommendations.queries import RecommendationQuery
 from app.service import Service
 from app.settings import Settings
+from app.users.store import count_unknown
 from ml.errors import DataError
 from ml.recommend.warnings import MOST_WARNINGS, suggestion
 from ml.settings import Progress
@@ -32,17 +32,16 @@ AT_ONCE = 32
 def recommend_to(settings: Settings, out: Path, users_file: Path | None, pairs: Sequence[str]) -> None:
     query = _query(pairs)
     writing = writer_for(out)
+    _require_a_place(out, users_file)
     # Each user is asked once, so a cache would only grow, or push out the states of those who are active.
     service = Service(settings.model_copy(update={"redis_url": None, "cache_mb": 1}))
     # A digest job must never find half a file.
     draft = out.with_name(f"{out.name}.part")
     started = time.monotonic()
     try:
-        # This also finds any bad line before an answer is logged.
-        total = sum(1 for _ in users_in(users_file)) if users_file else service.database.read(counts, [users])["users"]
-        ids = users_in(users_file) if users_file else stored_users(service.database)
-        with writing(draft) as write, progress_bar() as progress, threadpool_limits(1):
-            done, warnings = asyncio.run(_answer_all(service, query, ids, total, write, progress))
+        chosen = named_users(users_file) if users_file else nullcontext(stored_users(service.database))
+        with chosen as users, writing(draft) as write, progress_bar() as progress, threadpool_limits(1):
+            done, warnings = asyncio.run(_answer_all(service, query, users, write, progress))
         service.answers.flush()
         draft.replace(out)
     finally:
@@ -51,6 +50,16 @@ def recommend_to(settings: Settings, out: Path, users_file: Path | None, pairs: 
     for warning in warnings:
         warn(f"Warning: {warning}")
     typer.echo(f"Wrote lists for {done:,} users to {out}, {done / (time.monotonic() - started):,.0f} a second.")
+
+
+def _require_a_place(out: Path, users_file: Path | None) -> None:
+    """Before any answer is logged, since its venues would rest though nobody was sent them."""
+    if not out.parent.is_dir():
+        raise DataError(f"--out {out}: there is no folder {out.parent}, so create it first")
+    if out.is_dir():
+        raise DataError(f"--out {out} is a folder: name a file")
+    if users_file and out.resolve() == users_file.resolve():
+        raise DataError(f"--out {out} would overwrite --users: name another file")
 
 
 def _query(pairs: Sequence[str]) -> RecommendationQuery:
@@ -71,18 +80,25 @@ def _query(pairs: Sequence[str]) -> RecommendationQuery:
 
 
 async def _answer_all(
-    service: Service, query: RecommendationQuery, ids: Iterator[str], total: int, write: Write, progress: Progress
+    service: Service, query: RecommendationQuery, users: Recipients, write: Write, progress: Progress
 ) -> tuple[int, list[str]]:
     done = 0
     empty = 0
+    unknown = 0
     warnings: dict[str, None] = {}
-    while part := list(islice(ids, AT_ONCE)):
-        progress(done / max(total, 1), "recommending")
+    while part := list(islice(users.ids, AT_ONCE)):
+        progress(done / max(users.total, 1), "recommending")
         answers = await service.recommendations.for_each(query, part)
         write([(user, answer["id"], answer["items"]) for user, answer in zip(part, answers, strict=True)])
         service.answers.flush()
         done += len(part)
         empty += sum(not answer["items"] for answer in answers)
+        unknown += service.database.read(count_unknown, part)
         if len(warnings) < MOST_WARNINGS:
             warnings |= dict.fromkeys(warning for answer in answers for warning in answer["warnings"])
-    return done, [*islice(warnings, MOST_WARNINGS), *([f"{empty:,} lists are empty."] if empty else [])]
+    told = list(islice(warnings, MOST_WARNINGS))
+    if empty:
+        told.append(f"{empty:,} of the lists are empty.")
+    if unknown:
+        told.append(f"{unknown:,} of the users are not stored, so their lists are not personal: check --users.")
+    return done, told

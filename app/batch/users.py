@@ -1,50 +1,86 @@
 """Whom to make lists for, a part at a time."""
 
 import csv
+import io
+import shutil
 from collections.abc import Iterator
-from itertools import chain
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import NamedTuple, TextIO
 
+from app.answers.store import counts
 from app.db.database import Database
+from app.db.tables import users
 from app.users import store
 from ml.data.files.columns import CHECKIN_NAMES, plain
+from ml.data.files.text import guess_encoding
 from ml.data.values import to_id
 from ml.errors import DataError
 
 PAGE = 1_000
 SEPARATORS = "\t;,|"
+# No id holds one, so under it a line is a single cell, commas and all.
+NO_SEPARATOR = "\x1f"
+HEAD_BYTES = 2**20
 
 
-def stored_users(database: Database) -> Iterator[str]:
-    after = ""
-    while page := database.read(store.ids_after, after, PAGE):
-        yield from page
-        after = page[-1]
+class Recipients(NamedTuple):
+    total: int
+    ids: Iterator[str]
 
 
-def users_in(path: Path) -> Iterator[str]:
-    """An id a line; or a table whose header names a user column."""
+def stored_users(database: Database) -> Recipients:
+    def pages() -> Iterator[str]:
+        after = ""
+        while page := database.read(store.ids_after, after, PAGE):
+            yield from page
+            after = page[-1]
+
+    return Recipients(database.read(counts, [users])["users"], pages())
+
+
+@contextmanager
+def named_users(path: Path) -> Iterator[Recipients]:
+    """From an id a line, or a table whose header names a user column. A bad line is found before any is answered."""
+    # It is read twice, which a pipe cannot be.
+    with path.open("rb") as source, TemporaryFile() as copy:
+        shutil.copyfileobj(source, copy)
+        copy.seek(0)
+        encoding = guess_encoding(copy.read(HEAD_BYTES) + copy.readline())
+        with io.TextIOWrapper(copy, "utf_8_sig" if encoding == "utf_8" else encoding, newline="") as text:
+            total = sum(1 for _ in _ids(text, path))
+            yield Recipients(total, _ids(text, path))
+
+
+def _ids(text: TextIO, path: Path) -> Iterator[str]:
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            for number, cell in _cells(enumerate(file, 1)):
-                try:
-                    yield to_id(cell)
-                except ValueError as error:
-                    raise DataError(f"{path}, line {number}: a user's id {error}") from None
+        for number, cell in _cells(text):
+            try:
+                yield to_id(cell)
+            except ValueError as error:
+                raise DataError(f"{path}, line {number}: a user's id {error}") from None
     except (UnicodeError, csv.Error) as error:
         raise DataError(f"{path} cannot be read: save it as UTF-8 text, with an id a line ({error})") from None
 
 
-def _cells(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    filled = ((number, line.strip()) for number, line in lines if line.strip(SEPARATORS + " \r\n"))
-    if not (first := next(filled, None)):
-        return
-    separator = max(SEPARATORS, key=first[1].count)
-    header = [plain(name) for name in next(csv.reader([first[1]], delimiter=separator))]
+def _cells(text: TextIO) -> Iterator[tuple[int, str]]:
+    text.seek(0)
+    first = next(filter(_is_filled, text), "")
+    separator = max(SEPARATORS, key=first.count)
+    header = [plain(name) for name in next(csv.reader([first], delimiter=separator))]
     columns = [at for names in (CHECKIN_NAMES["user"], {"id"}) for at, name in enumerate(header) if name in names]
-    if not columns:
-        yield from chain([first], filled)
-        return
-    for number, line in filled:
-        cells = next(csv.reader([line], delimiter=separator))
-        yield number, "".join(cells[columns[0] : columns[0] + 1]).strip()
+    column = columns[0] if columns else 0
+    is_table = bool(columns) and len(header) > 1
+
+    text.seek(0)
+    reader = csv.reader(text, delimiter=separator if is_table else NO_SEPARATOR, skipinitialspace=True)
+    rows = (cells for cells in reader if _is_filled("".join(cells)))
+    if columns:
+        next(rows)
+    for cells in rows:
+        yield reader.line_num, cells[column].strip() if column < len(cells) else ""
+
+
+def _is_filled(line: str) -> bool:
+    return bool(line.strip(SEPARATORS + " \r\n"))

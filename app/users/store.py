@@ -115,6 +115,11 @@ def ids_after(connection: Connection, after: str, limit: int) -> Sequence[str]:
     return connection.scalars(select(users.c.id).where(users.c.id > after).order_by(users.c.id).limit(limit)).all()
 
 
+def count_unknown(connection: Connection, ids: Sequence[str]) -> int:
+    stored = set(connection.scalars(select(users.c.id).where(users.c.id.in_(ids))))
+    return sum(id_ not in stored for id_ in ids)
+
+
 def _summaries(chosen: AnySelect) -> AnySelect:
     user = chosen.subquery()
     figures = (

@@ -8,21 +8,12 @@ from random import Random
 
 import pytest
 
+from app.batch.command import recommend_to
 from tests.api import ABC, DAY, HOUR, MONDAY, small_city
-from tests.service.questions import city_replica, question
+from tests.service.questions import ABOUT_A_VENUE, LATER, ROUTES, city_replica, listed, question, tell
 
 RELEASED = Path(__file__).parents[1] / "compatibility" / "format-1" / "cara.db.gz"
 HOME = {"lat": 40.7503, "lon": -73.9907, "category": "Home (private)", "name": "Ann's Flat"}
-ABOUT_A_VENUE = ("/recommendations/after", "/recommendations/similar")
-ROUTES = ("/recommendations", "/rank", "/itineraries", *ABOUT_A_VENUE)
-LATER = MONDAY + 30 * DAY
-
-
-def listed(api, route, query, venues):
-    if route == "/rank":
-        return api.ok("POST", route, query | {"venues": venues})["items"]
-    answer = api.ok("GET", route, **query)
-    return answer.get("items", answer.get("stops"))
 
 
 def moves(people, origin, target):
@@ -41,23 +32,56 @@ def test_no_question_brings_a_private_venue_to_a_stranger(tmp_path, model):
     private = {id_: venue | {"name": f"Secret {id_} Court"} for id_, venue in private.items()}
     ids = [venue["id"] for venue in city.venues]
     reached_visitors = Counter()
+    people = ["newcomer", *(f"u{n}" for n in range(1, 9))]
+
+    def shown_in(items):
+        text = json.dumps(items)
+        places = {(item["lat"], item["lon"]) for item in items}
+        return [
+            id_
+            for id_, venue in private.items()
+            if f'"{id_}"' in text or venue["name"] in text or (venue["lat"], venue["lon"]) in places
+        ]
+
     with city_replica(tmp_path, model) as api:
         api.put_venues(private)
+        for user in people[::2]:
+            api.ok("PUT", f"/users/{user}", {"likes": {"categories": ["Home"], "venues": clubs[::2]}})
+            for type_ in ("save", "order", "click"):
+                tell(api, user, random.choice(list(private)), type_)
         for route in ROUTES * 24:
-            user = random.choice(["newcomer", *(f"u{n}" for n in range(1, 9))])
+            user = random.choice(people)
+            companions = random.sample(people, random.choice([0, 0, 1, 2]))
             query = question(random) | {"user": user} | ({"stops": 4} if route == "/itineraries" else {"k": 60})
+            query["with"] = companions
+            if route in ("/recommendations", "/rank"):
+                query["within_days"] = random.choice([None, 14])
             if route in ABOUT_A_VENUE:
                 query["venue"] = random.choice(random.choice([ids, clubs, list(private)]))
                 if random.random() < 0.3:
                     user = query["user"] = None
             items = listed(api, route, {name: value for name, value in query.items() if value is not None}, ids)
-            text = json.dumps(items)
-            places = {(item["lat"], item["lon"]) for item in items}
-            for id_, venue in private.items():
-                shown = f'"{id_}"' in text or venue["name"] in text or (venue["lat"], venue["lon"]) in places
-                assert not shown or (user, id_) in visited, (route, query, id_)
-                reached_visitors[route] += shown
-    assert all(reached_visitors[route] for route in ROUTES)
+            for id_ in shown_in(items):
+                assert (user, id_) in visited, (route, query, id_)
+                reached_visitors[route] += 1
+            for id_ in private.keys() & {item["venue"] for item in items}:
+                assert all((companion, id_) in visited for companion in companions), (route, query, id_)
+
+        (tmp_path / "users.txt").write_text("\n".join(people))
+        recommend_to(api.settings, tmp_path / "lists.jsonl", tmp_path / "users.txt", ["k=60", "within_days=14"])
+        for row in map(json.loads, (tmp_path / "lists.jsonl").read_text().splitlines()):
+            for id_ in shown_in(row["items"]):
+                assert (row["user"], id_) in visited
+                reached_visitors["batch"] += 1
+    assert all(reached_visitors[route] for route in (*ROUTES, "batch"))
+
+
+def test_praise_for_a_strangers_home_tells_nothing_of_it(embedded):
+    embedded.put_venues(ABC | {"home": HOME | {"categories": [HOME["category"], "bar"]}})
+    untouched = embedded.ask("u")["items"]
+    embedded.ok("PUT", "/users/u", {"likes": {"venues": ["home"]}})
+    tell(embedded, "u", "home", "save")
+    assert embedded.ask("u")["items"] == untouched
 
 
 def test_a_home_is_listed_on_every_route_once_the_user_has_been_there(api):
