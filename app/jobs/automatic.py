@@ -13,6 +13,7 @@ FIRST_AT = 2_000
 SETTLING_S = 600
 # Counting reads a whole index.
 RECOUNT_S = 60
+RECENT_JOBS = 100
 
 
 class AutoTrain:
@@ -41,5 +42,8 @@ class AutoTrain:
 def _last_attempted(connection: Connection) -> int:
     """A job that failed or was cancelled counts too, or it would be tried for ever."""
     sizes = [row.metrics.get("checkins", 0) for row in model_store.newest_first(connection)[:1]]
-    sizes += [job.request.get(store.AUTOMATIC, 0) for job in store.newest_first(connection, 1)]
+    for job in store.newest_first(connection, RECENT_JOBS):
+        sizes.append(job.request.get(store.AUTOMATIC, 0))
+        if job.status == "succeeded":
+            break
     return int(max(sizes, default=0))
