@@ -46,7 +46,7 @@ def ndcg_of(artifact: Artifact, data: Dataset, rows: Array, events: dict[int, li
     vectors = []
     for user, request in zip(data.user[rows].tolist(), requests(scorer, data, Queries.before(data, rows)), strict=True):
         earlier = [event for event in events.get(user, ()) if event.time < request.time]
-        request = replace(request, preferences=Preferences(signals_of(earlier, request.time)))
+        request = replace(request, preferences=Preferences(signals_of(earlier, request.state.recent, request.time)))
         vectors.append(pipeline.score(scorer, request, Candidates(scorer.catalogue.active))[0].logits)
     return rank_targets(vectors, data, rows)[0].values["ndcg@10"]
 

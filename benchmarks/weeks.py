@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated
 
 import numpy as np
 import typer
@@ -12,14 +12,12 @@ from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from benchmarks.quality import reliability
-from benchmarks.rig.trained import trained_on
 from ml.arrays import Array, top
 from ml.catalogue.catalogue import Catalogue
 from ml.data.clock import DAY
 from ml.data.dataset import TEST, Dataset, Queries, Split, sample_rows
 from ml.data.files.load import load_dataset
 from ml.evaluation.metrics import list_metrics
-from ml.evaluation.next_venue import NextVenue
 from ml.evaluation.protocol import Dates, time_split
 from ml.evaluation.statistics import paired_p_value
 from ml.models.plus.model import CaraPlus
@@ -27,9 +25,11 @@ from ml.models.served import requests
 from ml.recommend.order import Ordering
 from ml.recommend.pipeline import recommend
 from ml.recommend.select import Filters
-from ml.serving.preferences import Preferences, signals_of
+from ml.serving.fallback import Popularity
+from ml.serving.preferences import Preferences
 from ml.serving.registry import load_scorer
-from ml.serving.scorer import Candidates, Request, Scorer
+from ml.serving.scorer import Candidates, Request, Scorer, WithFallback
+from ml.serving.weeks import CountingWeeksScorer
 from ml.settings import SERVABLE, Run
 
 K, DAYS, USERS, LIKED = 10, 42, 1_000, 3
@@ -44,9 +44,13 @@ class Bench:
         self.future = data.select(data.time >= self.cut)
         self.days = min(DAYS, int((self.future.time.max() - self.cut) / DAY))
         self.catalogue = Catalogue.of(data.venues)
-        self.model = CaraPlus(SERVABLE["cara-plus"])
-        self.model.fit_weeks(Split.whole(self.past), Run())
         self.active = np.intersect1d(self.past.user, self.future.user)
+
+    @cached_property
+    def model(self) -> CaraPlus:
+        model = CaraPlus(SERVABLE["cara-plus"])
+        model.fit_weeks(Split.whole(self.past), Run())
+        return model
 
     def asked(self, scorer: Scorer, users: Array) -> Iterable[tuple[int, Request]]:
         queries = Queries.of(self.past, users, self.past.bounds[users + 1], np.full(len(users), self.cut))
@@ -91,17 +95,28 @@ class Bench:
             f"novelty {surprise.mean():.1f}, coverage {np.count_nonzero(counts) / np.count_nonzero(visitors):.1%}"
         )
 
-    def likes(self, name: str, scorer: Scorer) -> None:
-        """A user's history is hidden, and three of its public venues, drawn at random, are given as likes."""
+    def likes(self) -> None:
+        """A third of the users are hidden, from the model's counts too. Each gives three of their venues as likes."""
+        hidden = sample_rows(self.active, len(self.active) // 3)
+        others = self.past.select(~np.isin(self.past.user, hidden))
+        model = CaraPlus(replace(SERVABLE["cara-plus"], epochs=2))
+        model.fit(Split.whole(others), Run())
+        model.add_weeks(others, Run())
+        scorer = load_scorer(model.artifact, self.catalogue)
+        counting = CountingWeeksScorer(self.catalogue, Popularity.of(others), self.days)
+        self._compare_likes("within_days", WithFallback(scorer.for_weeks(self.days) or counting, counting), hidden)
+        self._compare_likes("the next visit", scorer, hidden)
+
+    def _compare_likes(self, name: str, scorer: Scorer, users: Array) -> None:
         random = np.random.default_rng(0)
         figures: dict[str, list[list[float]]] = defaultdict(list)
-        for user, request in self.asked(self.model.weeks_scorer(self.catalogue, self.days), self.active):
+        for user, request in self.asked(scorer, users):
             own = request.state.visited[~self.catalogue.private[request.state.visited]]
             if len(own) < LIKED:
                 continue
             liked = random.choice(own, LIKED, replace=False).tolist()
             stranger = Request(None, scorer.empty_state(), self.cut, request.offset)
-            told = replace(stranger, preferences=Preferences(signals_of([], self.cut, liked)))
+            told = replace(stranger, preferences=Preferences({"like": dict.fromkeys(liked, 1)}))
             went = self.went(user, self.days)
             for group, left_out in (("all later visits", []), ("leaving out the three", liked)):
                 if len(wanted := np.setdiff1d(went, left_out)):
@@ -117,22 +132,15 @@ class Bench:
             )
 
 
-def main(
-    data: Path,
-    model: Annotated[
-        Path | None, typer.Option(help="A next-visit model's file, to measure likes under it too.")
-    ] = None,
-) -> None:
-    rows = load_dataset([data])
+def main(data: Path, only_likes: bool = False) -> None:
+    bench = Bench(load_dataset([data]))
     with threadpool_limits(1):
-        bench = Bench(rows)
-        for days in (7, bench.days):
-            bench.calibration(days)
-        for diversity in (0, 0.2, 0.5):
-            bench.novelty(diversity)
-        bench.likes("within_days", bench.model.weeks_scorer(bench.catalogue, bench.days))
-        if model:
-            bench.likes("the next visit", load_scorer(trained_on(NextVenue(rows, Dates()), model), bench.catalogue))
+        if not only_likes:
+            for days in (7, bench.days):
+                bench.calibration(days)
+            for diversity in (0, 0.2, 0.5):
+                bench.novelty(diversity)
+        bench.likes()
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from app.fields import microseconds
 from ml.catalogue.catalogue import Catalogue
 from ml.data.values import LATEST_TIME
 from ml.serving.preferences import Event, Preferences, hidden_by, signals_of
+from ml.serving.scorer import Request
 
 # Counted apart, so that clicks cannot crowd out a save.
 LATEST = {("click",): 200, ("order",): 300, ("rate",): 500, ("save", "unsave"): 1_000}
@@ -22,9 +23,9 @@ _PROFILE = select(users.c.profile).where(users.c.key == bindparam("key"))
 
 
 def read_preferences(
-    connection: Connection, key: int, catalogue: Catalogue, time: float, until: float | None
+    connection: Connection, key: int, catalogue: Catalogue, request: Request, until: float | None
 ) -> Preferences:
-    """For a request at `time`, from the events up to `until`, or from all."""
+    """From the events up to `until`, or from all."""
     rows = connection.execute(_EVENTS, {"key": key, "until": microseconds(LATEST_TIME if until is None else until)})
     # A venue stored since the request's catalogue was read is left out.
     known = [Event(venue, type_, when / 1e6, value) for venue, type_, when, value, _ in rows if venue < len(catalogue)]
@@ -32,7 +33,7 @@ def read_preferences(
     likes = profile.get("likes", {})
     home = profile.get("home")
     return Preferences(
-        signals_of(known, time, catalogue.indices(likes.get("venues", ()))),
+        signals_of(known, request.state.recent, request.time, catalogue.indices(likes.get("venues", ()))),
         hidden_by(known),
         likes.get("categories", ()),
         profile.get("dislikes", {}).get("categories", ()),

@@ -60,7 +60,7 @@ async def load_party(
     for user in users:
         request = Request(None if user.key is None else str(user.key), user.state, when, 0)
         if user.key is not None and user.has_preferences:
-            read = partial(database.read, read_preferences, user.key, catalogue, when, query.time)
+            read = partial(database.read, read_preferences, user.key, catalogue, request, query.time)
             request = replace(request, preferences=await run_in_threadpool(read))
         requests.append(request)
     own, *companions = requests

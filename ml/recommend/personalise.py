@@ -20,7 +20,8 @@ CATEGORIES = 12
 # A venue of the very same categories is like another by 1. These count on top.
 SAME_KIND = 0.2
 SAME_VISITORS = 1.0
-NEARBY = 0.5
+# Stated likes are all that is known of where a newcomer goes. And a bad meal says nothing against its street.
+NEARBY = {"like": 0.5, "save": 0.1, "order": 0.1, "high_rating": 0.1, "click": 0.1}
 NEARBY_KM = 1.0
 _REASONS = {"save": "saved", "order": "ordered", "high_rating": "rated", "like": "liked"}
 
@@ -76,9 +77,8 @@ def weigh(scorer: Scorer, request: Request, venues: Array) -> dict[str, Evidence
             lenders = dict(list(given.items())[-LENDERS:])
             alike, shares_category = _by_category(catalogue, lenders, venues)
             alike += _by_the_crowd(scorer, lenders, venues)
-            # A bad meal says nothing against its street.
-            if name != "low_rating":
-                alike += NEARBY * _by_distance(catalogue, lenders, venues)
+            if name in NEARBY:
+                alike += NEARBY[name] * _by_distance(catalogue, lenders, venues)
             own = _spread(np.array(list(given)), np.array(list(given.values())), venues)
             evidence[name] = Evidence(np.log2(1 + own), np.log2(1 + alike), shares_category)
     return evidence

@@ -68,7 +68,7 @@ def _choices(scorer: Scorer, data: Dataset, rows: Array, events: Events, run: Ru
     for done, (row, request) in enumerate(zip(rows, requests(scorer, data, Queries.before(data, rows)), strict=True)):
         run.progress(done / len(rows), "weighing events")
         earlier = [event for event in events[data.user[row]] if event.time < request.time][-LATEST_EVENTS:]
-        request = replace(request, preferences=Preferences(signals_of(earlier, request.time)))
+        request = replace(request, preferences=Preferences(signals_of(earlier, request.state.recent, request.time)))
         yield _choice(scorer, request, int(data.venue[row]), random)
 
 

@@ -5,11 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ml.arrays import Array
 from ml.data.clock import DAY
 
 EVENT_TYPES = ("click", "save", "unsave", "order", "rate", "hide", "unhide")
 CLICK_HALF_LIFE_DAYS = 14
 NEUTRAL_RATING = 3
+# A save says "I want to go". Once they have gone, the visit speaks for it.
+SPENT_SAVE = 0.15
 
 
 class Worth(NamedTuple):
@@ -26,7 +29,7 @@ DEFAULT_WORTH = {
     "order": Worth(1.5, 0.4),
     "high_rating": Worth(2.0, 0.5),
     "low_rating": Worth(-3.0, -0.5),
-    "like": Worth(2.5, 1.0),
+    "like": Worth(2.5, 0.5),
 }
 LIKED_CATEGORY, DISLIKED_CATEGORY = 1.5, -2.5
 
@@ -52,9 +55,12 @@ class Preferences:
         return bool(self.signals or self.liked_categories or self.disliked_categories)
 
 
-def signals_of(events: Iterable[Event], time: float, liked: Sequence[int] = ()) -> dict[str, dict[int, float]]:
+def signals_of(
+    events: Iterable[Event], visits: Array, time: float, liked: Sequence[int] = ()
+) -> dict[str, dict[int, float]]:
     """From events in order, up to a time. A venue's latest rating stands, as does the later of a save and an unsave."""
     signals: dict[str, dict[int, float]] = defaultdict(dict)
+    last_visit = dict(zip(visits["venue"].tolist(), visits["time"].tolist(), strict=True))
     for venue, type_, when, value in events:
         if type_ == "click":
             fading = 0.5 ** (max(time - when, 0) / DAY / CLICK_HALF_LIFE_DAYS)
@@ -62,7 +68,7 @@ def signals_of(events: Iterable[Event], time: float, liked: Sequence[int] = ()) 
         elif type_ == "order":
             signals["order"][venue] = signals["order"].pop(venue, 0) + 1
         elif type_ == "save":
-            signals["save"][venue] = 1
+            signals["save"][venue] = SPENT_SAVE if last_visit.get(venue, -1) > when else 1
         elif type_ == "unsave":
             signals["save"].pop(venue, None)
         elif type_ == "rate" and value is not None:

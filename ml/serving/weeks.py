@@ -7,6 +7,7 @@ import numpy as np
 from ml.arrays import Array, mask_of
 from ml.catalogue.areas import around
 from ml.catalogue.catalogue import Catalogue
+from ml.data.dataset import VISIT
 from ml.data.geo import to_points
 from ml.features.user_map import UserMap
 from ml.features.weeks import BY_VISITS, Prospects, Tastes
@@ -52,12 +53,21 @@ class WeeksScorer(Scorer):
         return self.next_visit.covisited_with(venue) if self.next_visit else super().covisited_with(venue)
 
     def can_answer(self, request: Request) -> bool:
-        return len(request.state.recent) > 0
+        return len(self._visits(request)) > 0
+
+    def _visits(self, request: Request) -> Array:
+        """Until a user checks in, the venues that they say that they like stand in for their map."""
+        if len(request.state.recent):
+            return request.state.recent
+        catalogue = self.catalogue
+        liked = [venue for venue in request.preferences.signals.get("like", ()) if not catalogue.private[venue]]
+        return np.array([(request.time, *catalogue.position_of(venue), venue, 0) for venue in liked], VISIT)
 
     def score(self, request: Request, candidates: Candidates) -> Scored:
         catalogue = self.catalogue
         features = self.model.features
-        user_map = UserMap(request.state.recent, request.time)
+        user_map = UserMap(self._visits(request), request.time)
+        has_been = len(request.state.recent) > 0
         venues = _worth_scoring(catalogue, request, user_map, candidates)
         if not len(venues):
             return Scored(venues, np.empty(0))
@@ -70,7 +80,8 @@ class WeeksScorer(Scorer):
         region = nearness.region + pull / REGION_WEIGHT
 
         logits = self.model.log_odds("new", values, user, region, self.days)
-        _, known, own = np.intersect1d(venues, user_map.venues, assume_unique=True, return_indices=True)
+        been = user_map.venues if has_been else user_map.venues[:0]
+        _, known, own = np.intersect1d(venues, been, assume_unique=True, return_indices=True)
         as_new = logits.copy()
         own_values = np.hstack([values[known], features.own_values(tastes)[own]])
         logits[known] = self.model.log_odds("known", own_values, user, region[known], self.days)
@@ -88,7 +99,7 @@ class WeeksScorer(Scorer):
                 "popular": visitors[chosen],
             }
             found = {}
-            for reason in REASONS:
+            for reason in REASONS if has_been else ("popular",):
                 varied = np.where([reason in feature.reasons for feature in features.common], ordinary, values[chosen])
                 fall = as_new[chosen] - self.model.log_odds("new", varied, user, region[chosen], self.days)
                 found[reason] = Contribution(fall * (visits[chosen] == 0), support[reason])

@@ -170,3 +170,29 @@ def test_the_gate_leaves_out_a_part_that_is_worse_than_counting_unless_forced(em
         assert "counting" in job["metrics"]["weeks_objection"]
         embedded.ok("POST", f"/admin/models/{job['model']}/activate")
         assert (embedded.ask("u1", within_days=7)["source"], embedded.ask("u1")["source"]) == (source, "model")
+
+
+def test_a_newcomers_likes_stand_in_for_their_map_and_are_no_visits(city):
+    cafes = sorted(
+        (venue for venue in small_city().venues if venue["category"] == "Cafe"), key=lambda venue: venue["lat"]
+    )
+    lists = []
+    for name, liked in (("south", cafes[:3]), ("north", cafes[-3:])):
+        city.ok("PUT", f"/users/{name}", {"likes": {"venues": [venue["id"] for venue in liked]}})
+        answer = city.ask(name, time=MONDAY, within_days=30, exclude=[venue["id"] for venue in liked])
+        assert answer["source"] == "model"
+        assert not any(item["visited"] or "have been" in str(item["reasons"]) for item in answer["items"])
+        lists.append(np.mean([item["lat"] for item in answer["items"]]))
+    assert lists[0] < lists[1] - 0.005
+
+
+def test_a_save_is_mostly_spent_once_they_have_gone(city):
+    for user, saved in (("saved-before", MONDAY - 2 * HOUR), ("saved-after", MONDAY)):
+        city.check_in_all([(user, "v1", MONDAY - HOUR), (user, "v2", MONDAY - 3 * HOUR)])
+        city.ok("POST", "/events", {"user": user, "venue": "v1", "type": "save", "time": saved})
+    city.check_in_all([("never-saved", "v1", MONDAY - HOUR), ("never-saved", "v2", MONDAY - 3 * HOUR)])
+    never, before, after = (
+        dict(city.scores(user, time=MONDAY, within_days=7, mode="known"))["v1"]
+        for user in ("never-saved", "saved-before", "saved-after")
+    )
+    assert never < before < after
