@@ -17,11 +17,13 @@ pytestmark = pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.
 def assert_whole(api, fixture):
     expected = json.loads((fixture / "expected.json").read_text())
     for path, items in expected["lists"].items():
-        found = api.ok("GET", path, limit=1_000)["items"]
+        found = api.ok("GET", path)["items"]
         assert [{name: item[name] for name in old} for item, old in zip(found, items, strict=True)] == items
     for version, scores in expected["scores"].items():
         api.ok("POST", f"/admin/models/{version}/activate")
         assert dict(api.scores("regular0")) == pytest.approx(scores, abs=1e-4)
+        if weeks := expected.get("weeks", {}).get(version):
+            assert dict(api.scores("regular0", within_days=14)) == pytest.approx(weeks, abs=1e-4)
     assert api.check_in("regular0", "A")["user"] == "regular0"
 
 
