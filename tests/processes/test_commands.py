@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[2]
 # Importing any of these fails, as on a host where they are not installed.
 BARE_ML = """
 import runpy, sys
-absent = "app fastapi starlette uvicorn sqlalchemy psycopg alembic redis httpx opening_hours"
+absent = "app fastapi starlette uvicorn sqlalchemy psycopg alembic redis httpx opening_hours cql2 onnxruntime"
 sys.modules.update(dict.fromkeys(absent.split()))
 runpy.run_module("ml", run_name="__main__")
 """
