@@ -71,20 +71,23 @@ class VenueIndex:
                     postings.mark(part, span)
         return mask
 
-    def holding_pattern(self, field: str, span: Span, expression: str) -> Array:
-        """Like `holding`, for the texts of the span in which RE2 finds the expression. It never backtracks."""
+    def holding_pattern(self, field: str, span: Span, expression: str, clue: bytes) -> Array:
+        """Like `holding`, for the texts of the span in which RE2 finds the expression. It never backtracks.
+
+        Every such text has the bytes of `clue`, in either case. Only those that do are put to RE2, which is slower.
+        """
         import pyarrow.compute
 
         mask = np.zeros(self.size, bool)
-        parts = [(postings, part, *postings.ranks(span)) for postings, part in self._parts(field, mask)]
+        parts = [(postings, part, postings.likely(span, clue)) for postings, part in self._parts(field, mask)]
         if not parts:
             return mask
         # In one call, which compiles the expression once.
-        texts = pyarrow.concat_arrays([postings.arrow_values[start:stop] for postings, _, start, stop in parts])
+        texts = pyarrow.concat_arrays([postings.arrow_values.take(ranks) for postings, _, ranks in parts])
         found = pyarrow.compute.match_substring_regex(texts, expression).to_numpy(zero_copy_only=False)
-        for postings, part, start, stop in parts:
-            postings.mark_chosen(part, start, found[: stop - start])
-            found = found[stop - start :]
+        for postings, part, ranks in parts:
+            postings.mark_ranks(part, ranks[found[: len(ranks)]])
+            found = found[len(ranks) :]
         return mask
 
     def of_categories(self, names: Iterable[str]) -> Array:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from ml.data.kinds import KINDS
 _KINDS = VenueIndex(len(KINDS), chunks=({"kind": Postings.of(KINDS, range(len(KINDS)))},), fields=frozenset(["kind"]))
 # An escaped character, a run of %, or any one character.
 _PIECE = re.compile(r"\\.|%+|.", re.DOTALL)
+# Each byte costs a pass over all texts, and this many leave few of them.
+CLUE_BYTES = 4
 
 
 def matching(condition: Condition, index: VenueIndex, kind: Array) -> Array:
@@ -86,7 +89,8 @@ def _like(test: Like, index: VenueIndex) -> Array:
     if patterns == [[*prefix, ".*"]]:
         return index.holding([field], [starting_with(prefix)])
     expression = ("(?si)" if ignore_case else "(?s)") + "|".join(map(_expression, patterns))
-    return index.holding_pattern(field, starting_with(prefix) if prefix else EVERYTHING, expression)
+    clue = _clue(patterns[0], ignore_case) if len(patterns) == 1 else b""
+    return index.holding_pattern(field, starting_with(prefix) if prefix else EVERYTHING, expression, clue)
 
 
 def _pieces(pattern: str, is_category: bool) -> Iterator[str]:
@@ -104,6 +108,17 @@ def _pieces(pattern: str, is_category: bool) -> Iterator[str]:
 def _prefix(pieces: list[str]) -> str:
     end = next((place for place, piece in enumerate(pieces) if len(piece) > 1), len(pieces))
     return "".join(pieces[:end])
+
+
+def _clue(pieces: list[str], ignore_case: bool) -> bytes:
+    """Bytes that every match has, up to the case of ASCII letters: the start of the longest plain run."""
+
+    def is_plain(piece: str) -> bool:
+        # RE2 also takes the Kelvin sign for a k, and the long s for an s.
+        return len(piece) == 1 and not (ignore_case and (not piece.isascii() or piece in "kKsS"))
+
+    runs = ("".join(run) for plain, run in groupby(pieces, is_plain) if plain)
+    return max(runs, key=len, default="").encode()[:CLUE_BYTES]
 
 
 def _expression(pieces: list[str]) -> str:

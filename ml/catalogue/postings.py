@@ -13,6 +13,8 @@ from ml.catalogue.values import Span
 
 # From this many venues on, a pass over the whole chunk is quicker than marking each.
 DENSE = 1024
+# The one bit in which an ASCII letter's two cases differ.
+CASE_BIT = 0x20
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,11 +113,32 @@ class Postings:
         if start < stop:
             mask[self.offsets[self.bounds[start] : self.bounds[stop]].astype(np.intp)] = True
 
-    def mark_chosen(self, mask: Array, start: int, chosen: Array) -> None:
-        """Like `mark`, for a mask of the values from a rank on."""
-        bounds = self.bounds[start : start + len(chosen) + 1]
-        entries = chosen.repeat(np.diff(bounds))
-        mask[self.offsets[bounds[0] : bounds[-1]][entries].astype(np.intp)] = True
+    def mark_ranks(self, mask: Array, ranks: Array) -> None:
+        """Like `mark`, for the values of these ranks."""
+        ends = self.bounds[ranks + 1]
+        counts = ends - self.bounds[ranks]
+        entries = np.arange(counts.sum()) + (ends - counts.cumsum()).repeat(counts)
+        mask[self.offsets[entries].astype(np.intp)] = True
+
+    def likely(self, span: Span, clue: bytes) -> Array:
+        """The ranks of the span's texts that have these bytes, whatever the case of ASCII letters, and a few more."""
+        start, stop = self.ranks(span)
+        if not clue:
+            return np.arange(start, stop)
+        starts, folded = self._folded_bytes
+        text = folded[starts[start] : starts[stop]]
+        places = max(len(text) - len(clue) + 1, 0)
+        found = text[:places] == clue[0] | CASE_BIT
+        for step, byte in enumerate(clue[1:], 1):
+            found &= text[step : step + places] == byte | CASE_BIT
+        ranks = starts.searchsorted((found.nonzero()[0] + starts[start]).astype(np.int32), "right") - 1
+        return ranks[run_starts(ranks)]
+
+    @cached_property
+    def _folded_bytes(self) -> tuple[Array, Array]:
+        """Where each text starts, and all of them end to end in UTF-8, with CASE_BIT set."""
+        _, starts, text = self.arrow_values.buffers()
+        return np.frombuffer(starts, np.int32, len(self.values) + 1), np.frombuffer(text, np.uint8) | CASE_BIT
 
     @cached_property
     def _holders(self) -> Array:

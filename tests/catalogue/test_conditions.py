@@ -197,3 +197,24 @@ def test_the_names_in_a_filter_are_listed_as_written():
     assert attributes_in(condition) == {"prise", "a b"}
     assert literals_of(condition, "category") == ["Barr", "Café"]
     assert literals_of(condition, "kind") == ["fod"]
+
+
+@pytest.mark.parametrize(
+    ("part", "exactly", "in_any_case"),
+    [
+        ("pizza", [1], [0, 1]),
+        ("izzb", [], []),
+        ("zapi", [], []),
+        ("café", [], [2]),
+        ("CAFÉ", [2], [2]),
+        ("kiosk", [], [3]),
+        ("[a]", [4], [4]),
+        ("{a}", [], []),
+        ("p_zza ex", [1], [1]),
+    ],
+)
+def test_a_part_of_a_name_is_found_whatever_its_bytes(part, exactly, in_any_case):
+    names = ["PIZZA", "pizza express", "CAFÉ", "\N{KELVIN SIGN}io\N{LATIN SMALL LETTER LONG S}k", "[a]"]
+    venues = [{"name": name} for name in names]
+    assert passing(f"name LIKE '%{part}%'", venues) == exactly
+    assert passing(f"CASEI(name) LIKE CASEI('%{part}%')", venues) == in_any_case
