@@ -16,6 +16,7 @@ from app.db.revisions import revisions_of
 from app.jobs.dataset import read_dataset
 from app.models import store as model_store
 from benchmarks.rig.cara import Replica
+from ml.arrays import Array, mask_of
 from ml.data.dataset import Dataset, Queries
 from ml.models.served import score_artifact
 
@@ -100,6 +101,7 @@ class Traffic:
                 break
             cursor = {"cursor": page["next"]}
         data = database.snapshot(read_dataset)
+        private = np.array([self.replicas[0].call("GET", f"/venues/{id_}")["private"] for id_ in data.venues.ids.ids])
         by_id = {row["id"]: (row["user"], row["venue"]) for row in stored}
         return {
             "acknowledged": len(self.acknowledged),
@@ -107,10 +109,12 @@ class Traffic:
             "stored twice": len(stored) - len({(row["user"], row["venue"], row["time"]) for row in stored}),
             "deleted but stored": len(self.deleted & by_id.keys()),
             "unexpected answers": len(self.broken),
-            "answers unlike a replay": sum(not self._equals_replay(database, data, user) for user in self.users),
+            "answers unlike a replay": sum(
+                not self._equals_replay(database, data, private, user) for user in self.users
+            ),
         }
 
-    def _equals_replay(self, database: Database, data: Dataset, user: str) -> bool:
+    def _equals_replay(self, database: Database, data: Dataset, private: Array, user: str) -> bool:
         revisions = database.read(revisions_of, user)
         when = time.time() // 1
         assert revisions.model is not None
@@ -120,6 +124,9 @@ class Traffic:
             data,
             Queries.of(data, index, data.bounds[index + 1], np.array([when])),
         )
+        # The probability is shared among the venues that this user may be shown.
+        visited = mask_of(data.venue[data.user == index[0]], len(private))
+        logits[private & ~visited] = -np.inf
         for replica in self.replicas:
             answer = replica.call("GET", "/recommendations", user=user, time=when, k=500)
             expected = softmax(logits)[data.venues.ids.indices(item["venue"] for item in answer["items"])]

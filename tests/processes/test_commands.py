@@ -85,8 +85,11 @@ def test_the_demos_printed_calls_work_and_it_keeps_to_its_own_home(tmp_path):
         ("model", 3),
         ("model", 3),
         ("model", 3),
+        ("model", 3),
     ]
-    outing, _, _, ramen, _ = answers
+    outing, _, discover, _, ramen, _ = answers
+    assert "surface=discover" in calls[2]
+    assert not any(item["visited"] for item in discover["items"])
     assert "surface=outing" in calls[0]
     assert outing["warnings"] == ramen["warnings"] == []
     for item in ramen["items"]:
