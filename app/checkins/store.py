@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, select, tuple_
+from sqlalchemy import Connection, bindparam, delete, select
 
 from app.db.database import RaceLostError
 from app.db.dialect import AnyRow, insert_rows, look_up
+from app.db.pages import newest_first
 from app.db.tables import checkins, now, users, venues
 from app.errors import ApiError, ConflictError, NotFoundError
 from app.state.states import Change
@@ -121,12 +122,7 @@ def _with_ids(connection: Connection, ids: Sequence[str]) -> dict[str, CheckinRo
 
 
 def page(connection: Connection, user: str | None, before: tuple[int, int] | None, limit: int) -> Sequence[AnyRow]:
-    query = STORED.order_by(checkins.c.time.desc(), checkins.c.arrival.desc()).limit(limit)
-    if user is not None:
-        query = query.where(users.c.id == user)
-    if before:
-        query = query.where(tuple_(checkins.c.time, checkins.c.arrival) < before)
-    return connection.execute(query).all()
+    return newest_first(connection, STORED, checkins, user, before, limit)
 
 
 def remove(connection: Connection, id_: str) -> int:

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, delete, select, tuple_
 
 from app.db.database import RaceLostError
 from app.db.dialect import AnyRow, insert_rows, look_up
+from app.db.pages import newest_first
 from app.db.tables import events, now, users, venues
 from app.errors import ApiError, ConflictError, NotFoundError
 from app.users import store as user_store
@@ -89,12 +90,7 @@ def add_one(connection: Connection, row: EventRow) -> tuple[Added, EventRow]:
 
 
 def page(connection: Connection, user: str | None, before: tuple[int, int] | None, limit: int) -> Sequence[AnyRow]:
-    query = STORED.add_columns(events.c.arrival).order_by(events.c.time.desc(), events.c.arrival.desc()).limit(limit)
-    if user is not None:
-        query = query.where(users.c.id == user)
-    if before:
-        query = query.where(tuple_(events.c.time, events.c.arrival) < before)
-    return connection.execute(query).all()
+    return newest_first(connection, STORED.add_columns(events.c.arrival), events, user, before, limit)
 
 
 def remove(connection: Connection, id_: str) -> None:
