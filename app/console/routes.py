@@ -10,6 +10,7 @@ from jinja2 import Template
 
 from app.settings import Settings
 from ml.data.kinds import KINDS
+from ml.serving.preferences import EVENT_TYPES
 
 FOLDER = Path(__file__).parent
 
@@ -17,7 +18,7 @@ FOLDER = Path(__file__).parent
 def add_console(app: FastAPI, settings: Settings) -> None:
     tiles = "" if settings.tile_url == "none" else settings.tile_url
     page = Template((FOLDER / "index.html").read_text("utf-8"), autoescape=True).render(
-        tiles=tiles, credit=settings.tile_credit, kinds=KINDS
+        tiles=tiles, credit=settings.tile_credit, kinds=KINDS, event_types=EVENT_TYPES
     )
     address = urlsplit(tiles.replace("{s}", "*"))
     tile_origin = f" {address.scheme}://{address.netloc}" if tiles else ""

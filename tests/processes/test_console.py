@@ -1,4 +1,5 @@
 import shutil
+from datetime import UTC, datetime
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -56,11 +57,24 @@ def answer_to(page, action, path="recommendations"):
         action()
     answer = caught.value.json()
     expect(page.locator("#items h3")).to_have_text([item["name"] for item in answer.get("items", answer.get("stops"))])
-    return parse_qs(urlsplit(caught.value.url).query)
+    asked = parse_qs(urlsplit(caught.value.url).query)
+    assert asked["log"] == ["false"]
+    return asked
 
 
 def fits_a_phone(page):
     return page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+
+def bodies_posted(page, path):
+    bodies = []
+
+    def note(request):
+        if request.method == "POST" and urlsplit(request.url).path == path:
+            bodies.append(request.post_data_json)
+
+    page.on("request", note)
+    return bodies
 
 
 def test_exploring_by_mouse_and_keyboard(page, replica):
@@ -88,7 +102,9 @@ def test_exploring_by_mouse_and_keyboard(page, replica):
     expect(page.locator(".pin")).to_have_count(5)
     user = f"/users/{page.get_by_label('User').input_value()}"
     count = replica.call("GET", user)["checkins"]
+    posted = bodies_posted(page, "/checkins")
     answer_to(page, page.get_by_role("button", name="Check in at").first.dblclick, "itineraries")
+    assert [body["log"] for body in posted] == [False]
     assert replica.call("GET", user)["checkins"] == count + 1
     answer_to(page, lambda: page.keyboard.press("Enter"), "itineraries")
     assert replica.call("GET", user)["checkins"] == count
@@ -251,12 +267,16 @@ def test_hostile_names_stay_text_on_a_phone(page, replica):
 
 def test_training_and_rolling_back(page, replica):
     first = replica.retrain(epochs=1)["model"]
-    replica.call("GET", "/recommendations", user="u1", k=500)
-    replica.call("POST", "/checkins", {"user": "u1", "venue": "v1"})
+    answer = replica.call("GET", "/recommendations", user="u1", k=500)
+    replica.call("POST", "/checkins", {"user": "u1", "venue": "v1", "answer": answer["id"]})
     page.goto(f"{replica.url}/#key={ADMIN_KEY}")
     page.get_by_role("link", name="Operate").click()
     expect(page.locator("#counts dd").first).to_have_text(str(len(small_city().venues) + 1))
     expect(page.locator("#hit-rates tbody tr")).to_contain_text(["100%"])
+    expect(page.get_by_text("measures prediction, not effect").get_by_role("link")).to_have_text("Experiments")
+    unnamed = page.locator("#surface-stats tr", has_text="No surface")
+    expect(unnamed).to_contain_text("100%")
+    expect(unnamed).to_contain_text("checkin: 1")
 
     page.get_by_role("button", name="Retrain").click()
     expect(page.locator("#job")).to_contain_text("Running")
@@ -268,6 +288,185 @@ def test_training_and_rolling_back(page, replica):
     assert replica.call("GET", "/readyz")["model"] == first
 
 
+def test_starting_promoting_and_deleting_an_experiment_on_a_phone(page, replica):
+    def button(name):
+        return page.get_by_role("button", name=name, exact=True)
+
+    replica.call("PUT", "/admin/surfaces/trial", {"rest_days": 3})
+    posted = bodies_posted(page, "/admin/experiments")
+    page.set_viewport_size(PHONE)
+    page.goto(f"{replica.url}/#key={ADMIN_KEY}")
+    page.get_by_role("link", name="Experiments").click()
+    button("New experiment").click()
+    page.get_by_label("Experiment name").fill("shorter")
+    page.get_by_label("On surface").select_option("trial")
+    page.get_by_label("Goal").select_option("save")
+    page.get_by_label("Window").fill("0.5")
+    page.get_by_label("Holdout").fill("10")
+    button("Add variant").dblclick()
+    button("Remove variant").first.click()
+    variant = page.locator("#variants > li").nth(1)
+    variant.get_by_label("Variant name").fill("short")
+    variant.get_by_label("Weight").fill("2")
+    variant.locator("summary").click()
+    button("Add parameter").click()
+    page.keyboard.type("k")
+    variant.get_by_label("Parameter value").fill("4")
+    button("Add boost").click()
+    page.keyboard.type("partner = = true")
+    variant.locator("summary").click()
+    button("Start").click()
+    expect(page.locator("#experiment-error")).to_contain_text("position")
+    expect(page.locator("#experiment-error")).to_be_in_viewport()
+    expect(variant.get_by_label("Boost filter")).to_be_focused()
+    assert fits_a_phone(page)
+    variant.get_by_label("Boost filter").fill("partner = true")
+    button("Start").dblclick()
+    expect(page.locator("#report-status")).to_have_text("Running")
+    boosts = [{"filter": "partner = true", "factor": 2}]
+    assert posted[1:] == [
+        {
+            "name": "shorter",
+            "surface": "trial",
+            "goal": "save",
+            "window_hours": 0.5,
+            "holdout": 0.1,
+            "variants": [
+                {"name": "control", "weight": 1, "parameters": {}, "boosts": None, "rest_days": None},
+                {"name": "short", "weight": 2, "parameters": {"k": 4}, "boosts": boosts, "rest_days": None},
+            ],
+        }
+    ]
+    expect(page.locator("#report-summary")).to_have_text(replica.call("GET", "/admin/experiments/shorter")["summary"])
+    expect(page.locator("#arms td:first-child")).to_have_text(["control", "short", "holdout"])
+    expect(page.locator("#lift-plots")).to_contain_text("nothing to plot yet")
+    expect(button("Delete")).to_be_hidden()
+
+    with page.expect_download() as caught:
+        button("Download CSV").click()
+    assert caught.value.suggested_filename == "shorter.csv"
+    assert caught.value.path().read_bytes() == replica.http.get("/admin/experiments/shorter/rows.csv").content
+
+    button("Stop").dblclick()
+    button("Keep it running").click()
+    assert replica.call("GET", "/admin/experiments/shorter")["status"] == "running"
+    button("Stop").click()
+    button("Stop it").click()
+    expect(page.locator("#report-status")).to_have_text("Stopped")
+    stops = bodies_posted(page, "/admin/experiments/shorter/stop")
+    page.get_by_label("Variant to promote").select_option("short")
+    button("Promote").click()
+    expect(page.locator("#report .confirm")).to_contain_text("The surface trial takes: k: 4")
+    button("Promote it").dblclick()
+    expect(page.locator("#report-about")).to_contain_text("short was promoted")
+    expect(button("Promote")).to_be_hidden()
+    assert stops == [{"promote": "short"}]
+    promoted = {"name": "trial", "parameters": {"k": 4}, "boosts": boosts, "rest_days": 3}
+    assert replica.call("GET", "/admin/surfaces/trial") == promoted
+
+    page.get_by_role("link", name="All experiments").click()
+    page.get_by_role("link", name="shorter").click()
+    button("Delete").click()
+    button("Delete it").click()
+    expect(page.get_by_text("No experiments yet")).to_be_visible()
+    page.goto(f"{replica.url}/#experiments?name=shorter")
+    expect(page.locator("#experiments-error")).to_contain_text("shorter")
+    replica.call("DELETE", "/admin/surfaces/trial")
+
+
+def made_up_report(days):
+    """A running experiment whose first intervals are huge, with names that are markup."""
+
+    def arms(day):
+        lift, reach = (0.1, 50 / day**3) if day else (None, None)
+        moving = {"users": 100 * day, "lift": lift, "interval": reach and [lift - reach, lift + reach]}
+        return [{**moving, "name": "live", "lift": None, "interval": None}, {**moving, "name": HOSTILE}]
+
+    history = [
+        {"time": datetime.fromtimestamp(MONDAY + day * 86_400, UTC).isoformat(), "arms": arms(day)}
+        for day in range(days + 1)
+    ]
+    return {
+        "name": "simulated-example",
+        "surface": "outing",
+        "goal": "checkin",
+        "window_hours": 72,
+        "holdout": 0,
+        "variants": [{"name": "live", "weight": 1}, {"name": HOSTILE, "weight": 1, "model": "v2"}],
+        "status": "running",
+        "started": history[0]["time"],
+        "stopped": None,
+        "promoted": None,
+        "verdict": "undecided",
+        "summary": f"{HOSTILE} after {days} days.",
+        "sample_ratio_ok": days < 10,
+        "users_needed": 1200,
+        "arms": [{**arm, "share": 0.5, "entered": 2000, "mean": 1.5, "adjusted_mean": None} for arm in arms(days)],
+        "listed_visits": {"shown": 0.3, "not_shown": 0.2, "lift": 0.5, "interval": None},
+        "history": history,
+    }
+
+
+def test_following_an_experiment_keeps_the_focus_and_the_scroll(page, replica):
+    reports = [made_up_report(days=9)]
+    page.route("**/admin/experiments/simulated-example?*", lambda route: route.fulfill(json=reports[-1]))
+    page.clock.install()
+    page.set_viewport_size({"width": 320, "height": 600})
+    page.goto(f"{replica.url}/#key={ADMIN_KEY}")
+    page.goto(f"{replica.url}/#experiments?name=simulated-example")
+    expect(page.locator("#report-summary")).to_have_text(f"{HOSTILE} after 9 days.")
+    expect(page.locator("#report-simulated")).to_be_visible()
+    expect(page.locator("#report-ratio")).to_be_hidden()
+    expect(page.locator("#report-needed")).to_contain_text("1,200 more users")
+    expect(page.locator("#listed-visits dd")).to_have_text(["0.300", "0.200", "+50.0%", "\N{EN DASH}"])
+    plot = page.get_by_role("img", name=f"Lift of {HOSTILE} against live")
+    assert "+10.0% (+3.1% to +16.9%)" in plot.get_attribute("aria-label")
+    # The first interval is 700 times the last, which must still be readable, and clear of the zero line.
+    latest, zero = plot.locator("line.latest").bounding_box(), plot.locator(".zero").bounding_box()
+    assert latest["height"] > 30
+    assert latest["y"] + latest["height"] < zero["y"]
+    expect(page.locator("#lift-history tbody tr")).to_have_count(9)
+
+    page.get_by_label("Variant to promote").select_option(HOSTILE)
+    page.get_by_role("button", name="Promote").click()
+    expect(page.locator("#report .confirm")).to_contain_text("Model v2 becomes the active version everywhere")
+    arms = page.locator("#arms")
+    arms.focus()
+    arms.evaluate("node => node.scrollTo(80, 0)")
+    top = arms.bounding_box()["y"]
+    reports.append(made_up_report(days=10))
+    page.clock.fast_forward(5_000)
+    expect(page.locator("#report-ratio")).to_contain_text("do not trust")
+    expect(arms).to_contain_text("+5.0% to +15.0%")
+    expect(arms).to_be_focused()
+    assert arms.evaluate("node => node.scrollLeft") == 80
+    assert arms.bounding_box()["y"] == pytest.approx(top, abs=2)
+    expect(page.get_by_label("Variant to promote")).to_have_value(HOSTILE)
+    expect(page.locator("#report .confirm")).to_be_visible()
+    assert page.locator("img[src=x]").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+
+
+def test_exploring_names_the_arm_and_explains_the_holdout(page, replica):
+    replica.call("PUT", "/admin/surfaces/split", {})
+    variants = [{"name": "a", "weight": 1}, {"name": "b", "weight": 1, "parameters": {"k": 3}}]
+    experiment = {"name": "halves", "surface": "split", "goal": "checkin", "window_hours": 1, "holdout": 0.5}
+    replica.call("POST", "/admin/experiments", {**experiment, "variants": variants})
+    user_in = {
+        replica.call("GET", "/recommendations", user=f"u{at}", surface="split", log=False)["variant"]: f"u{at}"
+        for at in range(1, 60)
+    }
+    answer_to(page, lambda: page.goto(f"{replica.url}/#key={API_KEY}"))
+    expect(page.locator("#answer-arm")).to_be_hidden()
+    answer_to(page, lambda: page.goto(f"{replica.url}/#explore?user={user_in['b']}&surface=split"))
+    expect(page.locator("#answer-arm")).to_have_text(f"In the experiment halves, {user_in['b']} gets the variant b.")
+    answer_to(page, lambda: page.goto(f"{replica.url}/#explore?user={user_in['holdout']}&surface=split"))
+    expect(page.locator("#answer-empty")).to_contain_text("the holdout is shown nothing")
+    assert {arm["entered"] for arm in replica.call("POST", "/admin/experiments/halves/stop")["arms"]} == {0}
+    replica.call("DELETE", "/admin/experiments/halves")
+    replica.call("DELETE", "/admin/surfaces/split")
+
+
 def test_wrong_keys_no_data_and_no_service(page, env):
     with Replica(env, "serve", "--no-worker") as empty:
         page.goto(empty.url)
@@ -277,6 +476,8 @@ def test_wrong_keys_no_data_and_no_service(page, env):
             expect(page.get_by_text(shown)).to_be_visible()
         page.get_by_role("link", name="Operate").click()
         expect(page.get_by_text("needs the admin key")).to_be_visible()
+        page.get_by_role("link", name="Experiments").click()
+        expect(page.locator("#experiments-error")).to_contain_text("needs the admin key")
     page.get_by_role("link", name="Explore").click()
     expect(page.get_by_text("cannot be reached")).to_be_visible()
 

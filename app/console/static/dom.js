@@ -14,6 +14,35 @@ export function showText(node, text) {
   node.hidden = !text;
 }
 
+export const fromTemplate = (id) => document.importNode(byId(id).content.firstElementChild, true);
+
+const drawn = new WeakMap();
+// Redrawing takes the keyboard's focus and any selection away, so it waits until the data changes.
+export function redraw(node, data, draw) {
+  const text = JSON.stringify(data);
+  if (drawn.get(node) === text) return;
+  node.replaceChildren(...[draw(data)].flat());
+  drawn.set(node, text);
+}
+
+export function table(headings, rows) {
+  const row = (tag, cells) => element("tr", {}, cells.map((cell) => element(tag, {}, cell)));
+  return element("table", {}, element("thead", {}, row("th", headings)), element("tbody", {}, rows.map((cells) => row("td", cells))));
+}
+
+export const chips = (texts) => element("ul", { className: "reasons" }, texts.map((text) => element("li", {}, text)));
+
+// Shows a refusal by its form, and takes the keyboard to the control at fault.
+export function showRefusal(notice, error, culprit) {
+  for (const each of notice.closest("form").elements) each.ariaInvalid = null;
+  showText(notice, error?.message);
+  notice.scrollIntoView({ block: "nearest" });
+  if (!culprit) return;
+  culprit.ariaInvalid = true;
+  culprit.closest("details")?.setAttribute("open", "");
+  culprit.focus();
+}
+
 export function bar(share, className = "") {
   const fill = element("i");
   fill.style.width = `${100 * share}%`;
@@ -21,6 +50,8 @@ export function bar(share, className = "") {
 }
 
 export const percent = (share) => (share < 0.001 && share > 0 ? "<0.1%" : `${(100 * share).toFixed(share < 0.1 ? 1 : 0)}%`);
+export const whole = (count) => count.toLocaleString("en");
+export const when = (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 // A list may be redrawn between the two clicks of a double click, and the second would then act on another venue.

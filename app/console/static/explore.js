@@ -33,7 +33,7 @@ function fail(error) {
   if (error.name === "AbortError") return;
   for (const id of ["items", "warnings"]) byId(id).replaceChildren();
   map.showAnswer([]);
-  for (const id of ["answer-empty", "answer-error", "score-means", "source"]) showText(byId(id), null);
+  for (const id of ["answer-arm", "answer-empty", "answer-error", "score-means", "source"]) showText(byId(id), null);
   showFilterError(error.field === "filter" ? error : null);
   if (error.field === "filter") return;
   showText(byId("answer-error"), error.message);
@@ -115,12 +115,11 @@ function showTime() {
 }
 
 function request() {
-  const query = new URLSearchParams([...settings(), ...Object.entries({ user: shown.id, time: askedTime().toISOString(), include: "attributes", ...position })]);
+  const query = new URLSearchParams([...settings(), ...Object.entries({ user: shown.id, time: askedTime().toISOString(), include: "attributes", log: false, ...position })]);
   if (byId("plan").checked && !similarTo) {
     query.set("stops", 5);
     return { path: "itineraries", query };
   }
-  query.set("log", false);
   if (!similarTo && daysAsked()) {
     query.set("within_days", daysAsked());
     // A surface for going out now would drop whatever happens to be closed at this minute.
@@ -175,6 +174,17 @@ function describeScore({ source }, days) {
   return `${source === "model" ? "Chance" : "Rough chance"} of a visit within ${counted(Number(days), "day")}`;
 }
 
+function describeArm({ experiment, variant }, user) {
+  if (!experiment) return null;
+  return `In the experiment ${experiment}, ${user} ${variant === "holdout" ? "is in the holdout" : `gets the variant ${variant}`}.`;
+}
+
+function whyEmpty({ variant, warnings }) {
+  if (variant === "holdout") return "The list is empty on purpose: the holdout is shown nothing, to measure what people do without it. Try another user.";
+  if (!firstVenue) return "There are no venues yet. Load some with cara import, or try cara demo.";
+  return warnings.length ? null : "No venue passes these filters here.";
+}
+
 function showList(answer, items, user, days) {
   const best = Math.max(...items.map((item) => item.score));
   const scoreMeans = describeScore(answer, days);
@@ -199,8 +209,8 @@ function showList(answer, items, user, days) {
   byId("warnings").replaceChildren(...answer.warnings.map((text) => element("li", { className: "notice warning" }, text)));
   showFilterError(null);
   showText(byId("answer-error"), null);
-  const whyEmpty = firstVenue ? !answer.warnings.length && "No venue passes these filters here." : "There are no venues yet. Load some with cara import, or try cara demo.";
-  showText(byId("answer-empty"), (!items.length && whyEmpty) || null);
+  showText(byId("answer-arm"), describeArm(answer, user));
+  showText(byId("answer-empty"), items.length ? null : whyEmpty(answer));
   showText(byId("source"), items.length ? describeSource(answer) : null);
 }
 
@@ -244,10 +254,11 @@ async function store(path, body, text, reload) {
   });
 }
 
+// A made-up visit must not count as a hit in the statistics, hence `log`.
 async function checkIn(user, item) {
   const reload = () => loadUser(shown.id, false).then(() => ask());
   const time = new Date(Math.min(item.arrival ? Date.parse(item.arrival) : askedTime(), Date.now())).toISOString();
-  await store("checkins", { user, venue: item.venue, time }, `${user} checked in at ${item.name ?? item.venue}.`, reload);
+  await store("checkins", { user, venue: item.venue, time, log: false }, `${user} checked in at ${item.name ?? item.venue}.`, reload);
   position = null;
   byId("when").value = 2;
   await reload().catch(fail);

@@ -2,20 +2,24 @@
 
 import { call, key } from "./api.js";
 import { byId, showText } from "./dom.js";
+import { showExperiments } from "./experiments.js";
 import { showExplore } from "./explore.js";
 import { showOperate } from "./operate.js";
+
+const VIEWS = { explore: showExplore, operate: showOperate, experiments: showExperiments };
 
 function route() {
   if (location.hash.startsWith("#key=")) {
     key.set(decodeURIComponent(location.hash.slice("#key=".length)));
     history.replaceState(null, "", "#explore");
   }
-  const view = !key.get() ? "sign-in" : location.hash === "#operate" ? "operate" : "explore";
+  const named = Object.keys(VIEWS).find((name) => location.hash.split("?")[0] === `#${name}`);
+  const view = key.get() ? (named ?? "explore") : "sign-in";
   if (byId(view).hidden) scrollTo(0, 0);
   for (const main of document.querySelectorAll("main")) main.hidden = main.id !== view;
   for (const tab of byId("tabs").children) tab.ariaCurrent = tab.hash.startsWith(`#${view}`) ? "page" : null;
   byId("tabs").hidden = byId("sign-out").hidden = view === "sign-in";
-  ({ "sign-in": () => byId("key").focus(), explore: showExplore, operate: showOperate })[view]();
+  ({ "sign-in": () => byId("key").focus(), ...VIEWS })[view]();
 }
 
 byId("sign-in").addEventListener("submit", async (event) => {

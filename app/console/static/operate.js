@@ -1,7 +1,8 @@
 // The second view: data, surfaces, training, model versions and the live hit rate.
 
-import { call, segment } from "./api.js";
-import { bar, byId, counted, element, percent, showText, toast } from "./dom.js";
+import { call, explainToAdmin, segment } from "./api.js";
+import { bar, byId, counted, element, showText, toast, when } from "./dom.js";
+import { showStats } from "./stats.js";
 import { loadSurfaces } from "./surfaces.js";
 
 const POLL_MS = 1_000;
@@ -24,9 +25,8 @@ async function refresh() {
     if (!document.hidden) await load();
     showText(byId("operate-error"), null);
   } catch (error) {
-    const forbidden = error.status === 403;
-    showText(byId("operate-error"), forbidden ? "This view needs the admin key. Sign out, and sign in with it." : error.message);
-    if (forbidden) return;
+    showText(byId("operate-error"), explainToAdmin(error));
+    if (error.status === 403) return;
   }
   clearTimeout(timer);
   timer = setTimeout(refresh, POLL_MS);
@@ -47,7 +47,6 @@ async function load() {
 }
 
 const act = (...request) => call(...request).then(refresh, (error) => toast(error.message));
-const when = (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
 function showJob() {
   const live = ["queued", "running"].includes(job?.status);
@@ -86,20 +85,6 @@ function versionRow({ version, model, created, active, metrics }, verb) {
     ),
     active ? element("strong", { className: "badge" }, "Live") : element("button", { onclick: activate, ariaLabel: `${verb}: ${version}` }, verb),
   );
-}
-
-function showStats({ venues, users, checkins, hit_rates: rates }) {
-  const tiles = Object.entries({ Venues: venues, Users: users, "Check-ins": checkins });
-  byId("counts").replaceChildren(...tiles.map(([name, count]) => element("div", { className: "card" }, element("dt", {}, name), element("dd", {}, count.toLocaleString("en")))));
-  const row = (tag, cells) => element("tr", {}, cells.map((cell) => element(tag, {}, cell)));
-  const rate = (share) => (share === null ? "No check-in yet" : [bar(share, "known"), ` ${percent(share)}`]);
-  const table = element(
-    "table",
-    {},
-    element("thead", {}, row("th", ["Day", "Hit rate", "Answers", "Followed", "Version"])),
-    element("tbody", {}, rates.map((each) => row("td", [each.day, rate(each.hit_rate), each.answers.toLocaleString("en"), each.followed.toLocaleString("en"), each.model ?? "fallback"]))),
-  );
-  byId("hit-rates").replaceChildren(rates.length ? table : element("p", { className: "notice" }, "No answers logged yet. They appear once an app calls /recommendations."));
 }
 
 byId("retrain").addEventListener("submit", (event) => {

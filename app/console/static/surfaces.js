@@ -1,8 +1,10 @@
 // The list of surfaces, under Operate.
 
 import { call, segment } from "./api.js";
-import { byId, counted, element, showText, toast } from "./dom.js";
+import { askToConfirm } from "./confirm.js";
+import { byId, chips, element, toast } from "./dom.js";
 import { editSurface } from "./surface-editor.js";
+import { describeTuning } from "./tuning.js";
 
 let listed = "";
 
@@ -12,14 +14,6 @@ export async function loadSurfaces() {
   if (listed === JSON.stringify(items)) return;
   listed = JSON.stringify(items);
   byId("surfaces").replaceChildren(...(items.length ? items.map(surfaceRow) : [element("li", { className: "notice" }, "No surfaces.")]));
-}
-
-function describe({ parameters, boosts, rest_days: restDays }) {
-  return [
-    ...Object.entries(parameters).map(([name, value]) => `${name}: ${[value].flat().join(", ")}`),
-    ...boosts.map(({ filter, factor }) => `× ${factor} where ${filter}`),
-    restDays && `rests ${counted(restDays, "day")}`,
-  ].filter(Boolean);
 }
 
 // Leaves the keyboard on the surface that was edited, if it is listed.
@@ -35,7 +29,7 @@ function surfaceRow(surface) {
   const row = element(
     "li",
     {},
-    element("div", {}, element("h3", {}, name), element("ul", { className: "reasons" }, describe(surface).map((text) => element("li", {}, text)))),
+    element("div", {}, element("h3", {}, name), chips(describeTuning(surface))),
     element(
       "div",
       { className: "row" },
@@ -49,30 +43,13 @@ function surfaceRow(surface) {
   return row;
 }
 
-// The question opens below the button, so that a double click cannot answer it.
 function confirmDeletion(name, row, opener) {
-  row.querySelector(".confirm")?.remove();
-  const text = element("p", { role: "alert" }, `Delete ${name}? Requests that name it will be refused.`);
-  const keep = element("button", {}, "Keep it");
-  const confirm = element("button", { className: "danger" }, "Delete it");
-  const question = element("div", { className: "confirm notice error row wrap" }, text, keep, confirm);
-  keep.onclick = () => {
-    question.remove();
-    opener.focus();
-  };
-  confirm.onclick = async () => {
-    confirm.disabled = true;
-    try {
-      await call("DELETE", `admin/surfaces/${segment(name)}`);
-      toast(`${name} was deleted.`);
-      await returnTo(null);
-    } catch (error) {
-      showText(text, error.message);
-      confirm.disabled = false;
-    }
-  };
-  row.append(question);
-  keep.focus();
+  const wording = { question: `Delete ${name}? Requests that name it will be refused.`, no: "Keep it", yes: "Delete it" };
+  askToConfirm(row, opener, wording, async () => {
+    await call("DELETE", `admin/surfaces/${segment(name)}`);
+    toast(`${name} was deleted.`);
+    await returnTo(null);
+  });
 }
 
 byId("new-surface").addEventListener("click", () => editSurface(null, returnTo));

@@ -1,0 +1,83 @@
+// Parameters, boosts and rest days: what a surface sets, and a variant may set otherwise. The server judges the values.
+
+import { counted, element, fromTemplate } from "./dom.js";
+
+const LISTS = ["kind", "category", "exclude_category", "exclude", "include"];
+// These stay texts even when they look like a number.
+const TEXTS = [...LISTS, "q", "filter"];
+
+export function describeTuning({ parameters, boosts, rest_days: restDays }) {
+  return [
+    ...Object.entries(parameters ?? {}).map(([name, value]) => `${name}: ${[value ?? "unset"].flat().join(", ")}`),
+    ...(boosts ?? []).map(({ filter, factor }) => `× ${factor} where ${filter}`),
+    restDays && `rests ${counted(restDays, "day")}`,
+  ].filter(Boolean);
+}
+
+const input = (properties) => element("input", { required: true, autocomplete: "off", autocapitalize: "off", spellcheck: false, ...properties });
+
+function parameterInputs(name = "", value = "") {
+  const nameInput = input({ value: name, ariaLabel: "Parameter name", placeholder: "mode" });
+  nameInput.setAttribute("list", "parameter-names");
+  return [nameInput, input({ value, ariaLabel: "Parameter value", placeholder: "new" })];
+}
+
+function boostInputs(filter = "", factor = 2) {
+  return [input({ value: filter, ariaLabel: "Boost filter", placeholder: "partner = true" }), "×", input({ type: "number", step: "any", value: factor, ariaLabel: "Boost factor" })];
+}
+
+function typed(name, text) {
+  if (TEXTS.includes(name)) return text;
+  if (text === "true" || text === "false") return text === "true";
+  return text && Number.isFinite(Number(text)) ? Number(text) : text;
+}
+
+export class TuningFields {
+  constructor({ parameters = {}, boosts = [], rest_days: restDays }) {
+    this.node = fromTemplate("tuning-fields");
+    this.restDays = this.node.querySelector(".rest-days");
+    this.restDays.value = restDays ?? "";
+    for (const [name, value] of Object.entries(parameters)) {
+      // As in a query string, a list is its name repeated.
+      for (const each of [value ?? []].flat()) this.#addRow("parameter", parameterInputs(name, each));
+    }
+    for (const { filter, factor } of boosts) this.#addRow("boost", boostInputs(filter, factor));
+    for (const [noun, inputs] of Object.entries({ parameter: parameterInputs, boost: boostInputs })) {
+      this.node.querySelector(`.add-${noun}`).onclick = () => this.#addRow(noun, inputs()).querySelector("input").focus();
+    }
+  }
+
+  read() {
+    const textsOf = (list) => this.#inputsOf(list).map((inputs) => inputs.map((each) => each.value.trim()));
+    const parameters = [...Map.groupBy(textsOf("parameters"), ([name]) => name)].map(([name, pairs]) => {
+      const values = pairs.map(([, text]) => typed(name, text));
+      return [name, LISTS.includes(name) || values.length > 1 ? values : values[0]];
+    });
+    return {
+      parameters: Object.fromEntries(parameters),
+      boosts: textsOf("boosts").map(([filter, factor]) => ({ filter, factor: Number(factor) })),
+      rest_days: this.restDays.value ? this.restDays.valueAsNumber : null,
+    };
+  }
+
+  // Takes the parts of an error's field, such as `boosts.0.filter` or `parameters.k`.
+  inputFor([part, key, within]) {
+    if (part === "boosts") return this.#inputsOf("boosts")[key]?.[within === "factor" ? 1 : 0];
+    if (part === "parameters") return this.#inputsOf("parameters").filter(([name]) => name.value.trim() === key)[within ?? 0]?.[1];
+    return part === "rest_days" ? this.restDays : null;
+  }
+
+  #inputsOf(list) {
+    return [...this.node.querySelector(`.${list}`).children].map((row) => [...row.querySelectorAll("input")]);
+  }
+
+  #addRow(noun, inputs) {
+    const remove = element("button", { type: "button", ariaLabel: `Remove ${noun}` }, "✕");
+    const row = element("li", { className: "row" }, inputs, remove);
+    remove.onclick = () => {
+      row.remove();
+      this.node.querySelector(`.add-${noun}`).focus();
+    };
+    return this.node.querySelector(`.${noun}s`).appendChild(row);
+  }
+}
