@@ -14,6 +14,7 @@ from app import logs, processes
 from app.checkins import store as checkin_store
 from app.db.database import Database
 from app.db.revisions import revisions_of
+from app.experiments.simulated import store_simulated_experiment
 from app.fields import BATCH_LIMIT, microseconds
 from app.jobs.foreground import train_now
 from app.jobs.schemas import Retrain
@@ -46,6 +47,7 @@ def run_demo(port: int) -> None:
         )
         load_city(database, city)
         train_now(database, settings, Retrain(force=True, epochs=3, batch_size=256))
+    database.write(store_simulated_experiment)
     database.close()
     threading.Thread(target=_announce, args=(f"http://{HOST}:{port}", Keys(settings), city), daemon=True).start()
     processes.serve(HOST, port, workers=1, with_worker=True)

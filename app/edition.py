@@ -1,14 +1,17 @@
-"""What a replica holds of the venues and the surfaces, and bringing it up to date from only the rows that differ."""
+"""What a replica holds of the venues, surfaces and experiments, kept up to date from the rows that differ."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from sqlalchemy import Connection, select
 
 from app.db.tables import editions, service, venues
+from app.experiments import store as experiment_store
+from app.experiments.arms import Arm, Running
 from app.surfaces import store as surface_store
-from app.surfaces.schemas import Surface
+from app.surfaces.schemas import NO_SURFACE, Surface
 from app.venues import categories
 from app.venues.store import JSON_FIELDS, decoded
 from ml.catalogue.catalogue import Catalogue
@@ -25,6 +28,17 @@ class Edition:
     token: int = -1
     catalogue: Catalogue = field(default_factory=Catalogue)
     surfaces: Mapping[str, Surface] = field(default_factory=dict)
+    # By surface.
+    experiments: Mapping[str | None, Running] = field(default_factory=dict)
+
+    @cached_property
+    def tried_versions(self) -> set[str]:
+        """Those that running experiments name, and that therefore cannot have been deleted."""
+        return {arm.version for running in self.experiments.values() for arm in running.arms if arm.version}
+
+    def arm_of(self, user: str, surface: str | None) -> Arm | None:
+        running = self.experiments.get(surface)
+        return running.arm_of(user) if running else None
 
 
 def catch_up(connection: Connection, known: Edition) -> Edition:
@@ -46,4 +60,9 @@ def catch_up(connection: Connection, known: Edition) -> Edition:
         fields = dict(zip(FIELD_NAMES, columns, strict=True))
         fields |= {name: tuple(map(decoded, fields[name])) for name in JSON_FIELDS}
         catalogue = catalogue.edited(np.array(keys), fields)
-    return Edition(number, token, catalogue, {surface.name: surface for surface in surface_store.by_name(connection)})
+    surfaces = {surface.name: surface for surface in surface_store.by_name(connection)}
+    experiments = {
+        each.surface: Running(each, surfaces.get(each.surface or "", NO_SURFACE))
+        for each in experiment_store.running(connection)
+    }
+    return Edition(number, token, catalogue, surfaces, experiments)

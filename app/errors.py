@@ -1,6 +1,6 @@
 """One family of errors, and the one shape in which they reach a client."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, Field
 
@@ -24,7 +24,11 @@ class ApiError(CaraError):
 
     def __init__(self, message: str, field: str | None = None) -> None:
         super().__init__(f"{field}: {message}" if field else message)
+        self.cause = message
         self.field = field
+
+    def within(self, parent: str) -> Self:
+        return type(self)(self.cause, f"{parent}.{self.field}" if self.field else parent)
 
 
 class UnauthorizedError(ApiError):

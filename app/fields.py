@@ -29,6 +29,11 @@ def as_datetime(stored: int) -> datetime:
     return EPOCH + timedelta(microseconds=stored)
 
 
+def as_text(cell: str) -> str:
+    """A spreadsheet must not run it as a formula."""
+    return f"'{cell}" if cell.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+
+
 _ID_SCHEMA = {"type": "string", "minLength": 1, "maxLength": ID_LENGTH}
 Id = Annotated[str, BeforeValidator(to_id), WithJsonSchema(_ID_SCHEMA)]
 PathId = Annotated[Id, Path(description="Percent-encoded. It may hold slashes.")]

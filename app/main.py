@@ -19,6 +19,7 @@ from app.http.routes import (
     categories,
     checkins,
     events,
+    experiments,
     health,
     jobs,
     models,
@@ -66,7 +67,7 @@ def create_app(settings: Settings) -> FastAPI:
     )
     # These parse their own parameters.
     app.include_router(recommendations.router)
-    for feature in (checkins, events, venues, categories, users, surfaces, jobs, models, answers, health):
+    for feature in (checkins, events, venues, categories, users, surfaces, experiments, jobs, models, answers, health):
         app.include_router(feature.router, dependencies=LENIENT)
     add_console(app, settings)
     handle_errors(app)

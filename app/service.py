@@ -11,6 +11,7 @@ from app.answers.log import AnswerLog
 from app.checkins.writer import CheckinWriter
 from app.db.database import Database
 from app.errors import UnavailableError
+from app.experiments.counting import count_all_closed
 from app.models.live import LiveModels
 from app.recommendations.service import RecommendationService
 from app.settings import Settings
@@ -49,13 +50,22 @@ class Service:
         self.database.close()
 
     def _keep_house(self) -> None:
-        every = {self.answers.flush: 1, self.states.drop_erased: 3, self.live.unload_idle: 60, self._prune: 600}
+        every = {
+            self.answers.flush: 1,
+            self.states.drop_erased: 3,
+            self._count_outcomes: 3,
+            self.live.unload_idle: 60,
+            self._prune: 600,
+        }
         due = dict.fromkeys(every, 0.0)
         while not self._closing.wait(1):
             for chore, seconds in every.items():
                 if time.monotonic() >= due[chore]:
                     due[chore] = time.monotonic() + seconds - 0.5
                     _attempt(chore)
+
+    def _count_outcomes(self) -> None:
+        count_all_closed(self.database, seconds=0.5)
 
     def _prune(self) -> None:
         self.answers.prune()

@@ -8,6 +8,8 @@ from cara_client.shapes import (
     Checkin,
     Event,
     EventType,
+    Experiment,
+    ExperimentResult,
     Filters,
     Item,
     Itinerary,
@@ -19,6 +21,7 @@ from cara_client.shapes import (
     Stop,
     Surface,
     User,
+    Variant,
     Venue,
 )
 
@@ -31,6 +34,8 @@ __all__ = [
     "Client",
     "Event",
     "EventType",
+    "Experiment",
+    "ExperimentResult",
     "Filters",
     "Item",
     "Itinerary",
@@ -42,5 +47,6 @@ __all__ = [
     "Stop",
     "Surface",
     "User",
+    "Variant",
     "Venue",
 ]

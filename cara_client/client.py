@@ -171,6 +171,34 @@ class Client:
     def delete_surface(self, name: str) -> None:
         self._delete(f"/admin/surfaces/{_segment(name)}")
 
+    def start_experiment(
+        self, name: str, variants: Iterable[shapes.Variant], **design: Unpack[shapes.Design]
+    ) -> shapes.ExperimentResult:
+        """The first variant is the control."""
+        body = {"name": name, "variants": list(variants), **design}
+        started = self._call(
+            "POST", "/admin/experiments", body, if_already_done=lambda: self.experiment(name), creates=True
+        )
+        return cast(shapes.ExperimentResult, started)
+
+    def experiment(self, name: str) -> shapes.ExperimentResult:
+        return cast(shapes.ExperimentResult, self._call("GET", f"/admin/experiments/{_segment(name)}"))
+
+    def experiments(self) -> list[shapes.Experiment]:
+        """Newest first, without their results."""
+        return cast(list[shapes.Experiment], self._call("GET", "/admin/experiments")["items"])
+
+    def experiment_rows(self, name: str) -> str:
+        """CSV, with a row a user."""
+        return cast(str, self._call("GET", f"/admin/experiments/{_segment(name)}/rows.csv"))
+
+    def stop_experiment(self, name: str, promote: str | None = None) -> shapes.ExperimentResult:
+        path = f"/admin/experiments/{_segment(name)}/stop"
+        return cast(shapes.ExperimentResult, self._call("POST", path, {"promote": promote}))
+
+    def delete_experiment(self, name: str) -> None:
+        self._delete(f"/admin/experiments/{_segment(name)}")
+
     def retrain(self, **settings: Any) -> shapes.Job:
         return cast(shapes.Job, self._call("POST", "/admin/retrain", settings))
 

@@ -28,7 +28,10 @@ class Connection:
         body: Any = None,
         query: Mapping[str, Any] | None = None,
         if_already_done: Callable[[], Any] | None = None,
+        creates: bool = False,
     ) -> Any:
+        """`if_already_done` answers when a retry finds the thing gone or, having come to create it, there."""
+        done = httpx.codes.CONFLICT if creates else httpx.codes.NOT_FOUND
         attempt = 0
         while True:
             wait = 0.2 * 2**attempt
@@ -38,7 +41,7 @@ class Connection:
                 if attempt == self._retries:
                     raise
             else:
-                if response.status_code == httpx.codes.NOT_FOUND and attempt and if_already_done:
+                if response.status_code == done and attempt and if_already_done:
                     # The attempt whose answer was lost went through.
                     return if_already_done()
                 if response.status_code not in _RETRIED or attempt == self._retries:
@@ -62,6 +65,8 @@ def _answer(response: httpx.Response) -> Any:
         raise _refusal(response)
     if not response.content:
         return None
+    if response.headers.get("content-type", "").startswith("text/csv"):
+        return response.text
     answer = response.json()
     for text in answer.get("warnings", ()):
         warn(text)

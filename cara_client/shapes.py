@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, Required, TypedDict
 
 Time = datetime | float | str
 # West, south, east, north.
@@ -45,12 +45,16 @@ class Category(TypedDict):
     venues: int
 
 
-class NewCheckin(TypedDict):
+class _NewRow(TypedDict):
     user: str
     venue: str
     time: NotRequired[Time | None]
     id: NotRequired[str | None]
     answer: NotRequired[str | None]
+
+
+class NewCheckin(_NewRow):
+    log: NotRequired[bool]
 
 
 class Checkin(TypedDict):
@@ -61,7 +65,7 @@ class Checkin(TypedDict):
     answer: str | None
 
 
-class NewEvent(NewCheckin):
+class NewEvent(_NewRow):
     type: EventType
     value: NotRequired[float | None]
 
@@ -174,6 +178,8 @@ class Answer(TypedDict):
     model: str | None
     source: str
     warnings: list[str]
+    experiment: str | None
+    variant: str | None
 
 
 class Recommendations(Answer):
@@ -209,6 +215,49 @@ class Surface(TypedDict):
     parameters: dict[str, Any]
     boosts: list[Boost]
     rest_days: float | None
+
+
+class Variant(SurfaceDefinition, total=False):
+    name: Required[str]
+    weight: float
+    model: str | None
+
+
+class Design(TypedDict, total=False):
+    surface: str | None
+    goal: Literal["checkin", "first_visit"] | EventType
+    window_hours: float
+    holdout: float
+
+
+class Experiment(Design):
+    name: str
+    variants: list[Variant]
+    status: Literal["running", "stopped"]
+    started: str
+    stopped: str | None
+    promoted: str | None
+
+
+class Arm(TypedDict):
+    name: str
+    share: float
+    entered: int
+    users: int
+    mean: float | None
+    adjusted_mean: float | None
+    lift: float | None
+    interval: list[float] | None
+
+
+class ExperimentResult(Experiment):
+    verdict: str
+    summary: str
+    sample_ratio_ok: bool
+    users_needed: int | None
+    arms: list[Arm]
+    listed_visits: dict[str, Any] | None
+    history: list[dict[str, Any]]
 
 
 class Job(TypedDict):

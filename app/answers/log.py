@@ -14,7 +14,6 @@ from app.db.database import Database
 from app.db.tables import now
 from app.errors import UnavailableError
 from app.fields import microseconds
-from app.state.states import LoadedUser
 
 BUFFER = 50_000
 BATCH = 2_000
@@ -33,26 +32,11 @@ class AnswerLog:
         self._flushing = threading.RLock()
         self._writes = Batcher(self._flush_for)
 
-    def add(
-        self,
-        id_: str,
-        user: str,
-        loaded: LoadedUser,
-        model: str | None,
-        venues: Sequence[int],
-        surface: str | None,
-        time: float,
-        predicts: bool,
-    ) -> None:
-        """Only an answer that `predicts` the next visit can be followed by one."""
+    def add(self, answer: store.Logged) -> None:
         if len(self._waiting) >= BUFFER:
             metrics.UNLOGGED.inc()
         elif self.retention_days:
-            # What followed a request about the past is already known, so it proves nothing.
-            can_be_followed = predicts and not loaded.in_the_past
-            known_until = microseconds(max(loaded.state.last_time, -1)) if can_be_followed else None
-            logged = store.Logged(id_, now(), user, loaded.key, known_until, model, venues, surface, microseconds(time))
-            self._waiting.append(logged)
+            self._waiting.append(answer)
 
     async def written(self) -> None:
         """For an answer that later ones depend on, on any replica. If the database is busy, it is written later."""
@@ -67,6 +51,11 @@ class AnswerLog:
             finally:
                 self._flushing.release()
         return callers
+
+    def flush_if_possible(self) -> None:
+        """For a reader of the log, who would rather miss the last answers than be refused while the disk is full."""
+        with contextlib.suppress(UnavailableError):
+            self._flush_for(())
 
     def flush(self) -> None:
         with self._flushing:

@@ -1,17 +1,19 @@
 """Logged answers in the database."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Connection, Text, case, cast, delete, func, literal, literal_column, select
+from sqlalchemy import Connection, delete, select
 
-from app.db.dialect import AnyRow, insert_rows, look_up, skip_conflicts
-from app.db.tables import answers, checkins, users
+from app.db.dialect import insert_rows, look_up, skip_conflicts
+from app.db.tables import answers, users
+from app.experiments import entries
+from app.experiments.arms import Arm
 from app.fields import microseconds
 from app.users.store import digest_of
 from ml.serving.scorer import Request
 
-COLUMNS = ("id", "created", "user_digest", "known_until", "model", "venues", "surface", "time")
+COLUMNS = ("id", "created", "user_digest", "known_until", "model", "venues", "surface", "time", "new", "withheld")
 DAY_US = 86_400 * 10**6
 PRUNE_ROWS = 20_000
 # So that a refresh, or the next page, changes nothing.
@@ -30,6 +32,8 @@ class Logged(NamedTuple):
     venues: Sequence[int]
     surface: str | None
     time: int
+    new: int
+    arm: Arm | None
 
 
 def pack(venues: Iterable[int]) -> str:
@@ -43,12 +47,18 @@ def unpack(venues: str) -> list[int]:
 def add(connection: Connection, batch: Sequence[Logged]) -> None:
     keys = list({answer.user_key for answer in batch} - {None})
     present = {None, *(key for (key,) in look_up(connection, _STILL_THERE, users.c.key, keys))}
-    rows = [
-        (id_, created, digest_of(user), until, model, pack(venues), surface, time)
-        for id_, created, user, key, until, model, venues, surface, time in batch
-        if key in present
-    ]
+    rows = []
+    entering = []
+    for id_, created, user, key, until, model, venues, surface, time, new, arm in batch:
+        if key in present:
+            listed = pack(venues)
+            withheld = True if arm and arm.is_holdout else None
+            rows.append((id_, created, digest_of(user), until, model, listed, surface, time, new, withheld))
+            if arm:
+                closes = created + arm.experiment.window
+                entering.append(entries.Entry(arm.experiment.key, user, arm.number, created, closes, listed))
     insert_rows(connection, answers, COLUMNS, rows, skip_conflicts)
+    entries.add(connection, entering)
 
 
 def remove_before(connection: Connection, time: int) -> int:
@@ -57,47 +67,23 @@ def remove_before(connection: Connection, time: int) -> int:
     return connection.execute(delete(answers).where(answers.c.id.in_(old))).rowcount
 
 
-def resting(connection: Connection, user: str, surface: str, days: float, request: Request) -> list[int]:
-    """The venues that the surface listed for the user lately, and that they have not been to since."""
+def resting(
+    connection: Connection, user: str, surface: str | None, days: float, request: Request, in_holdout: bool
+) -> list[int]:
+    """The venues that the surface listed for the user lately, and that they have not been to since.
+
+    A list that was withheld rests its venues only for the holdout's own lists, which must stay like the control's.
+    """
     asked = microseconds(request.time)
     query = select(answers.c.time, answers.c.venues).where(
         answers.c.user_digest == digest_of(user),
         answers.c.surface == surface,
         answers.c.time.between(asked - round(days * DAY_US), asked - REST_STARTS_US),
     )
+    if not in_holdout:
+        query = query.where(answers.c.withheld.is_(None))
     rows = connection.execute(query.order_by(answers.c.time))
     last_listed = {venue: time for time, venues in rows for venue in unpack(venues)}
     recent = request.state.recent
     last_visit = dict(zip(recent["venue"].tolist(), recent["time"].tolist(), strict=True))
     return [venue for venue, time in last_listed.items() if microseconds(last_visit.get(venue, -1)) <= time]
-
-
-def hit_rates(connection: Connection, since: int) -> Sequence[AnyRow]:
-    """By day and model version: answers, those followed by a check-in, and those that held it."""
-    next_venue = (
-        select(checkins.c.venue_key)
-        .where(checkins.c.user_key == users.c.key, checkins.c.time > answers.c.known_until)
-        .order_by(checkins.c.time, checkins.c.arrival)
-        .limit(1)
-        .scalar_subquery()
-    )
-    outcomes = (
-        select((answers.c.created // DAY_US).label("day"), answers.c.model, answers.c.venues, next_venue.label("went"))
-        .outerjoin_from(answers, users, users.c.digest == answers.c.user_digest)
-        .where(answers.c.created >= since)
-        # OFFSET keeps both planners from inlining the look-up once for each use.
-        .offset(0)
-        .subquery()
-    )
-    hit = outcomes.c.venues.contains(literal(",") + cast(outcomes.c.went, Text) + ",")
-    counts = (
-        func.count().label("answers"),
-        func.count(outcomes.c.went).label("followed"),
-        func.count(case((hit, 1))).label("hits"),
-    )
-    query = select(outcomes.c.day, outcomes.c.model, *counts).group_by(outcomes.c.day, outcomes.c.model)
-    return connection.execute(query.order_by(literal_column("day").desc(), outcomes.c.model.desc().nulls_last())).all()
-
-
-def counts(connection: Connection, tables: Sequence[Any]) -> dict[str, int]:
-    return {table.name: connection.execute(select(func.count()).select_from(table)).scalar_one() for table in tables}

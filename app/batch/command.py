@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from app.batch.users import Recipients, named_users, stored_users
 from app.batch.writers import Write, writer_for
 from app.errors import invalid
+from app.experiments.schemas import HOLDOUT
 from app.parameters import repeatable
 from app.recommendations.queries import RecommendationQuery
 from app.service import Service
@@ -84,6 +85,7 @@ async def _answer_all(
 ) -> tuple[int, list[str]]:
     done = 0
     empty = 0
+    held_out = 0
     unknown = 0
     warnings: dict[str, None] = {}
     while part := list(islice(users.ids, AT_ONCE)):
@@ -92,13 +94,16 @@ async def _answer_all(
         write([(user, answer["id"], answer["items"]) for user, answer in zip(part, answers, strict=True)])
         service.answers.flush()
         done += len(part)
+        held_out += sum(answer["variant"] == HOLDOUT for answer in answers)
         empty += sum(not answer["items"] for answer in answers)
         unknown += service.database.read(count_unknown, part)
         if len(warnings) < MOST_WARNINGS:
             warnings |= dict.fromkeys(warning for answer in answers for warning in answer["warnings"])
     told = list(islice(warnings, MOST_WARNINGS))
-    if empty:
-        told.append(f"{empty:,} of the lists are empty.")
+    if held_out:
+        told.append(f"{held_out:,} of the users are in an experiment's holdout, and have no items: send them nothing.")
+    if empty > held_out:
+        told.append(f"{empty - held_out:,} of the lists are empty.")
     if unknown:
         told.append(f"{unknown:,} of the users are not stored, so their lists are not personal: check --users.")
     return done, told

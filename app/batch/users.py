@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import NamedTuple, TextIO
 
-from app.answers.store import counts
+from app.answers.figures import counts
 from app.db.database import Database
 from app.db.tables import users
 from app.users import store

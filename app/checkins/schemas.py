@@ -18,6 +18,7 @@ class NewCheckin(Input):
     )
     id: Id | None = Field(None, description="Give one to make a retry safe without a `time`.", examples=["visit-1001"])
     answer: Id | None = Field(None, description="The `id` of the answer that led to it.")
+    log: bool = Field(True, description="False keeps it out of `/admin/stats`, as for a test. It is still a visit.")
 
 
 class CheckinBatch(Input):

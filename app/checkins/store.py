@@ -13,12 +13,15 @@ from app.db.dialect import AnyRow, insert_rows, look_up
 from app.db.pages import newest_first
 from app.db.tables import checkins, now, users, venues
 from app.errors import ApiError, ConflictError, NotFoundError
+from app.experiments import entries
 from app.state.states import Change
 from app.users import store as user_store
 from app.venues import store as venue_store
 from ml.data.clock import utc_offset
 
-COLUMNS = ("id", "user_key", "venue_key", "time", "lat", "lon", "utc_offset", "answer")
+COLUMNS = ("id", "user_key", "venue_key", "time", "lat", "lon", "utc_offset", "answer", "uncounted")
+# A check-in that arrives later than this is history, and follows no answer.
+LATE_US = 86_400 * 10**6
 STORED = select(
     checkins.c.id, users.c.id.label("user"), venues.c.id.label("venue"), *checkins.c["time", "answer", "arrival"]
 ).select_from(checkins.join(users).join(venues))
@@ -33,6 +36,7 @@ class CheckinRow(NamedTuple):
     time: int | None
     id: str | None
     answer: str | None = None
+    log: bool = True
 
 
 @dataclass
@@ -57,7 +61,7 @@ def add_at(
     # Made-up ids rise with time, which keeps their index compact.
     id_prefix = f"{received:x}{secrets.token_hex(6)}"
     fresh: dict[int, tuple[str, str, int, str, str | None]] = {}
-    for index, (user, venue, time, id_, answer) in enumerate(batch):
+    for index, (user, venue, time, id_, answer, _) in enumerate(batch):
         known = by_id.get(id_) if id_ else None
         if venue not in places:
             added.refused[index] = venue_store.unknown_venue(venue, "venue")
@@ -80,13 +84,16 @@ def add_at(
 
     locked = user_store.lock_or_create(connection, {row[0] for row in fresh.values()})
     rows = []
-    for user, venue, time, id_, answer in fresh.values():
+    for index, (user, venue, time, id_, answer) in fresh.items():
         venue_key, lat, lon, zone = places[venue]
-        rows.append((id_, locked[user].key, venue_key, time, lat, lon, utc_offset(zone, time / 1e6), answer))
+        offset = utc_offset(zone, time / 1e6)
+        uncounted = time < received - LATE_US or not batch[index].log
+        rows.append((id_, locked[user].key, venue_key, time, lat, lon, offset, answer, uncounted or None))
+    entries.reopen(connection, locked, min((row[2] for row in fresh.values()), default=0))
     inserted = {id_ for (id_,) in insert_rows(connection, checkins, COLUMNS, rows, skip_duplicates)}
 
     visits = defaultdict(list)
-    for (index, checkin), (id_, user_key, venue_key, time, lat, lon, offset, _) in zip(
+    for (index, checkin), (id_, user_key, venue_key, time, lat, lon, offset, *_) in zip(
         fresh.items(), rows, strict=True
     ):
         if id_ in inserted:
@@ -127,10 +134,12 @@ def page(connection: Connection, user: str | None, before: tuple[int, int] | Non
 
 def remove(connection: Connection, id_: str) -> int:
     """Returns the key of the user whose history changed."""
-    user_key: int | None = connection.scalar(select(checkins.c.user_key).where(checkins.c.id == id_))
-    if user_key is None:
+    stored = connection.execute(STORED.add_columns(checkins.c.user_key).where(checkins.c.id == id_)).first()
+    if stored is None:
         raise NotFoundError(f"no check-in has the id {id_!r}: GET /checkins lists them", "id")
+    user_key: int = stored.user_key
     user_store.invalidate(connection, user_key)
+    entries.reopen(connection, [stored.user], stored.time)
     if not connection.execute(delete(checkins).where(checkins.c.id == id_, checkins.c.user_key == user_key)).rowcount:
         raise RaceLostError
     return user_key

@@ -1,5 +1,6 @@
 """Everything in which SQLite and Postgres differ."""
 
+import json
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -19,6 +20,8 @@ from sqlalchemy import (
     Row,
     Select,
     Table,
+    Text,
+    TypeDecorator,
     any_,
     bindparam,
     cast,
@@ -26,6 +29,7 @@ from sqlalchemy import (
     event,
     extract,
     func,
+    literal,
     select,
     text,
 )
@@ -198,3 +202,30 @@ def _filtered(query: AnySelect, column: Column[Any], form: str) -> AnySelect:
     return query.where(
         column == bindparam("values") if form == "one" else column.in_(bindparam("values", expanding=True))
     )
+
+
+class _JsonList(TypeDecorator[list[Any]]):
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: list[Any] | None, dialect: object) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+
+def among(connection: Connection, column: Column[Any]) -> ColumnElement[bool]:
+    """Whether `column` is in the parameter `values`, a list of any length."""
+    if is_sqlite(connection):
+        return column.in_(select(func.json_each(bindparam("values", type_=_JsonList)).table_valued("value")))
+    return column == any_(bindparam("values", type_=ARRAY(column.type.as_generic())))
+
+
+def holds_key(packed: ColumnElement[str], key: ColumnElement[int]) -> ColumnElement[bool]:
+    """`packed` is keys between commas, as in ",17,4,"."""
+    return packed.contains(literal(",") + cast(key, Text) + ",")
+
+
+def keys_in(connection: Connection, packed: ColumnElement[str]) -> Any:
+    """A table of those keys, as its column `value`."""
+    if is_sqlite(connection):
+        return func.json_each(literal("[") + func.trim(packed, ",", type_=Text) + "]").table_valued("value")
+    return func.unnest(func.string_to_array(func.btrim(packed, ","), ",")).table_valued("value").render_derived()

@@ -36,6 +36,10 @@ def now() -> int:
     return time.time_ns() // 1_000
 
 
+def _where(condition: Any) -> dict[str, Any]:
+    return {"sqlite_where": condition, "postgresql_where": condition}
+
+
 def new_token() -> int:
     """Random, because a counter would repeat after a restore."""
     return secrets.randbits(63)
@@ -115,6 +119,9 @@ checkins = Table(
     Column("lon", Double, nullable=False),
     Column("utc_offset", Integer, nullable=False),
     Column("answer", Text),
+    # True for one that the live figures leave out: it came over a day late, or with `log` false.
+    Column("uncounted", Boolean),
+    Index("checkins_by_answer", "answer", **_where(text("answer IS NOT NULL"))),
     Index("one_checkin_a_user_time_and_venue", "user_key", "time", "venue_key", unique=True),
     Index("checkins_by_venue", "venue_key", "time"),
     sqlite_autoincrement=True,
@@ -131,6 +138,7 @@ events = Table(
     Column("time", BigInteger, nullable=False),
     Column("value", Double),
     Column("answer", Text),
+    Index("events_by_answer", "answer", **_where(text("answer IS NOT NULL"))),
     Index("one_event_a_user_type_time_and_venue", "user_key", "type", "time", "venue_key", unique=True),
     sqlite_autoincrement=True,
 )
@@ -184,7 +192,7 @@ jobs = Table(
     Column("last_arrival", BigInteger, nullable=False),
     Column("created", BigInteger, nullable=False, index=True),
     Column("finished", BigInteger),
-    Index("one_live_job", "kind", unique=True, sqlite_where=JOB_IS_LIVE, postgresql_where=JOB_IS_LIVE),
+    Index("one_live_job", "kind", unique=True, **_where(JOB_IS_LIVE)),
 )
 
 answers = Table(
@@ -202,4 +210,43 @@ answers = Table(
     Column("surface", Text),
     # The time that was asked about. Null in answers from before surfaces.
     Column("time", BigInteger),
+    # How many of its venues the user had never been to.
+    Column("new", Integer),
+    # True for a list that was made for a user in a holdout, and not sent.
+    Column("withheld", Boolean),
+)
+
+experiments = Table(
+    "experiments",
+    metadata,
+    # A token, which also salts the assignment.
+    Column("key", BigInteger, primary_key=True, autoincrement=False),
+    Column("name", IdText, nullable=False, unique=True),
+    # Empty for the requests that name none, since nulls never collide in an index.
+    Column("surface", IdText, nullable=False),
+    Column("definition", JSON, nullable=False),
+    Column("started", BigInteger, nullable=False),
+    Column("stopped", BigInteger),
+    Column("promoted", Text),
+    Index("one_running_experiment_a_surface", "surface", unique=True, **_where(text("stopped IS NULL"))),
+)
+
+# A user in an experiment. By id, because they need not be stored.
+entries = Table(
+    "entries",
+    metadata,
+    Column("experiment", BigInteger, ForeignKey("experiments.key", ondelete="CASCADE"), primary_key=True),
+    Column("user_id", IdText, primary_key=True, index=True),
+    Column("arm", Integer, nullable=False),
+    Column("entered", BigInteger, nullable=False),
+    Column("closes", BigInteger, nullable=False),
+    # Their first list, as in `answers`.
+    Column("venues", Text, nullable=False),
+    # Goal events before entry and in the window. While `outcome` is null, none of these four holds.
+    Column("before", Integer),
+    Column("outcome", Integer),
+    # Visits to the venues of that list.
+    Column("listed_before", Integer),
+    Column("listed_outcome", Integer),
+    Index("entries_to_count", "experiment", "closes", **_where(text("outcome IS NULL"))),
 )

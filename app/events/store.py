@@ -12,6 +12,7 @@ from app.db.dialect import AnyRow, insert_rows, look_up
 from app.db.pages import newest_first
 from app.db.tables import events, now, users, venues
 from app.errors import ApiError, ConflictError, NotFoundError
+from app.experiments import entries
 from app.users import store as user_store
 from app.venues import store as venue_store
 
@@ -63,6 +64,7 @@ def add(connection: Connection, batch: Sequence[EventRow]) -> Added:
     locked = user_store.lock_or_create(connection, {row.user for row in fresh.values()})
     added.users = list(locked.values())
     user_store.note_preferences(connection, [user.key for user in added.users])
+    entries.reopen(connection, locked, min(times, default=0))
     rows = [
         (row.id, locked[row.user].key, places[row.venue][0], row.type, row.time, row.value, row.answer)
         for row in fresh.values()
@@ -94,8 +96,10 @@ def page(connection: Connection, user: str | None, before: tuple[int, int] | Non
 
 
 def remove(connection: Connection, id_: str) -> None:
-    if not connection.execute(delete(events).where(events.c.id == id_)).rowcount:
+    stored = connection.execute(STORED.where(events.c.id == id_)).first()
+    if not stored or not connection.execute(delete(events).where(events.c.id == id_)).rowcount:
         raise NotFoundError(f"no event has the id {id_!r}: GET /events lists them", "id")
+    entries.reopen(connection, [stored.user], stored.time)
 
 
 def _times(batch: Sequence[EventRow], received: int) -> list[int]:

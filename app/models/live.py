@@ -87,6 +87,19 @@ class LiveModels:
             return active
         # It may have been deleted since it was loaded.
         self.database.read(store.get, version, "model")
+        return self.load(version)
+
+    def at_hand(self, active: Snapshot, version: str | None) -> Snapshot | None:
+        """The version, if it needs neither loading nor a look at the database."""
+        if version in (None, active.version):
+            return active
+        other = self._others.get(version) if version in active.edition.tried_versions else None
+        return other if other and other.edition is active.edition else None
+
+    def load(self, version: str) -> Snapshot:
+        """Beside the active one."""
+        if version == self.active.version:
+            return self.active
         self._asked_at[version] = time.monotonic()
         if loaded := self._others.get(version):
             return loaded
@@ -103,7 +116,8 @@ class LiveModels:
     def unload_idle(self) -> None:
         with self._editing:
             since = time.monotonic() - IDLE_S
-            self._others = {name: other for name, other in self._others.items() if self._asked_at[name] > since}
+            kept = {name for name in self._others if self._asked_at[name] > since} | self.active.edition.tried_versions
+            self._others = {name: other for name, other in self._others.items() if name in kept}
 
     def refresh(self) -> Snapshot:
         return self.current(self.database.read(revisions_of))

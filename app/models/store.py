@@ -12,6 +12,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 from app.db.dialect import AnyRow
 from app.db.tables import model_chunks, models, service
 from app.errors import ConflictError, NotFoundError
+from app.experiments.store import versions_in_use
 from ml.errors import ModelFormatError
 from ml.serving.artifact import Artifact
 
@@ -90,13 +91,16 @@ def remove(connection: Connection, version: str) -> None:
     _lock_active(connection)
     if get(connection, version).active:
         raise ConflictError("is the active one: activate another first", "version")
+    if experiment := versions_in_use(connection).get(version):
+        raise ConflictError(f"is in the running experiment {experiment!r}: stop that first", "version")
     connection.execute(delete(models).where(models.c.version == version))
 
 
 def prune(connection: Connection, keep: int) -> None:
-    """Keep the newest versions, and the active one however old it is."""
+    """Keep the newest versions, and however old they are, the active one and those in a running experiment."""
     _lock_active(connection)
-    old = [row.version for row in newest_first(connection)[keep:] if not row.active]
+    tried = versions_in_use(connection)
+    old = [row.version for row in newest_first(connection)[keep:] if not row.active and row.version not in tried]
     connection.execute(delete(models).where(models.c.version.in_(old)))
 
 

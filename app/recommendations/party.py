@@ -9,8 +9,9 @@ from typing import NamedTuple
 from starlette.concurrency import run_in_threadpool
 
 from app.db.database import Database
-from app.errors import ConflictError, UnavailableError
+from app.errors import ConflictError, NotFoundError, UnavailableError
 from app.events.preferences import read_preferences
+from app.experiments.arms import Arm
 from app.recommendations.queries import ListQuery
 from app.state.states import LoadedUser, States
 from app.venues.store import unknown_venue
@@ -27,6 +28,11 @@ class Party(NamedTuple):
     user: LoadedUser
     # With their states and preferences, and as yet no position or zone.
     request: Request
+    arm: Arm | None
+
+    @property
+    def in_holdout(self) -> bool:
+        return self.arm is not None and self.arm.is_holdout
 
     def request_for_user(self, query: ListQuery) -> Request:
         request = self.request
@@ -52,7 +58,11 @@ async def load_party(
     database: Database, states: States, query: ListQuery, user_id: str | None, version: str | None = None
 ) -> Party:
     ids = list(dict.fromkeys([user_id or "", *query.companions]))
-    users = await _under_one_snapshot(states, ids, query.time, version)
+    # A request that names a version has chosen for itself, so it is in no experiment.
+    if user_id and not version:
+        users, arm = await _in_their_arm(states, ids, query)
+    else:
+        users, arm = await _under_one_snapshot(states, ids, query.time, version), None
     when = max(time.time(), *(user.state.last_time for user in users)) if query.time is None else query.time
     # A companion's snapshot may hold venues that the list's does not.
     catalogue = users[0].snapshot.catalogue
@@ -64,7 +74,30 @@ async def load_party(
             request = replace(request, preferences=await run_in_threadpool(read))
         requests.append(request)
     own, *companions = requests
-    return Party(user_id, users[0], replace(own, companions=tuple(companions)) if companions else own)
+    return Party(user_id, users[0], replace(own, companions=tuple(companions)) if companions else own, arm)
+
+
+async def _in_their_arm(states: States, ids: list[str], query: ListQuery) -> tuple[list[LoadedUser], Arm | None]:
+    """The arm decides which version's state to read, and only that read tells whether the experiment still runs."""
+    edition = states.live.active.edition
+    for _ in range(ATTEMPTS):
+        expected = edition.arm_of(ids[0], query.surface)
+        version = expected.version if expected else None
+        try:
+            users = await _under_one_snapshot(states, ids, query.time, version)
+        except NotFoundError:
+            # It was stopped, and its version deleted, since this replica's last request.
+            if edition is states.live.active.edition:
+                raise
+            edition = states.live.active.edition
+            continue
+        if edition is users[0].snapshot.edition:
+            return users, expected
+        edition = users[0].snapshot.edition
+        arm = edition.arm_of(ids[0], query.surface)
+        if (arm.version if arm else None) == version:
+            return users, arm
+    raise UnavailableError("the experiments kept changing: retry")
 
 
 async def _under_one_snapshot(

@@ -46,6 +46,8 @@ class Answer(BaseModel):
     model: str | None = Field(description="The model version being served.")
     source: Literal["model", "fallback", "transitions", "similar"]
     warnings: list[str] = Field(description="An unknown parameter, category or attribute, or why the list is empty.")
+    experiment: str | None = Field(description="The running experiment that covers this request, if one does.")
+    variant: str | None = Field(description="The user's arm in it. `holdout` comes with no items: show nothing.")
 
 
 class Recommendations(Answer):

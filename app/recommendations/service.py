@@ -9,8 +9,10 @@ from starlette.concurrency import run_in_threadpool
 
 from app import metrics
 from app.answers.log import AnswerLog, new_answer_id
-from app.answers.store import resting
+from app.answers.store import Logged, resting
 from app.db.database import Database
+from app.db.tables import now
+from app.fields import microseconds
 from app.models.live import Snapshot
 from app.recommendations.party import Party, load_party
 from app.recommendations.queries import (
@@ -95,7 +97,7 @@ class RecommendationService:
         self, query: Query, user_id: str | None, version: str | None = None
     ) -> tuple[Party, Query, SurfaceDefinition]:
         party = await load_party(self.database, self.states, query, user_id, version)
-        return party, *on_surface(party.user.snapshot.edition, query)
+        return party, *on_surface(party.user.snapshot.edition, query, party.arm)
 
     async def _for_user(
         self, query: RecommendationQuery | RankQuery, owns_the_loop: bool = False
@@ -113,7 +115,8 @@ class RecommendationService:
         metrics.ANSWERS[source].inc()
         # A caller's own venues, a later page or a list for weeks would skew the hit rate.
         predicts = among is None and not query.offset and not query.within_days
-        return answer, self._note(listing, answer, predicts)
+        must_be_written = self._note(listing, answer, predicts)
+        return _as_shown(answer, party), must_be_written
 
     async def _about_venue(
         self, query: VenueQuery, scorer_for: Callable[[Snapshot, Request], tuple[Scorer, str]]
@@ -126,23 +129,23 @@ class RecommendationService:
         )
 
     async def _in_a_thread(self, listing: _Listing, make: MakeList = recommend) -> Answer:
-        """Such a list does not predict the next visit, so it is logged only for its surface's sake."""
+        """Such a list does not predict the next visit, so it is logged only for a surface or an experiment."""
         answer = await run_in_threadpool(self._list, listing, make)
-        if listing.query.surface and self._note(listing, answer, predicts=False):
+        if (listing.query.surface or listing.party.arm) and self._note(listing, answer, predicts=False):
             await self.log.written()
-        return answer
+        return _as_shown(answer, listing.party)
 
     def _list(self, listing: _Listing, make: MakeList = recommend) -> Answer:
+        party = listing.party
         query = listing.query
         request = listing.request
         catalogue = listing.scorer.catalogue
         filters, ordering, warnings = steer(catalogue, query, listing.surface, listing.page, self.text_model)
         if listing.among is not None:
             filters = replace(filters, among=listing.among)
-        if (days := listing.surface.rest_days) and listing.party.user_id and query.surface:
-            ordering = replace(
-                ordering, resting=self.database.read(resting, listing.party.user_id, query.surface, days, request)
-            )
+        if (days := listing.surface.rest_days) and party.user_id:
+            rested = self.database.read(resting, party.user_id, query.surface, days, request, party.in_holdout)
+            ordering = replace(ordering, resting=rested)
             if days > self.log.retention_days:
                 warnings.append("The surface's rest_days is cut short by CARA_ANSWER_RETENTION_DAYS.")
         if query.radius_km and not request.position:
@@ -153,7 +156,7 @@ class RecommendationService:
             warnings.append(why_empty(catalogue, request, filters, ordering.offset))
         if query.include:
             self._add_attributes(items)
-        model = listing.party.user.snapshot.version
+        model = party.user.snapshot.version
         answer = {"id": new_answer_id(), "model": model, "source": listing.source, "items": items, "warnings": warnings}
         if listing.among is not None:
             answer["skipped"] = skipped(catalogue, request, filters)
@@ -173,6 +176,26 @@ class RecommendationService:
             return False
         venues = listing.scorer.catalogue.indices(item["venue"] for item in answer["items"])
         model = answer["model"] if listing.source == "model" else None
-        surface = listing.query.surface
-        self.log.add(answer["id"], party.user_id, party.user, model, venues, surface, listing.request.time, predicts)
+        # What followed a request about the past is already known, so it proves nothing.
+        can_be_followed = predicts and not party.user.in_the_past
+        logged = Logged(
+            id=answer["id"],
+            created=now(),
+            user=party.user_id,
+            user_key=party.user.key,
+            known_until=microseconds(max(party.user.state.last_time, -1)) if can_be_followed else None,
+            model=model,
+            venues=venues,
+            surface=listing.query.surface,
+            time=microseconds(listing.request.time),
+            new=sum(not item["visited"] for item in answer["items"]),
+            arm=party.arm,
+        )
+        self.log.add(logged)
         return bool(listing.surface.rest_days)
+
+
+def _as_shown(answer: Answer, party: Party) -> Answer:
+    arm = party.arm
+    answer |= {"experiment": arm and arm.experiment.name, "variant": arm and arm.name}
+    return answer | {"items": []} if party.in_holdout else answer

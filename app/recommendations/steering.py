@@ -7,9 +7,10 @@ import numpy as np
 
 from app.edition import Edition
 from app.errors import InvalidError
+from app.experiments.arms import Arm
 from app.parameters import check_page
 from app.recommendations.queries import ListQuery
-from app.surfaces.schemas import SurfaceDefinition
+from app.surfaces.schemas import NO_SURFACE, SurfaceDefinition
 from app.surfaces.store import unknown_surface
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
@@ -22,7 +23,6 @@ from ml.recommend.select import Filters
 from ml.recommend.warnings import unknown_names
 
 Query = TypeVar("Query", bound=ListQuery)
-NO_SURFACE = SurfaceDefinition()
 
 
 class Steering(NamedTuple):
@@ -31,13 +31,14 @@ class Steering(NamedTuple):
     warnings: list[str]
 
 
-def on_surface(edition: Edition, query: Query) -> tuple[Query, SurfaceDefinition]:
+def on_surface(edition: Edition, query: Query, arm: Arm | None) -> tuple[Query, SurfaceDefinition]:
     """The query with the surface's parameters, where it has a use for them and none of its own."""
     query.position()
-    if query.surface is None:
-        return query, NO_SURFACE
-    if not (surface := edition.surfaces.get(query.surface)):
+    if query.surface is not None and query.surface not in edition.surfaces:
         raise unknown_surface(query.surface, edition.surfaces, "surface")
+    surface = arm.surface if arm else edition.surfaces.get(query.surface or "", NO_SURFACE)
+    if not surface.parameters:
+        return query, surface
     open_to_it = type(query).model_fields.keys() - query.model_fields_set - {"filter"}
     return query.model_copy(
         update={name: value for name, value in surface.defaults.items() if name in open_to_it}

@@ -56,7 +56,7 @@ class States:
 
     async def read(self, user: str, time: float | None, version: str | None = None) -> LoadedUser:
         """Under the active model version, unless another is named."""
-        warm = None if version else await self._warm_reads.submit((user, time))
+        warm = await self._warm_reads.submit((user, time, version))
         return warm or await run_in_threadpool(self._read_alone, user, time, version)
 
     def follow(self, changes: Sequence[Change]) -> None:
@@ -81,13 +81,13 @@ class States:
         if self.cache.drop(erased):
             self._erased_until = asked
 
-    def _read_warm(self, wanted: Sequence[tuple[str, float | None]]) -> list[LoadedUser | None]:
+    def _read_warm(self, wanted: Sequence[tuple[str, float | None, str | None]]) -> list[LoadedUser | None]:
         """One query and one trip to the cache for them all. None where a history must be replayed."""
-        revisions = self.database.read(read_revisions, [user for user, _ in wanted])
-        snapshot = self.live.current(revisions[0])
+        revisions = self.database.read(read_revisions, [user for user, _, _ in wanted])
+        active = self.live.current(revisions[0])
         return [
-            _cached(snapshot, own, entry, time)
-            for own, entry, (_, time) in zip(revisions, self._entries(revisions), wanted, strict=True)
+            _cached(snapshot, own, entry, time) if (snapshot := self.live.at_hand(active, version)) else None
+            for own, entry, (_, time, version) in zip(revisions, self._entries(revisions), wanted, strict=True)
         ]
 
     def _read_alone(self, user: str, time: float | None, version: str | None) -> LoadedUser:

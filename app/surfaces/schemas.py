@@ -11,6 +11,7 @@ from app.parameters import Days, FilterText, Length, ListParameters, Offset, Sto
 from ml.recommend.warnings import suggestion
 
 MOST_BOOSTS = 20
+RestDays = Annotated[float, Field(ge=0, le=365), BeforeValidator(not_boolean)]
 
 
 class SurfaceParameters(ListParameters):
@@ -44,7 +45,7 @@ class SurfaceDefinition(Input):
         examples=[{"mode": "new", "kind": ["food"], "k": 5}],
     )
     boosts: list[Boost] = Field([], max_length=MOST_BOOSTS, description="They change the order, and no `score`.")
-    rest_days: Annotated[float, Field(ge=0, le=365), BeforeValidator(not_boolean)] | None = Field(
+    rest_days: RestDays | None = Field(
         None,
         description="A venue goes behind the others if this surface listed it for the user from 12 hours to this "
         "many days earlier, and they have not been there since.",
@@ -66,6 +67,9 @@ class SurfaceDefinition(Input):
         checked.position(prefix="parameters.")
         check_page(checked.offset, checked.k, "parameters.offset")
         return {name: getattr(checked, name) for name in checked.model_fields_set}
+
+
+NO_SURFACE = SurfaceDefinition()
 
 
 class NewSurface(SurfaceDefinition):

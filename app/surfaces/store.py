@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, delete, func, insert, select
 
 from app.db import editions
-from app.db.tables import surfaces
+from app.db.tables import experiments, surfaces
 from app.errors import ConflictError, NotFoundError
 from app.surfaces.schemas import Surface, SurfaceDefinition
 from ml.recommend.warnings import suggestion
@@ -19,10 +19,10 @@ def by_name(connection: Connection) -> list[Surface]:
     return [Surface(name=row.name, **row.definition) for row in rows]
 
 
-def get(connection: Connection, name: str) -> Surface:
+def get(connection: Connection, name: str, field: str = "name") -> Surface:
     stored = {surface.name: surface for surface in by_name(connection)}
     if name not in stored:
-        raise unknown_surface(name, stored, "name")
+        raise unknown_surface(name, stored, field)
     return stored[name]
 
 
@@ -41,6 +41,9 @@ def put(connection: Connection, name: str, surface: SurfaceDefinition) -> bool:
 def remove(connection: Connection, name: str) -> None:
     edition = editions.next_edition(connection)
     get(connection, name)
+    running = select(experiments.c.name).where(experiments.c.surface == name, experiments.c.stopped.is_(None))
+    if experiment := connection.scalar(running):
+        raise ConflictError(f"the experiment {experiment!r} is running on it: stop that first", "name")
     connection.execute(delete(surfaces).where(surfaces.c.name == name))
     editions.publish(connection, edition)
 

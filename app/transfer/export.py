@@ -12,7 +12,7 @@ from sqlalchemy import Connection, select
 from app.answers.store import unpack
 from app.checkins.store import STORED
 from app.db.dialect import AnyRow, AnySelect
-from app.db.tables import answers, category_kinds, checkins, events, jobs, surfaces, users, venues
+from app.db.tables import answers, category_kinds, checkins, entries, events, experiments, jobs, surfaces, users, venues
 from app.events.store import STORED as EVENTS
 from app.fields import as_datetime
 from app.models import store as model_store
@@ -21,7 +21,7 @@ from app.venues.store import as_record
 from ml.catalogue.derived import categories_of
 from ml.errors import DataError
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "manifest.json"
 
 
@@ -39,7 +39,8 @@ def export(connection: Connection, folder: Path) -> dict[str, Any]:
 
     venue_ids = connection.scalars(select(venues.c.id).order_by(venues.c.key)).all()
     visits = STORED.with_only_columns(
-        *STORED.selected_columns["id", "user", "venue", "time"], *checkins.c["lat", "lon", "utc_offset", "answer"]
+        *STORED.selected_columns["id", "user", "venue", "time"],
+        *checkins.c["lat", "lon", "utc_offset", "answer", "uncounted"],
     )
     tables = {
         "venues": map(
@@ -62,6 +63,13 @@ def export(connection: Connection, folder: Path) -> dict[str, Any]:
         "answers": (
             row | {"user_digest": str(row["user_digest"]), "venues": [venue_ids[key] for key in unpack(row["venues"])]}
             for row in rows(select(answers).order_by(answers.c.id))
+        ),
+        "experiments": (
+            row | {"key": str(row["key"])} for row in rows(select(experiments).order_by(experiments.c.started))
+        ),
+        "entries": (
+            row | {"experiment": str(row["experiment"]), "venues": [venue_ids[key] for key in unpack(row["venues"])]}
+            for row in rows(select(entries).order_by(*entries.primary_key))
         ),
     }
     counts = {}

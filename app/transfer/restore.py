@@ -14,8 +14,10 @@ from app.checkins import store as checkin_store
 from app.db.database import Database
 from app.db.dialect import insert_rows, refresh_statistics
 from app.db.revisions import revisions_of
-from app.db.tables import answers, checkins, jobs, models, new_token, now, users
+from app.db.tables import answers, checkins, entries, experiments, jobs, models, new_token, now, users
 from app.events import store as event_store
+from app.experiments import entries as entry_store
+from app.experiments import store as experiment_store
 from app.fields import BATCH_LIMIT, microseconds
 from app.models import store as model_store
 from app.surfaces import store as surface_store
@@ -71,10 +73,14 @@ def restore(database: Database, folder: Path, manifest: dict[str, Any], progress
         for name, store_all in (("category_kinds", _category_kinds), ("surfaces", surface_store.restore)):
             records = [record for batch in _batches(folder / f"{name}.jsonl") for record in batch]
             stored[name] = database.write(store_all, records)
-    for name, store in stores.items():
+
+    def restore_table(name: str, store: Callable[[Connection, Records], int]) -> None:
         for done, batch in enumerate(_batches(folder / f"{name}.jsonl")):
             progress(done * BATCH_LIMIT / manifest["counts"][name], name)
-            stored[name] += database.write(store, batch)
+            stored[name] = stored.get(name, 0) + database.write(store, batch)
+
+    for name, store in stores.items():
+        restore_table(name, store)
     refusals = []
     for model in manifest["models"]:
         path = folder / model_file(model["version"])
@@ -82,6 +88,10 @@ def restore(database: Database, folder: Path, manifest: dict[str, Any], progress
             stored["models"] += _import_model(database, path, model["version"], model["created"], model["active"])
         except ModelFormatError as error:
             refusals.append(str(error))
+    if manifest["cara_export"] > 2:
+        # Last, because a running experiment needs its model versions.
+        restore_table("experiments", _experiments)
+        restore_table("entries", _entries)
     database.read(refresh_statistics)
     if refusals:
         raise ModelFormatError(f"everything else is stored, but {'; and '.join(refusals)}")
@@ -145,9 +155,11 @@ def _checkins(connection: Connection, records: Records) -> int:
             record["lon"],
             record["utc_offset"],
             record.get("answer"),
+            record.get("uncounted"),
         )
         for record in records
     ]
+    entry_store.reopen(connection, owners, min(row[3] for row in rows))
     return len(insert_rows(connection, checkins, checkin_store.COLUMNS, rows, _new_ids))
 
 
@@ -166,24 +178,27 @@ def _jobs(connection: Connection, records: Records) -> int:
 
 
 def _answers(connection: Connection, records: Records) -> int:
+    converted = (record | {"user_digest": int(record["user_digest"])} for record in _packed(connection, records))
+    rows = [[record.get(name) for name in answer_store.COLUMNS] for record in converted]
+    return len(insert_rows(connection, answers, answer_store.COLUMNS, rows, _new_ids))
+
+
+def _experiments(connection: Connection, records: Records) -> int:
+    return sum(experiment_store.restore(connection, record | {"key": int(record["key"])}) for record in records)
+
+
+def _entries(connection: Connection, records: Records) -> int:
+    """Those of an experiment whose name was taken here are left out with it."""
+    present = set(connection.scalars(select(experiments.c.key)))
+    converted = (record | {"experiment": int(record["experiment"])} for record in _packed(connection, records))
+    columns = tuple(entries.c.keys())
+    rows = [[record[name] for name in columns] for record in converted if record["experiment"] in present]
+    return len(insert_rows(connection, entries, columns, rows, _new_entries))
+
+
+def _packed(connection: Connection, records: Records) -> Records:
     keys = _venue_keys(connection, {venue for record in records for venue in record["venues"]})
-    converted = (
-        record
-        | {
-            "user_digest": int(record["user_digest"]),
-            "venues": answer_store.pack(map(keys.__getitem__, record["venues"])),
-        }
-        for record in records
-    )
-    return len(
-        insert_rows(
-            connection,
-            answers,
-            answer_store.COLUMNS,
-            [[record.get(name) for name in answer_store.COLUMNS] for record in converted],
-            _new_ids,
-        )
-    )
+    return [record | {"venues": answer_store.pack(keys[id_] for id_ in record["venues"])} for record in records]
 
 
 def _model(
@@ -203,3 +218,7 @@ def _venue_keys(connection: Connection, ids: set[str]) -> dict[str, int]:
 
 def _new_ids(statement: Any) -> Any:
     return statement.on_conflict_do_nothing().returning(statement.table.c.id)
+
+
+def _new_entries(statement: Any) -> Any:
+    return statement.on_conflict_do_nothing().returning(entries.c.arm)

@@ -7,10 +7,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from app.fields import as_text
 from ml.data.files.reading import Reading, Rejection
 
 SHOWN = 10
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 class RejectedRows(ExitStack):
@@ -34,11 +34,6 @@ class RejectedRows(ExitStack):
         self._writer.writerow(
             [as_text(rejection.table.name), rejection.row.line, as_text(rejection.reason), as_text(row)]
         )
-
-
-def as_text(cell: str) -> str:
-    """A spreadsheet must not run it as a formula."""
-    return f"'{cell}" if cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
 
 
 def summary(reading: Reading, counts: Counter[str], rejected: RejectedRows, dry_run: bool) -> Iterator[str]:

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, delete, exists, func, insert, select, update
 from app.db.dialect import AnyRow, AnySelect, clock, insert_rows
 from app.db.tables import answers, checkins, erasures, events, new_token, users
 from app.errors import NotFoundError
+from app.experiments import entries
 from app.users.profiles import StoredProfile, merged
 
 COLUMNS = ("key", "id", "digest", "revision")
@@ -67,9 +68,10 @@ def invalidate(connection: Connection, key: int) -> None:
 
 
 def remove(connection: Connection, id_: str) -> int | None:
-    """Erase a user, their check-ins, events and logged answers. Returns their key, if they had one."""
+    """Erase a user, with their check-ins, events, logged answers and entries. Returns their key, if they had one."""
     key: int | None = connection.scalar(delete(users).where(users.c.id == id_).returning(users.c.key))
     connection.execute(delete(answers).where(answers.c.user_digest == digest_of(id_)))
+    entries.remove(connection, id_)
     if key is not None:
         invalidate(connection, key)
     return key
@@ -96,6 +98,7 @@ def merge(connection: Connection, guest_id: str, account_id: str) -> tuple[list[
     connection.execute(
         update(answers).where(answers.c.user_digest == digest_of(guest_id)).values(user_digest=digest_of(account_id))
     )
+    entries.merge(connection, guest_id, account_id)
     remove(connection, guest_id)
     return [guest.key, account.key], summary(connection, account_id)
 

@@ -153,7 +153,7 @@ def test_rankings_and_later_pages_stay_out_of_the_hit_rate(embedded):
     embedded.ask("u", k=1)
     embedded.ask("u", offset=1)
     embedded.ok("POST", "/rank", {"user": "u", "venues": list(ABC)})
-    embedded.check_in("u", "B", MONDAY + DAY)
+    embedded.check_in("u", "B")
     embedded.service.answers.flush()
     [day] = embedded.ok("GET", "/admin/stats")["hit_rates"]
     assert (day["answers"], day["followed"], day["hits"]) == (3, 1, 0)

@@ -124,7 +124,7 @@ def test_a_bad_field_is_named_and_nothing_is_stored(api):
         response = api.request(method, path, content=json.dumps({**body, field: value}), headers=JSON)
         assert (response.status_code, response.json()["error"]["field"]) == (422, field), value
         assert response.json()["error"]["message"].startswith(f"{field}: ")
-    assert api.ok("GET", "/admin/stats") == {"venues": 3, "users": 0, "checkins": 0, "hit_rates": []}
+    assert api.ok("GET", "/admin/stats") == {"venues": 3, "users": 0, "checkins": 0, "hit_rates": [], "surfaces": []}
     assert api.ok("GET", "/admin/jobs")["items"] == []
 
 

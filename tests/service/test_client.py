@@ -35,7 +35,7 @@ class Losing(httpx.BaseTransport):
         self.calls += 1
         if self.calls % 2:
             raise httpx.ReadError("lost")
-        return httpx.Response(response.status_code, content=response.content)
+        return httpx.Response(response.status_code, content=response.content, headers=response.headers)
 
 
 @pytest.fixture
@@ -203,3 +203,13 @@ def test_it_builds_alone_and_needs_only_httpx(tmp_path):
     check = "import cara_client; print(cara_client.__file__, cara_client.Client.__name__)"
     printed = subprocess.check_output([sys.executable, "-c", check], cwd=tmp_path, env={"PYTHONPATH": wheel}, text=True)
     assert printed.split() == [f"{wheel}/cara_client/__init__.py", "Client"]
+
+
+def test_an_experiment_is_run_though_answers_are_lost(embedded):
+    with Client("http://testserver", ADMIN_KEY, transport=Losing(embedded.put_venues())) as cara:
+        assert cara.start_experiment("a/b", [{"name": "live"}], holdout=0.001)["verdict"] == "undecided"
+        variant = cara.recommend("u")["variant"]
+        assert cara.experiment_rows("a/b").splitlines()[1].startswith(f"u,{variant},")
+        assert cara.stop_experiment("a/b", promote="live")["promoted"] == cara.experiments()[0]["promoted"] == "live"
+        cara.delete_experiment("a/b")
+        assert cara.experiments() == []

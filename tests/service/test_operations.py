@@ -7,15 +7,15 @@ import pytest
 import structlog
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import text, update
+from sqlalchemy import text
 
 from app.db.database import Database
-from app.db.tables import answers, metadata
+from app.db.tables import metadata
 from app.keys import Keys
 from app.settings import Settings, load_settings
 from benchmarks.rig.cara import ADMIN_KEY, API_KEY
 from ml.errors import CaraError
-from tests.api import DAY, HOUR, MONDAY
+from tests.api import HOUR
 
 OPEN_TO_ALL = {"/healthz", "/readyz"}
 
@@ -86,31 +86,6 @@ def test_replicas_migrating_together_produce_the_declared_schema(tmp_path, stora
         Database.migrated(settings)
     for database in databases:
         database.close()
-
-
-def test_the_hit_rate_counts_the_next_checkin_by_day_and_version(api):
-    version = api.with_trained_abc().ask("unfollowed")["model"]
-    for user, listed, went in (("regular0", "cafe", "A"), ("regular1", "cafe", "B"), ("newcomer", "bar", "B")):
-        api.ask(user, category=listed)
-        api.check_in_all([(user, went, MONDAY + HOUR), (user, "C", MONDAY + 2 * HOUR)])
-    api.ask("regular2", time=MONDAY - DAY)
-    [row] = api.ok("GET", "/admin/stats")["hit_rates"]
-    assert row | {"day": None} == {
-        "day": None,
-        "model": version,
-        "answers": 5,
-        "followed": 3,
-        "hits": 2,
-        "hit_rate": 2 / 3,
-    }
-
-    api.ok("DELETE", "/users/regular1")
-    assert api.ok("GET", "/admin/stats")["hit_rates"][0]["hit_rate"] == 1
-    api.database.write(
-        lambda connection: connection.execute(update(answers).values(created=answers.c.created - 36 * DAY * 10**6))
-    )
-    api.service.answers.prune()
-    assert api.ok("GET", "/admin/stats", days=100)["hit_rates"] == []
 
 
 def test_metrics_cover_latency_cache_fallback_model_and_jobs(embedded):

@@ -43,6 +43,7 @@ def _as_row(checkin: NewCheckin) -> store.CheckinRow:
         None if checkin.time is None else microseconds(checkin.time),
         checkin.id,
         checkin.answer,
+        checkin.log,
     )
 
 

@@ -36,7 +36,7 @@ def get_surface(name: PathId, service: ServiceDep) -> Surface:
     return service.database.read(store.get, name)
 
 
-@router.delete("/admin/surfaces/{name:path}", status_code=204, responses=documented(NotFoundError))
+@router.delete("/admin/surfaces/{name:path}", status_code=204, responses=documented(NotFoundError, ConflictError))
 def delete_surface(name: PathId, service: ServiceDep) -> None:
     """Requests that name it get a 404 from then on."""
     service.database.write(store.remove, name)

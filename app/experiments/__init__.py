@@ -1,0 +1,1 @@
+"""Randomised experiments on what users are shown."""

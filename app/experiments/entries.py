@@ -1,0 +1,121 @@
+"""Who is in an experiment, and their counts.
+
+A user's counts are stored once their window has closed, so that reading a result only adds them up. Any change to
+their history that could move the counts clears them, and they are counted again.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import BigInteger, ColumnElement, Connection, bindparam, exists, func, select, tuple_, update
+
+from app.db.dialect import among, holds_key, insert_rows, look_up
+from app.db.tables import checkins, entries, events, experiments, now, users
+from app.experiments.schemas import StoredExperiment
+
+DAYS_BEFORE = 28
+BEFORE_US = DAYS_BEFORE * 86_400 * 10**6
+# Few enough that no other write waits long for them.
+COUNTED_AT_ONCE = 1_000
+COUNTS = ("before", "outcome", "listed_before", "listed_outcome")
+_STORED = select(*entries.c["experiment", "user_id", "entered"])
+# The lock makes a deletion wait for this batch, and then erase it too.
+_STILL_THERE = select(experiments.c.key).with_for_update(read=True, key_share=True)
+_UNCOUNTED = entries.c.outcome.is_(None)
+
+
+class Entry(NamedTuple):
+    experiment: int
+    user_id: str
+    arm: int
+    entered: int
+    closes: int
+    venues: str
+
+
+def add(connection: Connection, batch: Sequence[Entry]) -> None:
+    """A user's earliest answer enters them, whichever replica writes first."""
+    earliest = {entry[:2]: entry for entry in sorted(batch, key=lambda entry: -entry.entered)}
+    for key, user, entered in look_up(connection, _STORED, entries.c.user_id, list({user for _, user in earliest})):
+        if (entry := earliest.get((key, user))) and entered <= entry.entered:
+            del earliest[key, user]
+    if earliest:
+        present = set(connection.scalars(_STILL_THERE.where(experiments.c.key.in_({key for key, _ in earliest}))))
+        rows = [entry for entry in sorted(earliest.values()) if entry.experiment in present]
+        insert_rows(connection, entries, Entry._fields, rows, _unless_later)
+
+
+def reopen(connection: Connection, ids: Iterable[str], time: int) -> None:
+    """These users' histories have changed from `time` on.
+
+    It also locks entries that have no counts yet, so that they are not counted without this transaction's rows.
+    """
+    if ids := list(ids):
+        moved = update(entries).where(entries.c.closes >= bindparam("since", type_=BigInteger)).values(outcome=None)
+        connection.execute(moved.where(among(connection, entries.c.user_id)), {"values": ids, "since": time})
+
+
+def has_uncounted(connection: Connection, experiment: StoredExperiment) -> bool:
+    return bool(connection.scalar(select(exists(_due(experiment)))))
+
+
+def count_some(connection: Connection, experiment: StoredExperiment) -> int:
+    """Counts some of the users whose window has closed. Returns how many."""
+    ids = connection.scalars(_due(experiment).limit(COUNTED_AT_ONCE).with_for_update(skip_locked=True)).all()
+    periods = {
+        "before": (entries.c.entered - BEFORE_US, entries.c.entered),
+        "outcome": (entries.c.entered, entries.c.closes),
+    }
+    counts = {name: _count(experiment.goal, *period) for name, period in periods.items()}
+    if experiment.holdout:
+        listed = holds_key(entries.c.venues, checkins.c.venue_key)
+        counts |= {f"listed_{name}": _count("checkin", *period, listed) for name, period in periods.items()}
+    chosen = update(entries).where(entries.c.experiment == experiment.key, among(connection, entries.c.user_id))
+    connection.execute(chosen.values(counts), {"values": ids})
+    return len(ids)
+
+
+def merge(connection: Connection, guest: str, account: str) -> None:
+    """The person stays in the arm that they entered first, since what came after may be that arm's doing."""
+    other = entries.alias()
+    earlier = exists().where(
+        other.c.experiment == entries.c.experiment,
+        other.c.user_id.in_([guest, account]),
+        tuple_(other.c.entered, other.c.user_id) < tuple_(entries.c.entered, entries.c.user_id),
+    )
+    both = entries.c.user_id.in_([guest, account])
+    connection.execute(entries.delete().where(both, earlier))
+    connection.execute(update(entries).where(both).values(user_id=account, outcome=None))
+
+
+def remove(connection: Connection, user: str) -> None:
+    connection.execute(entries.delete().where(entries.c.user_id == user))
+
+
+def _due(experiment: StoredExperiment) -> Any:
+    return select(entries.c.user_id).where(
+        entries.c.experiment == experiment.key, _UNCOUNTED, entries.c.closes <= now()
+    )
+
+
+def _count(goal: str, start: Any, end: Any, *conditions: ColumnElement[bool]) -> Any:
+    """The goal's rows of an entry's user, after `start` and up to `end`."""
+    table = checkins if goal in ("checkin", "first_visit") else events
+    query = select(func.count()).select_from(users.join(table))
+    query = query.where(users.c.id == entries.c.user_id, table.c.time > start, table.c.time <= end, *conditions)
+    if table is events:
+        query = query.where(events.c.type == goal)
+    if goal == "first_visit":
+        earlier = checkins.alias()
+        same = [earlier.c[name] == checkins.c[name] for name in ("user_key", "venue_key")]
+        query = query.where(~exists().where(*same, earlier.c.time < checkins.c.time))
+    return query.correlate(entries).scalar_subquery()
+
+
+def _unless_later(statement: Any) -> Any:
+    replaced = {name: statement.excluded[name] for name in ("arm", "entered", "closes", "venues")}
+    return statement.on_conflict_do_update(
+        index_elements=["experiment", "user_id"],
+        set_=replaced | {"outcome": None},
+        where=statement.excluded.entered < entries.c.entered,
+    )
