@@ -6,6 +6,7 @@ import statistics
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from typing import Any
 
 import typer
@@ -17,10 +18,11 @@ from app.settings import Settings
 from benchmarks.rig.cara import Replica, environment, run_cara
 from benchmarks.rig.load import measure, request
 from benchmarks.rig.servers import Postgres, Redis
-from ml.data.clock import DAY
+from ml.data.clock import DAY, HOUR
 from ml.data.simulation import City, simulate_city
 
 WINDOW_S = 45
+MONDAY_MORNING = datetime(2026, 1, 5, 5, tzinfo=UTC).timestamp()
 DAYS_AHEAD = 3
 MILLION = 1_000_000
 _A_MILLION_ENTRIES = """
@@ -38,7 +40,7 @@ def end_to_end(replicas: list[Replica], ahead: dict[str, list[str]]) -> None:
         "window_hours": WINDOW_S / 3_600,
         "variants": [
             {"name": "new-places", "parameters": {"mode": "new"}},
-            {"name": "usual"},
+            {"name": "varied", "parameters": {"diversity": 1}},
             {"name": "only-habits", "parameters": {"mode": "known"}},
         ],
     }
@@ -51,7 +53,7 @@ def end_to_end(replicas: list[Replica], ahead: dict[str, list[str]]) -> None:
             victim.kill()
             victim.start()
         asked, told = random.sample(replicas, 2)
-        answer = asked.call("GET", "/recommendations", user=user)
+        answer = asked.call("GET", "/recommendations", user=user, time=MONDAY_MORNING + 4 * HOUR)
         arms[user] = answer["variant"]
         assert told.call("GET", "/recommendations", user=user)["variant"] == arms[user]
         visits = [{"user": user, "venue": venue, "time": time.time() + at / 100} for at, venue in enumerate(venues)]
@@ -112,7 +114,7 @@ def large_result(replica: Replica, database: Database, users: list[str], label: 
 
 
 def main(users: int = 1_500, rounds: int = 9) -> None:
-    now = time.time()
+    now = MONDAY_MORNING
     whole = simulate_city(until=now + DAYS_AHEAD * DAY, users=users, days=21)
     city = City(whole.venues, [checkin for checkin in whole.checkins if checkin[2] < now])
     ahead: dict[str, list[str]] = {user: [] for user, _, _ in whole.checkins}

@@ -42,6 +42,6 @@ def _finding(arm: str, compared: Comparison, control: str, goal: str) -> str:
 
 def _outlook(experiment: Experiment, needed: int | None) -> str:
     if needed is None:
-        return "Any difference is too small to show with a thousand times the users."
+        return "If the lifts are as small as they seem, even a thousand times the users would not decide it."
     verb = "would decide it" if experiment.status == "running" else "would have been needed"
     return f"If the lifts are as they seem, about {int(float(f'{needed:.2g}')):,} more users {verb}."

@@ -64,7 +64,7 @@ function variantRow(variant) {
 }
 
 function listedVisits(visits) {
-  const figures = { "Shown the list": mean(visits.shown), "Not shown it": mean(visits.not_shown), Lift: signed(visits.lift), "95% interval": range(visits.interval) };
+  const figures = { "Shown the list": mean(visits.shown), "Not shown it": mean(visits.not_shown), "Adjusted lift": signed(visits.lift), "95% interval": range(visits.interval) };
   return Object.entries(figures).map(([name, figure]) => element("div", {}, element("dt", {}, name), element("dd", {}, figure)));
 }
 
