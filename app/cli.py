@@ -78,13 +78,17 @@ def import_files(
     timezone: terminal.Timezone = None,
     day_first: terminal.DayFirst = None,
     mapping: terminal.Map = None,
+    user: terminal.User = None,
+    columns: terminal.Columns = None,
+    attributes: Annotated[bool, typer.Option(help="Keep a venue file's other columns as attributes.")] = True,
 ) -> None:
     """Load venues and check-ins. Running it again stores nothing twice."""
     from app.transfer.commands import import_paths
 
     # A batch is many small tuples with no cycles. At the default threshold, collecting takes half of the time.
     gc.set_threshold(1_000_000)
-    import_paths(_database(), files, terminal.file_options(encoding, timezone, day_first, mapping), dry_run, rejected)
+    options = terminal.file_options(encoding, timezone, day_first, mapping, user, columns, attributes)
+    import_paths(_database(), files, options, dry_run, rejected)
 
 
 @commands.command()

@@ -45,6 +45,8 @@ def train(
     timezone: terminal.Timezone = None,
     day_first: terminal.DayFirst = None,
     mapping: terminal.Map = None,
+    user: terminal.User = None,
+    columns: terminal.Columns = None,
 ) -> None:
     """Train a servable model on files. Under torchrun, the processes share the work."""
     from ml.data.files.load import load_dataset
@@ -58,7 +60,9 @@ def train(
         raise DataError(f"--model must be {' or '.join(SCORERS)}: the others can only be evaluated")
     settings = TrainingSettings(**Spec.parse(model).candidates(tune=False)[0])
     _require_folders(out)
-    dataset = load_dataset(data, terminal.file_options(encoding, timezone, day_first, mapping), terminal.warn)
+    dataset = load_dataset(
+        data, terminal.file_options(encoding, timezone, day_first, mapping, user, columns), terminal.warn
+    )
     with _process_group(device) as leads, terminal.progress_bar() as progress:
         release = train_release(dataset, name, settings, Run(seed, device, progress) if leads else Run(seed, device))
     if leads:
@@ -150,6 +154,8 @@ def evaluate(
     timezone: terminal.Timezone = None,
     day_first: terminal.DayFirst = None,
     mapping: terminal.Map = None,
+    user: terminal.User = None,
+    columns: terminal.Columns = None,
 ) -> None:
     """Compare models offline. An interrupted run goes on where it stopped when it is run again."""
     from ml.data.files.load import load_dataset
@@ -180,11 +186,11 @@ def evaluate(
             raise DataError(f"{flag} does not apply to the {protocol} protocol: leave it out")
     _require_folders(json_file, html_file)
     # `cara` passes a reader of its database.
-    options = terminal.file_options(encoding, timezone, day_first, mapping)
+    options = terminal.file_options(encoding, timezone, day_first, mapping, user, columns)
     dataset = (
         context.obj()
         if data == ["db"] and context.obj
-        else load_dataset([Path(name) for name in data], options, terminal.warn)
+        else load_dataset([Path(name) for name in data], options, terminal.warn, typer.echo)
     )
     if not len(dataset):
         raise DataError("there are no check-ins: import some first")

@@ -9,8 +9,8 @@ import typer
 from rich import progress as bars
 from rich.console import Console
 
-from ml.data.files.columns import parse_mapping
-from ml.data.files.table import Options
+from ml.data.files.names import parse_mapping
+from ml.data.files.options import Options
 from ml.errors import CaraError
 from ml.settings import Progress
 
@@ -30,14 +30,34 @@ DayFirst = Annotated[
 ]
 Map = Annotated[
     list[str] | None,
-    typer.Option("--map", metavar="FIELD=COLUMN", help="Name a field's column. Repeatable.", rich_help_panel=_FILES),
+    typer.Option(
+        "--map",
+        metavar="FIELD=COLUMN",
+        help="Name a field's column, as in lat=location.latitude. Repeatable.",
+        rich_help_panel=_FILES,
+    ),
+]
+User = Annotated[
+    str | None,
+    typer.Option(metavar="ID", help="Whose a personal export is, which has no user column.", rich_help_panel=_FILES),
+]
+Columns = Annotated[
+    str | None,
+    typer.Option(metavar="A,B,C", help="Name the columns of a file that has no header.", rich_help_panel=_FILES),
 ]
 
 
 def file_options(
-    encoding: str | None, timezone: str | None, day_first: bool | None, mapping: list[str] | None
+    encoding: str | None,
+    timezone: str | None,
+    day_first: bool | None,
+    mapping: list[str] | None,
+    user: str | None,
+    columns: str | None,
+    attributes: bool = True,
 ) -> Options:
-    return Options(encoding, timezone, day_first, parse_mapping(mapping or []))
+    names = [name.strip() for name in columns.split(",")] if columns else ()
+    return Options(encoding, timezone, day_first, parse_mapping(mapping or []), user, names, attributes)
 
 
 def new_commands(summary: str) -> typer.Typer:

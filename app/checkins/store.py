@@ -49,12 +49,7 @@ class Added:
 
 
 def add(connection: Connection, batch: Sequence[CheckinRow], microseconds_apart: int = 0) -> Added:
-    return add_at(connection, batch, venue_store.locate(connection, (row.venue for row in batch)), microseconds_apart)
-
-
-def add_at(
-    connection: Connection, batch: Sequence[CheckinRow], places: venue_store.Locations, microseconds_apart: int = 0
-) -> Added:
+    places = venue_store.locate(connection, (row.venue for row in batch))
     added = Added()
     received = now()
     by_id = _with_ids(connection, [row.id for row in batch if row.id])
@@ -78,9 +73,7 @@ def add_at(
         elif (known.user, known.venue) == (user, venue) and time in (None, known.time):
             added.duplicates[index] = known
         else:
-            added.refused[index] = ConflictError(
-                f"{id_!r} is a check-in with another user, venue or time: use a new id", "id"
-            )
+            added.refused[index] = id_taken(str(id_))
 
     locked = user_store.lock_or_create(connection, {row[0] for row in fresh.values()})
     rows = []
@@ -115,6 +108,10 @@ def add_each(connection: Connection, batch: Sequence[CheckinRow]) -> Added:
         if stored := connection.execute(_SAME_VISIT, same).first():
             added.duplicates[index] = duplicate._replace(id=stored.id, answer=stored.answer)
     return added
+
+
+def id_taken(id_: str) -> ConflictError:
+    return ConflictError(f"{id_!r} is a check-in with another user, venue or time: use a new id", "id")
 
 
 def skip_duplicates(statement: Any) -> Any:

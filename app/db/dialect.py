@@ -1,11 +1,12 @@
 """Everything in which SQLite and Postgres differ."""
 
+import io
 import json
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import psycopg
 from psycopg.types.array import ListBinaryDumper
@@ -27,6 +28,7 @@ from sqlalchemy import (
     cast,
     create_engine,
     event,
+    exc,
     extract,
     func,
     literal,
@@ -35,12 +37,17 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects import postgresql, sqlite
 
+if TYPE_CHECKING:
+    import pyarrow
+
 AnyRow: TypeAlias = Row[*tuple[Any, ...]]
 AnySelect: TypeAlias = Select[*tuple[Any, ...]]
 
 CONNECT_TIMEOUT_S = 2
 POOL_TIMEOUT_S = 10
 LOCK_TIMEOUT_S = 30
+# A writer that finds SQLite busy tries again every 0.1 s. A pause this long lets it in.
+SQLITE_RETRY_S = 0.11
 # Under SQLite's limit of 32,766 parameters a statement.
 LOOKUP_CHUNK = 20_000
 SCHEMA_LOCK = 0x63617261
@@ -166,6 +173,33 @@ def insert_rows(
     else:
         result = connection.execute(statement, [dict(zip(names, row, strict=True)) for row in rows])
     return result.all() if result.returns_rows else []
+
+
+def insert_into(connection: Connection, table: Table) -> Any:
+    return sqlite.insert(table) if is_sqlite(connection) else postgresql.insert(table)
+
+
+def copy_rows(connection: Connection, table: Table, rows: "pyarrow.Table") -> None:
+    """As fast as the database takes them. The columns are those of `rows`."""
+    from pyarrow import csv
+
+    names = ", ".join(f'"{table.c[name].name}"' for name in rows.column_names)
+    if is_sqlite(connection):
+        values = list(zip(*(column.to_pylist() for column in rows.columns), strict=True))
+        connection.exec_driver_sql(
+            f"INSERT INTO {table.name} ({names}) VALUES ({', '.join('?' * rows.num_columns)})", values
+        )
+        return
+    content = io.BytesIO()
+    csv.write_csv(rows, content)
+    statement = f"COPY {table.name} ({names}) FROM STDIN (FORMAT csv, HEADER)"
+    try:
+        cursor: Any = connection.connection.cursor()
+        with cursor, cursor.copy(statement) as copy:
+            copy.write(content.getbuffer())
+    except psycopg.Error as error:
+        # SQLAlchemy has no COPY, and so has not seen the error.
+        raise exc.DBAPIError.instance(statement, None, error, psycopg.Error) from None
 
 
 def skip_conflicts(statement: Any) -> Any:

@@ -10,6 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app.errors import ApiError, InvalidError, TooLargeError, UnavailableError
 from app.http.access import check_key, header, role_needed
 from app.keys import Keys
+from ml.data.nesting import nests_deeper, steps
 from ml.data.values import CONTROL
 
 BODY_LIMIT = 64 * 2**10
@@ -22,7 +23,6 @@ QUERY_LIMIT = 60 * 2**10
 NESTING_LIMIT = 16
 # Parsed, a tiny value takes many times its bytes. A full batch of venues with 30 attributes each fits.
 VALUE_LIMIT = 500_000
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
 
 
 class Admission:
@@ -79,16 +79,9 @@ async def _read(scope: Scope, receive: Receive, limit: int) -> bytes:
 
 
 def _check_structure(body: bytes) -> None:
-    marks = body.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
-    if len(marks) <= BODY_LIMIT and marks.count(b"[") + marks.count(b"{") <= NESTING_LIMIT:
-        return
-    codes = np.frombuffer(marks, np.uint8)
-    codes = codes[~np.logical_xor.accumulate(codes == ord('"'))]
-    opens = (codes == ord("[")) | (codes == ord("{"))
-    closes = (codes == ord("]")) | (codes == ord("}"))
-    if np.cumsum((opens.view(np.int8) - closes.view(np.int8))[: 4 * VALUE_LIMIT]).max(initial=0) > NESTING_LIMIT:
+    if nests_deeper(body, NESTING_LIMIT):
         raise InvalidError(f"must not nest deeper than {NESTING_LIMIT} levels", "body")
-    if np.count_nonzero(opens | (codes == ord(","))) > VALUE_LIMIT:
+    if len(body) > VALUE_LIMIT and np.count_nonzero(steps(body) >= 0) > VALUE_LIMIT:
         raise TooLargeError(f"must hold at most {VALUE_LIMIT:,} values: send smaller batches", "body")
 
 

@@ -8,9 +8,9 @@ import typer
 from app.db.database import Database
 from app.transfer import export, restore
 from app.transfer.importer import Importer
-from app.transfer.summary import RejectedRows, summary
+from app.transfer.summary import summary, write_rejected
+from ml.data.files.options import Options
 from ml.data.files.reading import Reading
-from ml.data.files.table import Options
 from ml.terminal import progress_bar
 
 
@@ -20,28 +20,38 @@ def import_paths(
     exports = [folder for path in paths if (folder := restore.export_folder(path))]
     rest = [path for path in paths if path not in exports and path.parent not in exports]
     model_files = [path for path in rest if path.suffix == ".safetensors"]
-    # Every header is checked before anything is stored.
-    reading = Reading.of([path for path in rest if path not in model_files], options)
-
-    for folder in exports:
-        manifest = restore.verified_manifest(folder)
-        typer.echo(f"{folder}: an export of {_listed(manifest['counts'])}.")
-        if not dry_run:
-            with progress_bar() as progress:
-                stored = restore.restore(database, folder, manifest, progress)
-            typer.echo(f"Stored {_listed(stored)}; the rest were duplicates.")
-    if reading.tables:
-        with RejectedRows(rejected_file) as rejected, progress_bar() as progress:
-            reading.on_rejection = rejected.add
-            importer = Importer(database, reading, dry_run, progress)
-            importer.run()
-        typer.echo("\n".join(summary(reading, importer.counts, rejected, dry_run)))
-        reading.require_usable_rows()
+    # Every file is checked before anything is stored.
+    with progress_bar() as progress:
+        reading = Reading([path for path in rest if path not in model_files], options, progress=progress)
+    with reading:
+        for folder in exports:
+            _import_export(database, folder, dry_run)
+        if reading.tables:
+            _import_tables(database, reading, dry_run, rejected_file)
     for path in () if dry_run else model_files:
         typer.echo(
             f"{path}: stored as model version {restore.import_model(database, path)}, "
             "and activated unless another is active."
         )
+
+
+def _import_export(database: Database, folder: Path, dry_run: bool) -> None:
+    manifest = restore.verified_manifest(folder)
+    typer.echo(f"{folder}: an export of {_listed(manifest['counts'])}.")
+    if not dry_run:
+        with progress_bar() as progress:
+            stored = restore.restore(database, folder, manifest, progress)
+        typer.echo(f"Stored {_listed(stored)}; the rest were duplicates.")
+
+
+def _import_tables(database: Database, reading: Reading, dry_run: bool, rejected_file: Path) -> None:
+    with progress_bar() as progress:
+        importer = Importer(database, reading, dry_run, progress)
+        importer.run()
+    if reading.count("rejections"):
+        write_rejected(reading, rejected_file)
+    typer.echo("\n".join(summary(reading, importer.counts, rejected_file, dry_run)))
+    reading.require_usable_rows()
 
 
 def export_to(database: Database, folder: Path) -> None:

@@ -1,37 +1,34 @@
 """Files into the database, a transaction a batch, so that a broken-off run is completed by running it again."""
 
+import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import ValidationError
+import numpy as np
+import pyarrow
 from sqlalchemy import Connection
 
-from app.checkins import store as checkin_store
+from app.checkins import bulk
+from app.checkins.store import id_taken
 from app.db import dialect, editions
 from app.db.database import Database
-from app.errors import invalid
-from app.fields import microseconds
 from app.venues import categories, edits
 from app.venues import store as venue_store
 from app.venues.edits import VenueRecord
-from app.venues.schemas import NewVenue
 from ml.catalogue.derived import with_derived
+from ml.data.attributes import MOST_KEYS
+from ml.data.files.columns import Columns
 from ml.data.files.reading import Reading
-from ml.data.files.records import Checkin
-from ml.data.files.table import InputTable, Row
 from ml.data.venue_fields import VENUE_FIELDS
 from ml.settings import Progress
 
-# More would be faster, but a batch keeps its users locked against live check-ins, for about a second.
+# More would be faster, but a batch keeps its users locked against live check-ins, for about half a second.
 BATCH_ROWS = 25_000
-Item = TypeVar("Item")
-CheckedVenues = Sequence[tuple[VenueRecord, InputTable]]
-_DROPPABLE = {field.name for field in VENUE_FIELDS if field.droppable}
+FileVenues = Sequence[tuple[Columns, dict[str, Any]]]
+_DEFAULTS = {field.name: field.default for field in VENUE_FIELDS}
 _DECIDE_PRIVACY = ("private", "kind", "category", "categories")
-Origin = tuple[InputTable, Row]
 
 
 class Importer:
@@ -45,119 +42,109 @@ class Importer:
         self.counts: Counter[str] = Counter()
         # The zones of venues that a dry run would have stored.
         self._unwritten: dict[str, str] = {}
+        self._places: venue_store.Locations = {}
 
     def run(self) -> None:
-        for venues in _batches(self.reading.venues()):
-            self._report(venues[-1][0], "venues")
+        for venues in self.reading.venues():
+            self.progress(self.counts["venues"] / self.reading.count("chosen"), "storing venues")
             self._store_venues(venues)
-        # One batch is parsed while the database takes the one before.
+        # One batch is prepared while the database takes the one before.
         with ThreadPoolExecutor(1) as writer:
-            writing: tuple[list[Origin], Future[checkin_store.Added]] | None = None
-            for checkins in _batches(self.reading.checkins()):
-                self._report(checkins[-1][0], "check-ins")
-                places = self.database.read(venue_store.locate, [checkin.venue for _, _, checkin in checkins])
-                origins, rows = self._resolve(checkins, places)
-                if writing:
-                    self._tally(writing[0], writing[1].result())
-                if self.dry_run:
-                    self.counts["usable"] += len(rows)
-                else:
-                    writing = origins, writer.submit(self.database.write, checkin_store.add_at, rows, places)
-            if writing:
-                self._tally(writing[0], writing[1].result())
-        if self.counts["stored"] > BATCH_ROWS:
+            writing: Future[tuple[int, dict[int, str]]] | None = None
+            for batch in self.reading.checkins(BATCH_ROWS, self._zones_of, _unknown_venue, by_user=True):
+                self.progress(self.counts["usable"] / self.reading.count("checkins"), "storing check-ins")
+                self.counts["usable"] += len(batch)
+                self._await(writing)
+                writing = None if self.dry_run else writer.submit(self._store_checkins, batch, self._places)
+            self._await(writing)
+        if self.counts["stored"] + self.counts["new venues"] > BATCH_ROWS:
             self.database.read(dialect.refresh_statistics)
 
-    def _report(self, table: InputTable, what: str) -> None:
-        self.progress(table.source.share_read(), f"{what} from {table.name}")
-
-    def _store_venues(self, batch: Sequence[tuple[InputTable, Row, dict[str, Any]]]) -> None:
-        checked = []
-        for table, row, fields in batch:
-            try:
-                checked.append((self._checked(fields), table))
-            except ValidationError as error:
-                self.reading.reject(table, row, str(invalid(error.errors()[0])))
-        self.counts["venues"] += len(checked)
+    def _store_venues(self, batch: FileVenues) -> None:
+        self.counts["venues"] += len(batch)
+        self.counts.update(f"dropped {name}" for _, venue in batch for name in sorted(venue.pop("dropped")))
         if self.dry_run:
-            merged = self.database.read(_overlaid, checked)
+            merged = self.database.read(_overlaid, batch)
             corrections = self.database.read(categories.corrections)
             venues: Sequence[VenueRecord] = [with_derived(edits.completed(venue), corrections) for venue in merged]
             self._unwritten |= {venue["id"]: venue["timezone"] for venue in venues}
         else:
-            venues, new = self.database.write(_overlay_venues, checked)
+            venues, new = self.database.write(_overlay_venues, batch)
             self.counts["new venues"] += new
+            self._give_way()
         self.counts["private"] += sum(venue["private"] for venue in venues)
+        self.counts["inactive"] += sum(not venue["active"] for venue in venues)
         uncategorised = {venue["id"] for venue in venues if not venue["categories"] and venue["kind"] == "other"}
-        with_own_column = {venue["id"] for venue, table in checked if "private" in table.columns.index}
+        with_own_column = {venue["id"] for columns, venue in batch if "private" in columns.fields}
         self.counts["uncategorised"] += len(uncategorised - with_own_column)
 
-    def _checked(self, fields: dict[str, Any]) -> VenueRecord:
-        given = {name: value for name, value in fields.items() if value is not None}
-        try:
-            return dict(NewVenue.model_validate(given))
-        except ValidationError as error:
-            faulty = {str(fault["loc"][0]) for fault in error.errors()} & _DROPPABLE
-        venue = NewVenue.model_validate({name: value for name, value in given.items() if name not in faulty})
-        self.counts.update(f"dropped {name}" for name in sorted(faulty))
-        return dict(venue)
+    def _zones_of(self, ids: list[str]) -> dict[str, str]:
+        self._places = self.database.read(venue_store.locate, ids)
+        stored = {id_: zone for id_, (*_, zone) in self._places.items()}
+        return stored | {id_: self._unwritten[id_] for id_ in ids if id_ in self._unwritten}
 
-    def _resolve(
-        self, batch: Sequence[tuple[InputTable, Row, Checkin]], places: venue_store.Locations
-    ) -> tuple[list[Origin], list[checkin_store.CheckinRow]]:
-        zones = {id_: zone for id_, (_, _, _, zone) in places.items()}
-        origins = []
-        rows = []
-        for table, row, checkin in batch:
-            zone = self._unwritten.get(checkin.venue) or zones.get(checkin.venue)
+    def _store_checkins(self, batch: pyarrow.Table, places: venue_store.Locations) -> tuple[int, dict[int, str]]:
+        """How many were new, and the ids that other check-ins have, by row."""
+        taken: dict[int, str] = {}
+        while len(batch):
             try:
-                if not zone:
-                    raise ValueError(venue_store.unknown_venue(checkin.venue, "venue"))
-                rows.append(
-                    checkin_store.CheckinRow(
-                        checkin.user, checkin.venue, microseconds(checkin.seconds(zone)), checkin.id
-                    )
-                )
-                origins.append((table, row))
-            except ValueError as error:
-                self.reading.reject(table, row, str(error))
-        return origins, rows
+                stored = self.database.write(bulk.add_many, batch, places)
+            except bulk.IdsTakenError as error:
+                taken |= error.ids
+                batch = batch.filter(~np.isin(batch["row"].to_numpy(), list(taken)))
+            else:
+                self._give_way()
+                return stored, taken
+        return 0, taken
 
-    def _tally(self, origins: Sequence[Origin], added: checkin_store.Added) -> None:
-        self.counts.update(stored=len(added.stored), duplicates=len(added.duplicates))
-        for index, error in added.refused.items():
-            self.reading.reject(*origins[index], str(error))
+    def _await(self, writing: Future[tuple[int, dict[int, str]]] | None) -> None:
+        if writing:
+            stored, taken = writing.result()
+            self.counts.update(stored=stored, usable=-len(taken))
+            self.reading.reject({row: str(id_taken(id_)) for row, id_ in taken.items()})
+
+    def _give_way(self) -> None:
+        if dialect.is_sqlite(self.database.engine) and self.counts["venues"] + self.counts["usable"] >= BATCH_ROWS / 5:
+            time.sleep(dialect.SQLITE_RETRY_S)
 
 
-def _overlay_venues(connection: Connection, batch: CheckedVenues) -> tuple[Sequence[VenueRecord], int]:
+def _unknown_venue(id_: str) -> str:
+    return str(venue_store.unknown_venue(id_, "venue"))
+
+
+def _overlay_venues(connection: Connection, batch: FileVenues) -> tuple[Sequence[VenueRecord], int]:
     editions.next_edition(connection)
     return venue_store.put(connection, _overlaid(connection, batch))
 
 
-def _overlaid(connection: Connection, batch: CheckedVenues) -> list[VenueRecord]:
+def _overlaid(connection: Connection, batch: FileVenues) -> list[VenueRecord]:
     """A venue file changes only the fields that it has columns for. A check-in row never changes a stored venue."""
-    stored = venue_store.find(connection, [venue["id"] for venue, _ in batch])
+    stored = venue_store.find(connection, [venue["id"] for _, venue in batch])
     corrections = categories.corrections(connection)
-    venues = []
-    for venue, table in batch:
-        if (before := stored.get(venue["id"])) is None:
-            venues.append(venue)
-        elif table.columns.holds_checkins:
+    venues: list[VenueRecord] = []
+    for columns, given in batch:
+        changes = {name: _DEFAULTS[name] if value is None else value for name, value in given.items()}
+        if (before := stored.get(given["id"])) is None:
+            venues.append(_DEFAULTS | changes)
+        elif columns.holds_checkins:
             venues.append(before)
         else:
-            changes = {name: venue[name] for name in table.columns.index}
             # An empty cell never makes a private venue public.
             for name in _DECIDE_PRIVACY if with_derived(before, corrections)["private"] else ["private"]:
                 if changes.get(name) in (None, "", []):
                     changes.pop(name, None)
-            if (before["lat"], before["lon"]) != (venue["lat"], venue["lon"]):
+            if (before["lat"], before["lon"]) != (given["lat"], given["lon"]):
                 changes.setdefault("timezone", None)
-            # A file's attributes replace the stored ones, so that a key that it has lost goes too.
-            venues.append(edits.patched({**before, "attributes": None} if "attributes" in changes else before, changes))
+            if "attributes" in changes:
+                changes["attributes"] = _with_unmentioned(changes["attributes"], before["attributes"] or {}, columns)
+                before = {**before, "attributes": None}
+            venues.append(edits.patched(before, changes))
     return venues
 
 
-def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, BATCH_ROWS)):
-        yield batch
+def _with_unmentioned(given: dict[str, Any], stored: dict[str, Any], columns: Columns) -> dict[str, Any]:
+    """An attribute that the file has no column for was set in another way, and stays."""
+    if "attributes" in columns.fields:
+        return given
+    kept = [key for key in stored if key not in given and key.partition(".")[0] not in columns.table.roots]
+    return given | {key: stored[key] for key in kept[: MOST_KEYS - len(given)]}

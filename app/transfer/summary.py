@@ -1,69 +1,89 @@
 """What an import tells its user: counts on the terminal, and the rejected rows in a file."""
 
 import csv
+import textwrap
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from app.fields import as_text
+from ml.data.files.attributes import AttributeReader
+from ml.data.files.columns import Columns
+from ml.data.files.options import Options
 from ml.data.files.reading import Reading, Rejection
+from ml.data.files.staging import NO_HOURS, Tally
 
 SHOWN = 10
+SHOWN_COLUMNS = 25
 
 
-class RejectedRows(ExitStack):
-    """The file is made with the first rejection."""
-
-    def __init__(self, path: Path) -> None:
-        super().__init__()
-        self.path = path
-        self.first: list[Rejection] = []
-        self._writer: Any = None
-
-    def add(self, rejection: Rejection) -> None:
-        if self._writer is None:
-            self._writer = csv.writer(
-                self.enter_context(self.path.open("w", encoding="utf-8-sig", errors="replace", newline=""))
-            )
-            self._writer.writerow(["file", "line", "reason", "row"])
-        if len(self.first) < SHOWN:
-            self.first.append(rejection)
-        row = ", ".join("" if cell is None else str(cell) for cell in rejection.row.cells)
-        self._writer.writerow(
-            [as_text(rejection.table.name), rejection.row.line, as_text(rejection.reason), as_text(row)]
-        )
+def write_rejected(reading: Reading, path: Path) -> None:
+    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["file", "line", "reason", "row"])
+        for table, line, reason, row in _rejections(reading):
+            writer.writerow([as_text(table), line, as_text(reason), as_text(row)])
 
 
-def summary(reading: Reading, counts: Counter[str], rejected: RejectedRows, dry_run: bool) -> Iterator[str]:
-    for table in reading.tables:
-        kind = "check-ins" if table.columns.holds_checkins else "venues"
-        unused = table.columns.unused
-        yield f"{table.name}: {reading.rows[table.name]:,} rows of {kind} ({table.format})"
-        if unused:
-            yield f"  Columns not used: {', '.join(map(repr, unused))}"
-    if reading.moved:
-        yield f"Venues with several coordinates: {len(reading.moved):,}. Each keeps those of its first usable row."
-    total = sum(reading.rejected.values())
+def summary(reading: Reading, counts: Counter[str], rejected_file: Path, dry_run: bool) -> Iterator[str]:
+    for columns, tally in zip(reading.tables, reading.tallies, strict=True):
+        yield from _about_table(columns, tally, reading.options)
+    yield from (f"{name}: passed over, having no columns of venues or check-ins" for name in reading.passed_over)
+    if moved := reading.moved_venues():
+        yield f"Venues with several coordinates: {moved:,}. Each keeps those of its first usable row."
+    total = reading.count("rejections")
     if dry_run:
         yield (
             f"Dry run, nothing stored: {counts['venues']:,} venues and {counts['usable']:,} "
             f"check-ins are usable, duplicates included; {total:,} rejected."
         )
     else:
+        duplicates = counts["usable"] - counts["stored"]
         yield f"Venues: {counts['venues']:,} read, {counts['new venues']:,} new."
-        yield f"Check-ins: {counts['stored']:,} stored, {counts['duplicates']:,} duplicates. Rows: {total:,} rejected."
+        yield f"Check-ins: {counts['stored']:,} stored, {duplicates:,} duplicates. Rows: {total:,} rejected."
     yield from _about_venues(counts)
-    yield from (f"  {rejection}" for rejection in rejected.first)
+    yield from (f"  {rejection}" for rejection in islice(_rejections(reading), SHOWN))
     if total:
-        yield f"Every rejected row is in {rejected.path}, with its line and reason."
+        yield f"Every rejected row is in {rejected_file}, with its line and reason."
+
+
+def _rejections(reading: Reading) -> Iterator[Rejection]:
+    return (rejection for columns in reading.tables for rejection in reading.rejections(columns))
+
+
+def _about_table(columns: Columns, tally: Tally, options: Options) -> Iterator[str]:
+    format_ = ", ".join(filter(None, [columns.layout.name, columns.table.format]))
+    holding = "check-ins" if columns.holds_checkins else "venues"
+    yield f"{columns.table.name}: {tally.rows:,} rows of {holding} ({format_})"
+    taken = {field: " + ".join(repr(column.name) for column in each) for field, each in columns.fields.items()}
+    if columns.holds_checkins:
+        taken.setdefault("user", "--user")
+    taken.setdefault(columns.venue_id, "name and place")
+    yield _wrapped("Read as: " + ", ".join(f"{field} from {source}" for field, source in taken.items()))
+    attributes = AttributeReader(columns).columns if options.attributes and not columns.holds_checkins else []
+    chosen = set(attributes)
+    unused = [column for column in columns.unused if column not in chosen]
+    for label, listed in (("Attributes", attributes), ("Columns not used", unused)):
+        if listed:
+            more = f" and {len(listed) - SHOWN_COLUMNS:,} more" if len(listed) > SHOWN_COLUMNS else ""
+            yield _wrapped(f"{label}: {', '.join(repr(column.name[:60]) for column in listed[:SHOWN_COLUMNS])}{more}")
+    if tally.passed_over:
+        yield f"  Passed over, since they name no venue: {tally.passed_over:,} rows"
+    if tally.lacks_hours:
+        yield f"  Warning: {NO_HOURS}"
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, 118, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False)
 
 
 def _about_venues(counts: Counter[str]) -> Iterator[str]:
     if not counts["venues"]:
         return
     yield f"Private venues: {counts['private']:,}. Each is recommended only to users who have checked in there."
+    if counts["inactive"]:
+        yield f"Closed or inactive venues: {counts['inactive']:,}. They are never recommended."
     if counts["uncategorised"] * 2 > counts["venues"]:
         yield (
             f"Warning: {counts['uncategorised']:,} of {counts['venues']:,} venues have no categories to tell homes by, "
@@ -71,4 +91,5 @@ def _about_venues(counts: Counter[str]) -> Iterator[str]:
         )
     for name, count in counts.items():
         if name.startswith("dropped "):
-            yield f"Warning: {count:,} venues were kept without their {name.split()[1]}, which could not be used."
+            what = name.split()[1].replace("attributes", "attributes, or some of them")
+            yield f"Warning: {count:,} venues were kept without their {what}, which could not be used."

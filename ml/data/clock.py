@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
+from importlib import resources
 from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
@@ -31,6 +32,16 @@ def zone_at(lat: float, lon: float) -> str:
 def zone_names() -> dict[str, str]:
     """IANA zone names by their lower-case spelling."""
     return {name.lower(): name for name in available_timezones() - {"localtime"}}
+
+
+@cache
+def country_of(zone: str) -> str | None:
+    """Its ISO code. A zone such as UTC has none."""
+    rows = (
+        line.split("\t")
+        for line in resources.files("tzdata.zoneinfo").joinpath("zone.tab").read_text("utf-8").splitlines()
+    )
+    return next((row[0] for row in rows if row[2:3] == [zone]), None)
 
 
 def utc_offset(zone: str, time: float) -> int:

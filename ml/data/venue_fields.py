@@ -33,8 +33,6 @@ class VenueField:
     headers: tuple[str, ...] = ()
     # The names under which a check-in's row can describe its venue.
     checkin_headers: tuple[str, ...] = ()
-    # Whether a file's cell that does not fit is dropped, rather than its row.
-    droppable: bool = False
 
 
 def _labels(texts: list[str]) -> list[str]:
@@ -62,7 +60,7 @@ VENUE_FIELDS = (
         required=True,
         filled=True,
         limits={"ge": -180, "le": 180},
-        checkin_headers=("lon", "lng", "long", "longitude", "venuelon", "venuelongitude"),
+        checkin_headers=("lon", "lng", "long", "longitude", "venuelon", "venuelng", "venuelongitude"),
     ),
     VenueField(
         "name",
@@ -120,9 +118,8 @@ VENUE_FIELDS = (
         derived=True,
         limits={"max_length": 20},
         check=_labels,
-        droppable=True,
     ),
-    VenueField("kind", Kind, "drink", "By default, it follows from the categories.", derived=True, droppable=True),
+    VenueField("kind", Kind, "drink", "By default, it follows from the categories.", derived=True),
     VenueField(
         "private",
         bool,
@@ -130,7 +127,6 @@ VENUE_FIELDS = (
         "A private venue reaches only users who have checked in there. By default, true for a home.",
         derived=True,
         headers=("isprivate",),
-        droppable=True,
     ),
     VenueField(
         "attributes",
@@ -139,7 +135,6 @@ VENUE_FIELDS = (
         "Up to 200 keys. A value is a text, a number, a boolean or a list of texts.",
         derived=True,
         check=check_attributes,
-        droppable=True,
     ),
     VenueField(
         "description",
@@ -148,7 +143,6 @@ VENUE_FIELDS = (
         "Searched by `q`.",
         limits={"max_length": 2_000},
         check=many_lines,
-        droppable=True,
     ),
 )
 # As a venue is stored, exported and held in memory.

@@ -8,7 +8,7 @@ import psycopg
 import pytest
 
 from app.transfer.commands import import_paths
-from ml.data.files.table import Options
+from ml.data.files.options import Options
 
 FIXTURES = sorted(Path(__file__).parent.glob("format-*"))
 pytestmark = pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)

@@ -10,9 +10,9 @@ import pyarrow
 import pytest
 from pyarrow import parquet
 
-from ml.data.files.columns import parse_mapping
 from ml.data.files.load import load_dataset
-from ml.data.files.table import Options
+from ml.data.files.names import parse_mapping
+from ml.data.files.options import Options
 from ml.errors import DataError
 
 VENUES = [

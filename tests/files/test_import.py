@@ -4,8 +4,7 @@ import re
 
 import pytest
 
-from app.transfer.commands import export_to, import_paths
-from ml.data.files.table import Options
+from app.transfer.commands import export_to
 from ml.errors import DataError
 from tests.api import DAY, HOUR, MONDAY, city_model
 
@@ -25,24 +24,6 @@ club,40.75,-73.99,Bar,Culture,yes,,
 odd,40.75,-73.99,[closed] Park,castle,,{price},
 """
 HOSTILE = ["=SUM(A1)", "<img src=x onerror=alert(1)>", ' two  spaces, "quotes" ']
-
-
-@pytest.fixture
-def run_import(tmp_path, capsys):
-    def run(api, *paths, dry_run=False, **contents):
-        for name, content in contents.items():
-            (tmp_path / name).write_text(content)
-        capsys.readouterr()
-        import_paths(
-            api.database,
-            [*paths, *(tmp_path / name for name in contents)],
-            Options(),
-            dry_run,
-            tmp_path / "rejected.csv",
-        )
-        return capsys.readouterr().out
-
-    return run
 
 
 def rejected(tmp_path):
@@ -179,3 +160,29 @@ def test_a_restored_export_keeps_details_corrections_surfaces_and_rest(start, st
     assert target.ask("u", **query)["items"] == source.ask("u", **query)["items"]
     assert target.top("u", **query) == ["cafe", "A", "odd", "C", "flat"]
     assert target.ok("PATCH", "/venues/flat", {"category": "Cafe"})["private"] is False
+
+
+def test_a_taken_id_is_rejected_alone_and_creates_no_user(api, run_import, tmp_path):
+    api.put_venues().check_in("u", "A", MONDAY, id="stored")
+    rows = [
+        ("stored", "u", MONDAY),
+        ("stored", "other", MONDAY),
+        ("new", "z", MONDAY),
+        ("new", "a", MONDAY),
+        ("", "u", MONDAY),
+    ]
+    printed = run_import(
+        api, visits="id,user,time,venue\n" + "".join(f"{id_},{user},{time},A\n" for id_, user, time in rows)
+    )
+    assert "1 stored, 2 duplicates. Rows: 2 rejected" in printed
+    assert [(row["line"], "another user" in row["reason"]) for row in rejected(tmp_path)] == [("3", True), ("5", True)]
+    assert [user["id"] for user in api.ok("GET", "/users")["items"]] == ["u", "z"]
+
+
+def test_a_second_import_keeps_the_attributes_that_it_has_no_column_for(embedded, run_import):
+    printed = run_import(embedded, venues="place_id;lat;lng;price;wifi\nA;1;2;2,5;TRUE\n")
+    assert "Read as: id from 'place_id', lat from 'lat', lon from 'lng'\n  Attributes: 'price', 'wifi'" in printed
+    embedded.ok("PATCH", "/venues/A", {"attributes": {"partner": True}})
+    assert embedded.ok("GET", "/venues/A")["attributes"] == {"price": 2.5, "wifi": True, "partner": True}
+    run_import(embedded, venues="id,lat,lon,price,wifi\nA,1,2,3,\n")
+    assert embedded.ok("GET", "/venues/A")["attributes"] == {"price": 3, "partner": True}

@@ -16,7 +16,7 @@ from app.models import live
 from app.models import store as model_store
 from app.state.entry import decode
 from app.transfer.commands import export_to, import_paths
-from ml.data.files.table import Options
+from ml.data.files.options import Options
 from ml.errors import ModelFormatError
 from ml.models.plus.model import CaraPlus
 from ml.models.registry import MODELS

@@ -1,129 +1,128 @@
 """CSV and its kin, with a header or in one of the research layouts that have none."""
 
-import csv
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from itertools import islice
-from typing import Literal, NamedTuple
 
-from ml.data.files.columns import Columns, match
+from ml.data.files.layouts import HEADERLESS
+from ml.data.files.names import TITLE_ROWS, find_header
+from ml.data.files.options import Options
 from ml.data.files.sources import Source
-from ml.data.files.table import TITLE_ROWS, InputTable, Options, Row, find_header
-from ml.data.files.text import guess_encoding, lines
+from ml.data.files.table import Table
+from ml.data.files.text import LINE_LIMIT, lines
+from ml.data.files.workspace import Workspace
+from ml.errors import DataError
 
 SEPARATORS = ",;\t|"
-
-
-class Layout(NamedTuple):
-    name: str
-    # Tab-separated fields, each with the shape of its cell. An empty name is not read.
-    fields: tuple[tuple[str, bytes], ...]
-    encoding: str = "utf-8"
-
-
-_TEXT = rb"[^\t\n]*"
-_DEGREES = rb"-?\d+(\.\d+)?"
-_OFFSET = rb"-?\d+"
-_ISO = rb"\d{4}-\d\d-\d\dT[\d:]+Z"
-_TWITTER = rb"\w{3} \w{3} \d\d [\d:]+ [+-]\d{4} \d{4}"
-_PLACE = ("lat", _DEGREES), ("lon", _DEGREES)
-LAYOUTS = (
-    Layout("SNAP", (("user", _TEXT), ("time", _ISO), *_PLACE, ("venue", _TEXT))),
-    Layout(
-        "TSMC2014",
-        (
-            ("user", _TEXT),
-            ("venue", _TEXT),
-            ("", _TEXT),
-            ("category", _TEXT),
-            *_PLACE,
-            ("", _OFFSET),
-            ("time", _TWITTER),
-        ),
-        "latin-1",
-    ),
-    Layout("TIST2015 check-ins", (("user", _TEXT), ("venue", _TEXT), ("time", _TWITTER), ("", _OFFSET))),
-    Layout("TIST2015 venues", (("id", _TEXT), *_PLACE, ("category", _TEXT), ("", rb"[A-Z]{2}"))),
-)
-
-
-def read_delimited(source: Source, head: bytes, options: Options) -> InputTable:
-    encoding = options.encoding or guess_encoding(head)
-    # Only the column names matter here, and a research layout has an encoding of its own.
-    first_lines = head.decode(encoding, "replace").removeprefix("\ufeff").splitlines()[:TITLE_ROWS]
-    splits = {
-        separator: [
-            [cell.strip() for cell in next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])]
-            for line in first_lines
-        ]
-        for separator in SEPARATORS
-    }
-    headers = {separator: find_header(rows, options) for separator, rows in splits.items()}
-    separator = max(SEPARATORS, key=lambda separator: (headers[separator][0], sum(map(len, splits[separator]))))
-    names, at = headers[separator]
-
-    if names < 3 and (layout := _research_layout(head)):
-        header = [name for name, _ in layout.fields]
-        columns = Columns(header, {name: index for index, name in enumerate(header) if name})
-        encoding = options.encoding or layout.encoding
-        return InputTable(
-            source,
-            source.name,
-            layout.name,
-            columns,
-            lambda: _rows(source, encoding, "\t", 0, len(header), quoted=False),
+# Spreadsheets pad rows with empty cells.
+SPARE_CELLS = 200
+# DuckDB does not tell a row's line, so each line gets this mark and its number as a first cell.
+MARK = "\x1e"
+_LOAD = r"""
+INSERT INTO rows
+SELECT line, CASE
+        WHEN regexp_matches(array_to_string(cells[$width + 1:], ''), '\S')
+        THEN format('has {} cells, not {}: quote the values that hold a {}', len(cells), $width, $shown_separator)
+        WHEN line = $unended AND len(cells) < $width THEN format('is cut off after {} of {} cells', len(cells), $width)
+    END, to_json(cells)
+FROM (
+    SELECT TRY_CAST(ltrim(marked[1], chr(30)) AS BIGINT) AS line,
+        [regexp_replace(cell, '\n\x1e\d+.', chr(10), 'g') FOR cell IN marked[2:] IF cell IS NOT NULL] AS cells
+    FROM (
+        SELECT list_value(*COLUMNS(*)) AS marked FROM read_csv(
+            $copy, auto_detect = false, header = false, columns = $columns, delim = $separator, quote = $quote,
+            escape = $quote, new_line = '\n', nullstr = chr(31), null_padding = true, parallel = false,
+            store_rejects = true, max_line_size = $longest, buffer_size = $longest
         )
-
-    header = splits[separator][at]
-    while header and not header[-1]:
-        header.pop()
-    kind = f"{'TSV' if separator == chr(9) else 'CSV'}, {encoding.replace('_', '-')}"
-    return InputTable(
-        source,
-        source.name,
-        kind,
-        match(header, options.mapping),
-        lambda: _rows(source, encoding, separator, at + 1, len(header), quoted=True),
     )
+) WHERE regexp_matches(array_to_string(cells, ''), '\S') AND [trim(cell) FOR cell IN cells[:$width]] != $header
+    OR line = $end
+"""
+_REJECTS = "SELECT min(error_type::TEXT), any_value(csv_line) FROM reject_errors GROUP BY line"
 
 
-def _research_layout(head: bytes) -> Layout | None:
-    for layout in LAYOUTS:
-        if re.search(rb"^" + rb"\t".join(shape for _, shape in layout.fields) + rb"\s*$", head[:10_000], re.MULTILINE):
-            return layout
-    return None
+def read_delimited(workspace: Workspace, source: Source, head: bytes, encoding: str, options: Options) -> Table:
+    # Only the column names matter here, and a research layout has an encoding of its own.
+    first_lines = re.split("\r\n?|\n", head.decode(encoding, "replace").removeprefix("\ufeff"))[:TITLE_ROWS]
+    names, at = find_header([re.split(f"[{SEPARATORS}]", line[:20_000]) for line in first_lines], options)
+    start = workspace.next_row()
+    if names < 3 and not options.columns:
+        for layout in HEADERLESS:
+            if layout.fits(head[:10_000]):
+                _load(workspace, source, options.encoding or layout.encoding, 0, layout.names, "\t", quote="")
+                return Table.flat(workspace, source.name, layout.name, start, layout.names)
+
+    separator, header = _split(workspace, first_lines[at])
+    if options.columns and names < 2:
+        header = list(options.columns)
+    else:
+        at += 1
+    _load(workspace, source, encoding, at, header, separator, quote='"')
+    format_ = f"{'TSV' if separator == chr(9) else 'CSV'}, {encoding.replace('_', '-')}"
+    return Table.flat(workspace, source.name, format_, start, header)
 
 
-def _rows(source: Source, encoding: str, separator: str, skipped: int, width: int, quoted: bool) -> Iterator[Row]:
-    text = ""
+def _split(workspace: Workspace, line: str) -> tuple[str, list[str]]:
+    """Only the header is sniffed: titles, decimal commas and bad rows would mislead DuckDB."""
+    workspace.copy.write_text(re.sub(r"[\x00-\x08]", "", line[:20_000]) + "\n", "utf-8")
+    separator = workspace.value("SELECT Delimiter FROM sniff_csv($copy, header = false)", copy=str(workspace.copy))
+    [cells] = workspace.run(
+        "FROM read_csv($copy, header = false, all_varchar = true, delim = $separator, quote = '\"', comment = '')",
+        copy=str(workspace.copy),
+        separator=separator,
+    ) or [()]
+    names = [(cell or "").strip() for cell in cells]
+    while names and not names[-1]:
+        names.pop()
+    return separator, names
 
-    def remembered() -> Iterator[str]:
-        nonlocal text
-        for line in islice(lines(source, encoding), skipped, None):
-            yield (text := line)
 
-    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(remembered(), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
-    while True:
-        line = skipped + reader.line_num + 1
-        try:
-            cells = [cell.strip() for cell in next(reader)]
-        except StopIteration:
-            return
-        except csv.Error as error:
-            yield Row(
-                line,
-                [text.strip()],
-                f"has a stray quote ({error}); it takes all up to line {skipped + reader.line_num} with it",
-            )
-            continue
-        if not any(cells):
-            continue
-        if len(cells) == width:
-            yield Row(line, cells)
-        elif any(cells[width:]):
-            yield Row(line, cells, f"has {len(cells)} cells, not {width}: quote the values that hold a {separator!r}")
-        elif len(cells) < width and not text.endswith(("\n", "\r")):
-            yield Row(line, cells, f"is cut off after {len(cells)} of {width} cells")
-        else:
-            yield Row(line, cells + [""] * (width - len(cells)))
+def _load(
+    workspace: Workspace, source: Source, encoding: str, skipped: int, header: Sequence[str], separator: str, quote: str
+) -> None:
+    number = skipped
+    widest = len(header)
+    line = "\n"
+    # DuckDB passes over only one space before a quote.
+    padding = re.compile(f'(?<={re.escape(separator)}) +(?="[^"])')
+    with workspace.copy.open("w", encoding="utf-8", newline="") as copy:
+        for number, line in enumerate(islice(lines(source, encoding), skipped, None), skipped + 1):
+            widest = max(widest, line.count(separator) + 1)
+            marked = f"{MARK}{number}{separator}{line.replace(MARK, chr(0))}"
+            copy.write(padding.sub("", marked) if '  "' in line else marked)
+        # A last line of ours is missing afterwards if a quote was never closed.
+        copy.write(f"{'' if line.endswith(chr(10)) else chr(10)}{MARK}{number + 1}{separator}\n")
+    start = workspace.next_row()
+    workspace.run(
+        _LOAD,
+        copy=str(workspace.copy),
+        columns={f"c{at}": "TEXT" for at in range(1 + min(widest, len(header) + SPARE_CELLS))},
+        separator=separator,
+        shown_separator=repr(separator),
+        quote=quote,
+        longest=8 * LINE_LIMIT,
+        header=list(header),
+        width=len(header),
+        unended=0 if line.endswith("\n") else number,
+        end=number + 1,
+    )
+    _note_rejects(workspace, start, end=number + 1)
+
+
+def _note_rejects(workspace: Workspace, start: int, end: int) -> None:
+    rejects = workspace.run(_REJECTS)
+    workspace.run("DROP TABLE reject_errors; DROP TABLE reject_scans")
+    stray = "has a stray quote, which takes with it all lines up to the next quote"
+    faults = {"UNQUOTED VALUE": stray, "TOO MANY COLUMNS": "has more cells than the header has names"}
+    if unknown := {kind for kind, _ in rejects} - faults.keys():
+        raise DataError(f"has a quote that is never closed, or a row of over 8 MiB ({min(unknown).lower()})")
+    if not workspace.value("DELETE FROM rows WHERE rowid >= $start AND line = $end", start=start, end=end):
+        last = "(SELECT max(rowid) FROM rows WHERE rowid >= $start)"
+        workspace.run(f"UPDATE rows SET fault = $stray WHERE rowid = {last}", stray=stray, start=start)
+    marked = (re.match(rf"\s*{MARK}(\d+).(.*)", text) for _, text in rejects)
+    workspace.add_rows(
+        (int(parts[1]), faults[kind], json.dumps([parts[2]]))
+        for (kind, _), parts in zip(rejects, marked, strict=True)
+        if parts
+    )

@@ -2,100 +2,99 @@
 
 import json
 from collections.abc import Callable, Iterator
-from itertools import islice
 from typing import Any
 
-from ml.data.files.columns import match
+import duckdb
+
 from ml.data.files.sources import Source
-from ml.data.files.table import VENUE_ZONE, InputTable, Options, Row
-from ml.data.files.text import guess_encoding, lines
+from ml.data.files.table import Table, pointer_to
+from ml.data.files.text import lines
+from ml.data.files.workspace import Row, Workspace
+from ml.data.nesting import nests_deeper
 from ml.errors import DataError
 
 # One JSON document is read whole. JSON Lines are streamed, and have no limit.
 DOCUMENT_LIMIT = 256 * 2**20
-Records = Callable[[], Iterator[tuple[int, Any]]]
+NESTING_LIMIT = 64
+MOST_LISTS = 20
+COMMENTS = ("#", "//")
+_TOO_DEEP = f"is not valid JSON here: it nests deeper than {NESTING_LIMIT} levels"
+_DOCUMENT = "(SELECT content FROM read_text($copy))"
+_ADD_RECORDS = """
+INSERT INTO rows
+SELECT generate_subscripts(records, 1), NULL, unnest(records)
+FROM (SELECT CASE WHEN json_type(value) = 'ARRAY' THEN value -> '$[*]' ELSE [value] END AS records
+      FROM (SELECT content -> $pointer AS value FROM read_text($copy)))
+"""
+_NOTE_FAULTS = """
+UPDATE rows SET fault = CASE WHEN json_valid(record) THEN 'is not a JSON object' ELSE 'is not valid JSON' END
+WHERE rowid >= $start AND fault IS NULL AND NOT (json_valid(record) AND starts_with(record, '{'))
+"""
 
 
-def read_json(source: Source, head: bytes, options: Options) -> list[InputTable]:
-    encoding = options.encoding or guess_encoding(head)
-    first, second = [
-        *[line.strip() for line in head.decode(encoding, "replace").lstrip("\ufeff").splitlines() if line.strip()],
-        "",
-        "",
-    ][:2]
+def meaningful_lines(text: str) -> list[str]:
+    """The first two, without a byte order mark, comments, or the record separators of a GeoJSON sequence."""
+    stripped = (line.strip("\ufeff\x1e \t\r") for line in text.split("\n", 100))
+    return [*(line for line in stripped if line and not line.startswith(COMMENTS)), "", ""][:2]
+
+
+def read_json(
+    workspace: Workspace, source: Source, head: bytes, encoding: str, is_satisfied: Callable[[], bool]
+) -> Iterator[Table]:
+    """Of a document, each list of objects in it; then the document itself, unless the caller is satisfied."""
+    first, second = meaningful_lines(head.decode(encoding, "replace"))
     if first.startswith("{") and second.startswith("{") and not first.endswith(("[", ",")):
+        start = workspace.next_row()
+        workspace.add_rows(_lines(source, encoding))
+        yield _table(workspace, source.name, "JSON Lines", start)
+        return
 
-        def records() -> Iterator[tuple[int, Any]]:
-            return ((number, _parse(line)) for number, line in enumerate(lines(source, encoding), 1) if line.strip())
+    _copy_document(workspace, source, encoding)
+    with workspace.more_memory():
+        try:
+            structure = json.loads(workspace.value(f"SELECT json_structure({_DOCUMENT})", copy=str(workspace.copy)))
+        except duckdb.InvalidInputException as error:
+            raise DataError(f"is not valid JSON: {str(error).partition('Input:')[0].partition(': ')[2]}") from None
+    lists = list(_lists_of_objects(structure, ()))[:MOST_LISTS]
+    for path in [*lists, ()]:
+        if not path and is_satisfied():
+            return
+        start = workspace.next_row()
+        with workspace.more_memory():
+            workspace.run(_ADD_RECORDS, copy=str(workspace.copy), pointer=pointer_to(path))
+            name = f"{source.name} ({'.'.join(path)})" if len(lists) > 1 and path else source.name
+            table = _table(workspace, name, "JSON", start)
+        yield table
 
-        return [_table(source, source.name, "JSON Lines", records, options)]
 
+def _lines(source: Source, encoding: str) -> Iterator[Row]:
+    for number, line in enumerate(lines(source, encoding), 1):
+        if (record := line.strip()).startswith(COMMENTS):
+            yield number, "is a comment, which JSON does not allow", record
+        elif record:
+            yield number, _TOO_DEEP if nests_deeper(record.encode(), NESTING_LIMIT) else None, record
+
+
+def _copy_document(workspace: Workspace, source: Source, encoding: str) -> None:
     with source.open() as stream:
         content = stream.read(DOCUMENT_LIMIT + 1)
     if len(content) > DOCUMENT_LIMIT:
         raise DataError(f"is one JSON document of over {DOCUMENT_LIMIT >> 20} MiB: save it as JSON Lines")
-    document = _parse(content.decode(encoding).removeprefix("\ufeff"))
-    if isinstance(document, Exception):
-        raise DataError(f"is not valid JSON: {document}")
-    lists = {"": document if isinstance(document, list) else [document]}
-    if isinstance(document, dict):
-        lists = {
-            key: value
-            for key, value in document.items()
-            if isinstance(value, list) and value and isinstance(value[0], dict)
-        } or lists
-    return [
-        _table(source, f"{source.name} ({key})" if len(lists) > 1 else source.name, "JSON", _numbered(items), options)
-        for key, items in lists.items()
-    ]
+    content = content.decode(encoding).lstrip("\ufeff\x1e \t\r\n").encode()
+    if content.startswith(tuple(map(str.encode, COMMENTS))):
+        raise DataError("starts with a comment, which JSON does not allow: remove that line")
+    if nests_deeper(content, NESTING_LIMIT):
+        raise DataError(_TOO_DEEP)
+    workspace.copy.write_bytes(content)
 
 
-def _numbered(items: list[Any]) -> Records:
-    return lambda: enumerate(items, 1)
+def _lists_of_objects(structure: Any, parent: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    for key, inner in structure.items() if isinstance(structure, dict) else ():
+        if isinstance(inner, list) and (isinstance(inner[0], dict) or inner == ["JSON"]):
+            yield *parent, key
+        yield from _lists_of_objects(inner, (*parent, key))
 
 
-def _parse(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        return error
-
-
-def _table(source: Source, name: str, kind: str, records: Records, options: Options) -> InputTable:
-    # Writers leave out empty keys, so any record may bring a new one.
-    keys = (key for _, record in records() if isinstance(record, dict) for key in _flatten(record))
-    header = list(islice(dict.fromkeys(keys), 1_000))
-    from_yelp = "business_id" in header
-
-    def rows() -> Iterator[Row]:
-        for line, record in records():
-            if not isinstance(record, dict):
-                yield Row(
-                    line,
-                    [],
-                    f"is not valid JSON: {record}" if isinstance(record, Exception) else "is not a JSON object",
-                )
-                continue
-            flat = _flatten(record)
-            if from_yelp and isinstance(flat.get("categories"), str):
-                flat = {**flat, "categories": flat["categories"].split(",")[:20]}
-            yield Row(line, [flat.get(key) for key in header])
-
-    return InputTable(source, name, kind, match(header, options.mapping), rows, VENUE_ZONE if from_yelp else None)
-
-
-def _flatten(record: dict[str, Any]) -> dict[str, Any]:
-    """A GeoJSON feature as a plain record. Anything but a point is left without coordinates."""
-    if record.get("type") != "Feature":
-        return record
-    properties, geometry = (
-        part if isinstance(part, dict) else {} for part in (record.get("properties"), record.get("geometry"))
-    )
-    point = geometry.get("coordinates") if geometry.get("type") == "Point" else None
-    lon, lat = point[:2] if isinstance(point, list) and len(point) > 1 else (None, None)
-    own = {
-        key: value
-        for key, value in properties.items()
-        if key.lower() not in ("lat", "latitude", "lon", "lng", "longitude")
-    }
-    return {**({"id": record["id"]} if "id" in record else {}), **own, "lat": lat, "lon": lon}
+def _table(workspace: Workspace, name: str, format_: str, start: int) -> Table:
+    workspace.run(_NOTE_FAULTS, start=start)
+    return Table.nested(workspace, name, format_, start)

@@ -1,51 +1,59 @@
 """Files to a `Dataset`, for work without a database."""
 
-from array import array
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
+import pyarrow
 
 from ml.data.clock import zone_at
 from ml.data.dataset import Dataset, Venues
+from ml.data.files.options import Options
 from ml.data.files.reading import Reading
-from ml.data.files.table import Options
+from ml.data.files.staging import CHECKINS_A_PAGE, NO_HOURS
 from ml.data.vocabulary import Vocabulary
 from ml.errors import DataError
 
 
-def load_dataset(paths: Sequence[Path], options: Options | None = None, warn: Callable[[str], None] = print) -> Dataset:
+def load_dataset(
+    paths: Sequence[Path],
+    options: Options | None = None,
+    warn: Callable[[str], None] = print,
+    tell: Callable[[str], None] = lambda counts: None,
+) -> Dataset:
     """Follows the rules of `cara import`: a check-in counts once, and rejected rows are reported."""
-    reading = Reading.of(paths, options or Options())
-    listed = [venue for _, _, venue in reading.venues()]
-    zones = [venue.get("timezone") or zone_at(venue["lat"], venue["lon"]) for venue in listed]
-    ids, lat, lon = ([venue[field] for venue in listed] for field in ("id", "lat", "lon"))
-    venues = Venues.of(ids, lat, lon, [venue.get("category") for venue in listed], zones)
-
-    users: dict[str, int] = {}
-    columns = array("d")
-    for table, row, checkin in reading.checkins():
-        venue = venues.ids.index(checkin.venue)
-        try:
-            if venue == venues.ids.unknown:
-                raise ValueError(f"venue {checkin.venue!r} is in none of the files: add the file that lists the venues")
-            time = checkin.seconds(zones[venue])
-        except ValueError as error:
-            reading.reject(table, row, str(error))
-            continue
-        split = -1 if checkin.split is None else checkin.split
-        columns.extend((users.setdefault(checkin.user, len(users)), venue, time, split, checkin.scored is not False))
-    reading.require_usable_rows()
-    for name, first in reading.first_rejection.items():
-        warn(f"Rejected {reading.rejected[name]:,} of {reading.rows[name]:,} rows. The first: {first}")
-    if not columns:
+    with Reading(paths, options or Options(), wanted=["timezone"]) as reading:
+        listed = [venue for page in reading.venues() for _, venue in page]
+        zones = {venue["id"]: venue.get("timezone") or zone_at(venue["lat"], venue["lon"]) for venue in listed}
+        pages = list(reading.checkins(CHECKINS_A_PAGE, lambda ids: zones, _unknown, by_user=False))
+        reading.require_usable_rows()
+        tell(f"Rows: {sum(tally.rows for tally in reading.tallies):,} read, {reading.count('rejections'):,} rejected.")
+        for columns, tally in zip(reading.tables, reading.tallies, strict=True):
+            if first := next(reading.rejections(columns), None):
+                warn(f"Rejected {reading.rejected(columns):,} of {tally.rows:,} rows. The first: {first}")
+            if tally.lacks_hours:
+                warn(f"{columns.table.name}: {NO_HOURS}")
+    if not pages:
         raise DataError("the files hold no check-ins: add one with the columns user, venue and time")
+    ids, lat, lon = ([venue[field] for venue in listed] for field in ("id", "lat", "lon"))
+    categories = [venue.get("category") for venue in listed]
+    return _dataset(Venues.of(ids, lat, lon, categories, list(zones.values())), pyarrow.concat_tables(pages))
 
-    rows = np.frombuffer(columns).reshape(-1, 5)
-    user, at, times, splits, scored = rows[np.sort(np.unique(rows[:, :3], axis=0, return_index=True)[1])].T
-    if splits.min() < 0 <= splits.max():
+
+def _unknown(venue: str) -> str:
+    return f"venue {venue!r} is in none of the files: add the file that lists the venues"
+
+
+def _dataset(venues: Venues, checkins: pyarrow.Table) -> Dataset:
+    users, places = (checkins[name].combine_chunks().dictionary_encode() for name in ("user", "venue"))
+    user = users.indices.to_numpy().astype(np.int64)
+    venue = np.array([venues.ids.index(id_) for id_ in places.dictionary.to_pylist()])[places.indices.to_numpy()]
+    time = checkins["time"].to_numpy()
+    kept = np.sort(np.unique(np.stack([user, venue, time], 1), axis=0, return_index=True)[1])
+    split = checkins["split"].fill_null(-1).to_numpy()[kept]
+    if split.min() < 0 <= split.max():
         raise DataError(
-            f"{int((splits < 0).sum()):,} check-ins have no split, though others do: give it for all or for none"
+            f"{int((split < 0).sum()):,} check-ins have no split, though others do: give it for all or for none"
         )
-    marks = (splits.astype(np.int8), scored > 0) if splits.min() >= 0 else (None, None)
-    return Dataset.of(Vocabulary(users), venues, user.astype(np.int64), at.astype(np.int64), times, *marks)
+    marks = (split, checkins["scored"].fill_null(True).to_numpy()[kept]) if split.min() >= 0 else (None, None)
+    return Dataset.of(Vocabulary(users.dictionary.to_pylist()), venues, user[kept], venue[kept], time[kept], *marks)

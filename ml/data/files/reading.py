@@ -1,140 +1,196 @@
-"""Reading a set of files in the order that lets them be given in any order: venues first, then check-ins."""
+"""Reading a set of files that may come in any order. All are checked first; then venues come, and then check-ins."""
 
-import codecs
+import json
 import zipfile
 import zlib
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 from xml.etree.ElementTree import ParseError
 
-from ml.data.files.binary import read_parquet, read_workbook
-from ml.data.files.delimited import read_delimited
-from ml.data.files.json_files import read_json
-from ml.data.files.records import Checkin, Record, records
+import duckdb
+import numpy as np
+import pyarrow
+
+from ml.data.files.columns import Columns, MissingColumnError, match
+from ml.data.files.formats import load_tables
+from ml.data.files.options import Options
 from ml.data.files.sources import Source, find_sources
-from ml.data.files.table import VENUE_ZONE, InputTable, Options, Row
-from ml.data.values import to_zone
+from ml.data.files.staging import VENUES_A_PAGE, Stager, Tally
+from ml.data.files.times import in_zone
+from ml.data.files.values import checked
+from ml.data.files.workspace import Workspace
+from ml.data.venue_fields import FIELD_NAMES
 from ml.errors import DataError
+from ml.settings import Progress
 
-HEAD_BYTES = 2**20
+_IN_PAGE = "WHERE rowid >= $start AND rowid < $stop"
+_FIRST_VENUES = """
+CREATE TABLE firsts AS SELECT arg_min(row, (rank, row)) AS row,
+    min(lat) != max(lat) OR min(lon) != max(lon) AS has_moved
+FROM venues GROUP BY id;
+CREATE TABLE chosen AS SELECT row, fields FROM venues SEMI JOIN firsts USING (row) ORDER BY rank > 0, row
+"""
+# A batch then locks few users. But of two rows with one id, the earlier must be stored.
+_BY_USER = "CREATE TABLE ordered AS FROM checkins ORDER BY CASE WHEN $by_user AND id IS NULL THEN user END, row"
+_REJECTED = """
+SELECT line, reason, record[:2000] FROM rejections JOIN rows ON rows.rowid = row
+WHERE row >= $start AND row < $stop ORDER BY line
+"""
 
 
-@dataclass(frozen=True)
-class Rejection:
-    table: InputTable
-    row: Row
+class Rejection(NamedTuple):
+    table: str
+    line: int
     reason: str
+    row: str
 
     def __str__(self) -> str:
-        return f"{self.table.name}, line {self.row.line}: {self.reason}"
+        return f"{self.table}, line {self.line}: {self.reason}"
 
 
-@dataclass
 class Reading:
-    tables: Sequence[InputTable]
-    options: Options
-    on_rejection: Callable[[Rejection], None] = lambda rejection: None
-    rows: Counter[str] = field(default_factory=Counter)
-    rejected: Counter[str] = field(default_factory=Counter)
-    first_rejection: dict[str, Rejection] = field(default_factory=dict)
-    # Venues that were given several positions. The first usable row wins.
-    moved: set[str] = field(default_factory=set)
+    """`wanted` are the fields of a venue that are worth reading."""
 
-    @classmethod
-    def of(cls, paths: Sequence[Path], options: Options) -> "Reading":
-        _check(options)
-        tables: list[InputTable] = []
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        options: Options,
+        wanted: Collection[str] = FIELD_NAMES,
+        progress: Progress = lambda done, stage: None,
+    ) -> None:
+        self.workspace = Workspace()
+        self.options = options
+        self.tables: list[Columns] = []
+        self.tallies: list[Tally] = []
+        # Files in a folder or an archive that hold something else, with why.
+        self.passed_over: list[str] = []
         for path in paths:
-            with _blaming(str(path)):
-                sources = list(find_sources(path))
-            if not sources:
-                raise DataError(f"{path} holds no data files")
-            for source in sources:
-                with _blaming(source.name):
-                    tables += _tables(source, options)
-        return cls(tables, options)
+            progress(0, f"reading {path}")
+            self._load(path)
+        wanted = set(wanted) - (set() if options.attributes else {"attributes"})
+        for columns in self.tables:
+            with _blaming(columns.table.name):
+                self.tallies.append(Stager(columns, options, wanted).run(progress))
+        self.workspace.run(_FIRST_VENUES)
 
-    def venues(self) -> Iterator[tuple[InputTable, Row, dict[str, Any]]]:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.workspace.close()
+
+    def count(self, what: str) -> int:
+        """`chosen` venues, `checkins` or `rejections`."""
+        return self.workspace.next_row(what)
+
+    def moved_venues(self) -> int:
+        return self.workspace.value("SELECT count(*) FROM firsts WHERE has_moved")
+
+    def venues(self) -> Iterator[list[tuple[Columns, dict[str, Any]]]]:
         """Each venue once, those of venue files before those that check-in rows describe."""
-        positions: dict[str, tuple[float, float]] = {}
-        for table in sorted(self.tables, key=lambda table: table.columns.holds_checkins):
-            if not table.columns.holds_venues:
-                continue
-            for row, venue, _, _ in self._usable(table, counted=not table.columns.holds_checkins):
-                assert venue is not None
-                position = venue["lat"], venue["lon"]
-                if venue["id"] not in positions:
-                    positions[venue["id"]] = position
-                    yield table, row, venue
-                elif positions[venue["id"]] != position:
-                    self.moved.add(venue["id"])
+        starts = [columns.table.rows.start for columns in self.tables]
+        for page in self.workspace.pages(f"FROM chosen {_IN_PAGE}", range(self.count("chosen")), VENUES_A_PAGE):
+            owners = np.searchsorted(starts, page["row"].to_numpy(), "right") - 1
+            venues = map(json.loads, page["fields"].to_pylist())
+            yield [(self.tables[owner], venue) for owner, venue in zip(owners, venues, strict=True)]
 
-    def checkins(self) -> Iterator[tuple[InputTable, Row, Checkin]]:
-        for table in self.tables:
-            if table.columns.holds_checkins:
-                for row, _, checkin, _ in self._usable(table, counted=True):
-                    assert checkin is not None
-                    yield table, row, checkin
+    def checkins(
+        self,
+        size: int,
+        zones_of: Callable[[list[str]], Mapping[str, str]],
+        unknown: Callable[[str], str],
+        by_user: bool,
+    ) -> Iterator[pyarrow.Table]:
+        """Those whose venues `zones_of` knows: `row`, `user`, `venue`, `time` in seconds, `id`, `split`, `scored`."""
+        self.workspace.run(_BY_USER, by_user=by_user)
+        for page in self.workspace.pages(f"FROM ordered {_IN_PAGE}", range(self.count("ordered")), size):
+            venues = page["venue"].to_pylist()
+            zones = zones_of(list(set(venues)))
+            times = page["time"].to_numpy().copy()
+            faults = {
+                at: page["no_place"][at].as_py() or unknown(venue)
+                for at, venue in enumerate(venues)
+                if venue not in zones
+            }
+            for at in np.flatnonzero(page["is_local"].to_numpy()).tolist():
+                clock = datetime.fromtimestamp(times[at], UTC).replace(tzinfo=None)
+                try:
+                    if at not in faults:
+                        times[at] = checked("time", clock, partial(in_zone, zone=zones[venues[at]]))
+                except ValueError as error:
+                    faults[at] = str(error)
+            self.reject({page["row"][at].as_py(): reason for at, reason in faults.items()})
+            usable = np.ones(len(page), bool)
+            usable[list(faults)] = False
+            yield page.drop_columns("time").append_column("time", [times]).filter(usable)
 
-    def reject(self, table: InputTable, row: Row, reason: str) -> None:
-        rejection = Rejection(table, row, reason)
-        self.rejected[table.name] += 1
-        self.first_rejection.setdefault(table.name, rejection)
-        self.on_rejection(rejection)
+    def reject(self, reasons: Mapping[int, str]) -> None:
+        if reasons:
+            self.workspace.add("rejections", pyarrow.table({"row": list(reasons), "reason": list(reasons.values())}))
+
+    def rejected(self, columns: Columns) -> int:
+        rows = columns.table.rows
+        query = "SELECT count(*) FROM rejections WHERE row >= $start AND row < $stop"
+        return self.workspace.value(query, start=rows.start, stop=rows.stop)
+
+    def rejections(self, columns: Columns) -> Iterator[Rejection]:
+        """In the order of their lines."""
+        table = columns.table
+        if self.rejected(columns):
+            with self.workspace.db.cursor() as reader:
+                reader.execute(_REJECTED, {"start": table.rows.start, "stop": table.rows.stop})
+                while part := reader.fetchmany(1_000):
+                    for line, reason, record in part:
+                        is_whole = table.is_flat and len(record) < 2_000
+                        row = ", ".join(map(str, json.loads(record))) if is_whole else record
+                        yield Rejection(table.name, line, reason, row)
 
     def require_usable_rows(self) -> None:
-        for table in self.tables:
-            if self.rejected[table.name] >= self.rows[table.name]:
-                first = self.first_rejection.get(table.name)
-                raise DataError(
-                    f"no row is usable in {first}" if first else f"{table.name} has no rows below its header"
-                )
+        for columns, tally in zip(self.tables, self.tallies, strict=True):
+            if self.rejected(columns) + tally.passed_over >= tally.rows:
+                if first := next(self.rejections(columns), None):
+                    raise DataError(f"no row is usable in {first}")
+                cause = "no row that names a venue" if tally.rows else "no rows below its header"
+                raise DataError(f"{columns.table.name} has {cause}")
 
-    def _usable(self, table: InputTable, counted: bool) -> Iterator[Record]:
-        with _blaming(table.name):
-            for record in records(table, self.options):
-                self.rows[table.name] += counted
-                if record.reason is None:
-                    yield record
-                elif counted:
-                    self.reject(table, record.row, record.reason)
+    def _load(self, path: Path) -> None:
+        with _blaming(str(path)):
+            sources = list(find_sources(path))
+        if not sources:
+            raise DataError(f"{path} holds no data files")
+        faults = []
+        for source in sources:
+            try:
+                with _blaming(source.name):
+                    self.tables += self._tables_of(source)
+            except MissingColumnError as fault:
+                # An app's export also holds settings, friends and photos. Other folders are the user's own.
+                if not self.options.user:
+                    raise
+                faults.append(fault)
+                self.passed_over.append(source.name)
+        if len(faults) == len(sources):
+            raise faults[0]
 
-
-def _check(options: Options) -> None:
-    try:
-        codecs.lookup(options.encoding or "utf-8")
-        if options.timezone not in (None, VENUE_ZONE) and to_zone(options.timezone) != options.timezone:
-            raise ValueError(f"is spelt {to_zone(options.timezone)}")
-    except LookupError:
-        raise DataError(f"--encoding {options.encoding} is not known: try utf-8, utf-16 or cp1252") from None
-    except ValueError as error:
-        raise DataError(f"--timezone {error}") from None
-
-
-def _tables(source: Source, options: Options) -> list[InputTable]:
-    with source.open() as stream:
-        head = stream.read(HEAD_BYTES)
-    if len(head) == HEAD_BYTES:
-        # Cut between characters: before an ASCII byte, and at an even length for UTF-16.
-        head = head[: next((end for end in range(HEAD_BYTES - 2, 0, -2) if head[end] < 0x80), HEAD_BYTES)]
-    start = head.lstrip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n")
-    if not start:
-        raise DataError("is empty")
-    if head.startswith(b"PAR1"):
-        return [read_parquet(source, options)]
-    if head.startswith(b"PK\x03\x04"):
-        return read_workbook(source, options)
-    if head.startswith(b"\xd0\xcf\x11\xe0"):
-        raise DataError("is an old or password-protected Excel file: save it as plain .xlsx or CSV")
-    if start[:1] == b"{" or start[:200].replace(b"\x00", b"").translate(None, b" \t\r\n").startswith(
-        (b"[{", b"[]", b"[[")
-    ):
-        return read_json(source, head, options)
-    return [read_delimited(source, head, options)]
+    def _tables_of(self, source: Source) -> list[Columns]:
+        matched: list[Columns] = []
+        faults = []
+        for table in load_tables(self.workspace, source, self.options, lambda: bool(matched)):
+            try:
+                matched.append(match(table, self.options))
+            except MissingColumnError as fault:
+                # Beside its list of venues or visits, a document may have others.
+                if table.is_flat:
+                    raise
+                faults.append((table.name, fault))
+        if not matched:
+            raise faults[0][1]
+        self.passed_over += [name for name, _ in faults if matched[0].table.name != source.name]
+        return matched
 
 
 @contextmanager
@@ -142,8 +198,23 @@ def _blaming(name: str) -> Iterator[None]:
     try:
         yield
     except DataError as error:
-        raise DataError(str(error) if name in str(error) else f"{name}: {error}") from None
+        raise type(error)(str(error) if name in str(error) else f"{name}: {error}") from None
     except UnicodeError as error:
         raise DataError(f"{name}: name its encoding with --encoding, for example cp1252 ({error})") from None
-    except (OSError, EOFError, ValueError, KeyError, RuntimeError, ParseError, zipfile.BadZipFile, zlib.error) as error:
-        raise DataError(f"{name} is damaged or cannot be read: {error}") from None
+    except (duckdb.OutOfMemoryException, MemoryError):
+        raise DataError(f"{name} needs more memory than there is: split it, or save it as JSON Lines") from None
+    except _DAMAGE as error:
+        raise DataError(f"{name} is damaged or cannot be read: {str(error).partition(chr(10))[0]}") from None
+
+
+_DAMAGE = (
+    OSError,
+    EOFError,
+    ValueError,
+    KeyError,
+    RuntimeError,
+    ParseError,
+    zipfile.BadZipFile,
+    zlib.error,
+    duckdb.Error,
+)

@@ -3,7 +3,7 @@
 import gzip
 import io
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -14,7 +14,22 @@ from ml.errors import DataError
 # A file may unpack to 64 MiB, or to 200 times its packed size if that is more. Check-ins pack about tenfold.
 ALWAYS_UNPACKED = 64 * 2**20
 UNPACK_RATIO = 200
-DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".geojson", ".parquet", ".xlsx", ".gz", ".zip"}
+DATA_SUFFIXES = {
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".geojson",
+    ".geojsonl",
+    ".geojsonseq",
+    ".geoparquet",
+    ".parquet",
+    ".xlsx",
+    ".gz",
+    ".zip",
+}
 REJECTED_SUFFIX = ".rejected.csv"
 
 
@@ -22,8 +37,6 @@ REJECTED_SUFFIX = ".rejected.csv"
 class Source:
     path: Path
     member: str | None = None
-    # How far the latest reading has come.
-    share_read: Callable[[], float] = lambda: 0.0
 
     @property
     def name(self) -> str:
@@ -40,8 +53,6 @@ class Source:
     def open(self) -> Iterator[IO[bytes]]:
         with ExitStack() as stack:
             file = stack.enter_context(self.path.open("rb"))
-            size = self.path.stat().st_size or 1
-            self.share_read = lambda: 1.0 if file.closed else file.tell() / size
             stream: Any = stack.enter_context(zipfile.ZipFile(file).open(self.member)) if self.member else file
             if stream.peek(2).startswith(b"\x1f\x8b"):
                 stream = gzip.GzipFile(fileobj=stream)

@@ -1,46 +1,111 @@
-"""What every file format is turned into."""
+"""What every format is turned into: a run of the workspace's rows, and the names of their columns."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from ml.data.files.columns import Columns, recognised
-from ml.data.files.sources import Source
+from ml.data.files.workspace import Workspace
 
-TITLE_ROWS = 50
-VENUE_ZONE = "venue"
+# Their members count as the record's own.
+WRAPPERS = ("properties", "tags")
+# Each costs a pass over the file.
+MOST_MIXED_COLUMNS = 20
+_OBJECTS_AT = """
+SELECT json_group_structure(value) FROM (
+    SELECT record -> $pointer AS value FROM rows WHERE rowid >= $start AND rowid < $stop AND fault IS NULL
+) WHERE json_type(value) = 'OBJECT'
+"""
+_DISAGREEING = """
+SELECT count(*) FROM rows WHERE rowid >= $start AND rowid < $stop AND fault IS NULL
+    AND len(list_distinct([trim(cell) FOR cell IN json_extract_string(record, $pointers) IF trim(cell) != ''])) > 1
+"""
+
+
+class Column(NamedTuple):
+    # Dotted, if it is nested.
+    name: str
+    # The keys or indices that lead to it.
+    path: tuple[str, ...]
+    is_object: bool = False
+
+    @property
+    def pointer(self) -> str:
+        return pointer_to(self.path)
 
 
 @dataclass(frozen=True)
-class Options:
-    encoding: str | None = None
-    # The zone of times that have no offset, or `VENUE_ZONE` for each venue's own.
-    timezone: str | None = None
-    day_first: bool | None = None
-    mapping: Mapping[str, Sequence[str]] = field(default_factory=dict)
-
-
-class Row(NamedTuple):
-    line: int
-    cells: Sequence[Any]
-    # Why the row could not be split into cells.
-    fault: str | None = None
-
-
-@dataclass(frozen=True)
-class InputTable:
-    source: Source
+class Table:
+    workspace: Workspace
     name: str
     format: str
-    columns: Columns
-    # Each call reads from the start.
-    rows: Callable[[], Iterator[Row]]
-    # Set by formats that define what their times without an offset mean.
-    timezone: str | None = None
+    rows: range
+    header: Sequence[Column]
+    # Whether a record is a list of cells, as in a spreadsheet.
+    is_flat: bool = False
+
+    @classmethod
+    def flat(cls, workspace: Workspace, name: str, format_: str, start: int, names: Sequence[str]) -> "Table":
+        header = [Column(column, (str(at),)) for at, column in enumerate(names) if column]
+        return cls(workspace, name, format_, range(start, workspace.next_row()), header, is_flat=True)
+
+    @classmethod
+    def nested(cls, workspace: Workspace, name: str, format_: str, start: int) -> "Table":
+        """Writers leave out empty keys, so the header is that of all the records together."""
+        rows = range(start, workspace.next_row())
+        passes = iter(range(MOST_MIXED_COLUMNS))
+
+        def objects_at(path: tuple[str, ...]) -> Any:
+            found = workspace.value(_OBJECTS_AT, pointer=pointer_to(path), start=rows.start, stop=rows.stop)
+            return json.loads(found or "null")
+
+        def columns(structure: Any, parent: tuple[str, ...]) -> Iterator[Column]:
+            for key, inner in structure.items() if isinstance(structure, dict) else ():
+                path = (*parent, key)
+                # Some writers put an empty list or text where an object is missing.
+                if inner == "JSON" and key != "coordinates" and next(passes, None) is not None:
+                    inner = objects_at(path)
+                yield Column(name_of(path), path, isinstance(inner, dict))
+                yield from columns(inner, path)
+                if inner == ["DOUBLE"]:
+                    yield from (Column(name_of((*path, at)), (*path, at)) for at in "01")
+
+        return cls(workspace, name, format_, rows, _without_envelope(list(columns(objects_at(()), ()))))
+
+    @property
+    def is_geojson(self) -> bool:
+        return {("properties",), ("geometry",)} <= {column.path for column in self.header}
+
+    @cached_property
+    def roots(self) -> set[str]:
+        return {column.name.partition(".")[0] for column in self.header}
+
+    def agree(self, columns: Sequence[Column]) -> bool:
+        """Whether no row has different values in them."""
+        pointers = [column.pointer for column in columns]
+        return not self.workspace.value(_DISAGREEING, pointers=pointers, start=self.rows.start, stop=self.rows.stop)
 
 
-def find_header(rows: Sequence[Sequence[str]], options: Options) -> tuple[int, int]:
-    """How many column names the likeliest header among these first rows holds, and its index."""
-    ranks = [(recognised(row, options.mapping), sum(map(bool, row))) for row in rows] or [(0, 0)]
-    best = max(ranks) if max(ranks)[0] else next((rank for rank in ranks if rank[1] > 1), ranks[0])
-    return best[0], ranks.index(best)
+def pointer_to(path: Sequence[str]) -> str:
+    """A JSON Pointer, in which no key can act as a wildcard."""
+    return "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in path) or "$"
+
+
+def name_of(path: Sequence[str]) -> str:
+    while len(path) > 1 and path[0] in WRAPPERS:
+        path = path[1:]
+    return ".".join(path)
+
+
+def words_of(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def _without_envelope(header: list[Column]) -> list[Column]:
+    """A GeoJSON feature's own `type` says nothing, and its `id` may be only a row's number."""
+    if not {("properties",), ("geometry",)} <= {column.path for column in header}:
+        return header
+    renamed: dict[tuple[str, ...], str] = {("id",): "feature.id", ("type",): "feature.type"}
+    return [column._replace(name=renamed.get(column.path, column.name)) for column in header]

@@ -1,6 +1,7 @@
 """Turning a source into lines of text."""
 
 import io
+import math
 from collections.abc import Iterator
 
 import charset_normalizer
@@ -9,21 +10,21 @@ from ml.data.files.sources import Source
 from ml.errors import DataError
 
 LINE_LIMIT = 2**20
+# In order of preference, because most short UTF-8 texts are valid in the code page too.
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def guess_encoding(head: bytes) -> str:
-    # Left to choose freely, the library reads some short UTF-8 files as a code page, and Western text fits many of
-    # those.
-    is_utf8 = head.decode(errors="ignore").encode() == head
-    match = None if is_utf8 else charset_normalizer.from_bytes(head, cp_isolation=["utf_16", "cp1252"]).best()
-    return match.encoding if match else "utf_8"
+    fitting = charset_normalizer.from_bytes(head, cp_isolation=ENCODINGS, threshold=math.inf)
+    return min((match.encoding for match in fitting), key=ENCODINGS.index, default=ENCODINGS[0])
 
 
-def lines(source: Source, encoding: str, limit: int = LINE_LIMIT) -> Iterator[str]:
-    with source.open() as stream, io.TextIOWrapper(stream, encoding, newline="") as text:
-        line = text.readline(limit).removeprefix("\ufeff")
+def lines(source: Source, encoding: str) -> Iterator[str]:
+    """Each ends in a plain line feed, but perhaps the last."""
+    with source.open() as stream, io.TextIOWrapper(stream, encoding) as text:
+        line = text.readline(LINE_LIMIT).removeprefix("\ufeff")
         while line:
-            if len(line) >= limit - 1:
-                raise DataError(f"a line is longer than {limit >> 20} MiB")
+            if len(line) >= LINE_LIMIT - 1:
+                raise DataError(f"a line is longer than {LINE_LIMIT >> 20} MiB")
             yield line
-            line = text.readline(limit)
+            line = text.readline(LINE_LIMIT)
