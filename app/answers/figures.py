@@ -66,7 +66,7 @@ def reach(connection: Connection, since: int) -> Sequence[AnyRow]:
 def venues_shown(connection: Connection, since: int) -> dict[str | None, int]:
     listed = keys_in(connection, answers.c.venues)
     query = select(answers.c.surface, func.count(listed.c.value.distinct())).join_from(answers, listed, true())
-    return dict(connection.execute(query.where(*_shown_since(since)).group_by(answers.c.surface)).tuples().all())
+    return dict(connection.execute(query.where(*_shown_since(since)).group_by(answers.c.surface)).all())
 
 
 def credited(connection: Connection, since: int) -> Sequence[AnyRow]:

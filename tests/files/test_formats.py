@@ -243,6 +243,8 @@ def test_a_bad_row_is_reported_by_line_and_the_rest_are_kept(load, line, reason)
         (b"PAR1 and rubbish", "damaged"),
         (bytes(range(256)) * 8, "no column"),
         ("[[" * 50_000, "not valid JSON"),
+        (('{"a":' * 99 + "1" + "}" * 99 + "\n") * 2, "deeper than 64"),
+        (csv_of(CHECKINS) + "," * 900_000 + "x", "line 5 has over 2,000 cells"),
         (csv_of(CHECKINS) + "x" * 2**21, "longer than"),
         (gzip.compress(csv_of(CHECKINS).encode() + (b" " * 99_999 + b"\n") * 700), "unpacks to over 64 MiB"),
     ],

@@ -416,7 +416,7 @@ def test_rejections_name_their_line_and_cause(read):
     [
         ('{"business_id": "b1", "date": "2020-03-13 21:10:56, 2020-06-02 22:18:06"}', "names no users"),
         ('{"business_id": "b1", "checkin_info": {"9-5": 1}}', "names no users"),
-        (b'\x40\x00\x00\x00\x00\x00\x00\x00{"__metadata__": {}}', r"a model file.*\.safetensors"),
+        (b'\x40\x00\x00\x00\x00\x00\x00\x00{"weight": {}}', r"a model file.*\.safetensors"),
         ('// Places\n[\n{"id": "a"}]', "starts with a comment"),
         ('[{"id": "a", "lat": 1,', "not valid JSON"),
         ("id,venue_id,lat,lon\na,b,1,1\n", "could be the column 'id' or 'venue_id'"),

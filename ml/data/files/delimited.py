@@ -17,6 +17,8 @@ from ml.errors import DataError
 SEPARATORS = ",;\t|"
 # Spreadsheets pad rows with empty cells.
 SPARE_CELLS = 200
+MOST_EXTRA_CELLS = 2_000
+_QUOTED = re.compile('"[^"]*"')
 # DuckDB does not tell a row's line, so each line gets this mark and its number as a first cell.
 MARK = "\x1e"
 _LOAD = r"""
@@ -88,7 +90,9 @@ def _load(
     padding = re.compile(f'(?<={re.escape(separator)}) +(?="[^"])')
     with workspace.copy.open("w", encoding="utf-8", newline="") as copy:
         for number, line in enumerate(islice(lines(source, encoding), skipped, None), skipped + 1):
-            widest = max(widest, line.count(separator) + 1)
+            if (cells := line.count(separator) + 1) > len(header) + SPARE_CELLS:
+                line = _without_padding(line, number, separator, len(header))
+            widest = max(widest, cells)
             marked = f"{MARK}{number}{separator}{line.replace(MARK, chr(0))}"
             copy.write(padding.sub("", marked) if '  "' in line else marked)
         # A last line of ours is missing afterwards if a quote was never closed.
@@ -108,6 +112,14 @@ def _load(
         end=number + 1,
     )
     _note_rejects(workspace, start, end=number + 1)
+
+
+def _without_padding(line: str, number: int, separator: str, width: int) -> str:
+    """DuckDB would report each cell too many, with a copy of the line."""
+    line = line.rstrip(separator + "\n") + "\n"
+    if _QUOTED.sub("", line).count(separator) > width + MOST_EXTRA_CELLS:
+        raise DataError(f"line {number} has over {MOST_EXTRA_CELLS:,} cells more than the header has names")
+    return line
 
 
 def _note_rejects(workspace: Workspace, start: int, end: int) -> None:

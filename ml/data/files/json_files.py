@@ -19,12 +19,12 @@ NESTING_LIMIT = 64
 MOST_LISTS = 20
 COMMENTS = ("#", "//")
 _TOO_DEEP = f"is not valid JSON here: it nests deeper than {NESTING_LIMIT} levels"
-_DOCUMENT = "(SELECT content FROM read_text($copy))"
+_STRUCTURE = "SELECT json_structure(content) FROM read_text($copy)"
 _ADD_RECORDS = """
-INSERT INTO rows
-SELECT generate_subscripts(records, 1), NULL, unnest(records)
-FROM (SELECT CASE WHEN json_type(value) = 'ARRAY' THEN value -> '$[*]' ELSE [value] END AS records
-      FROM (SELECT content -> $pointer AS value FROM read_text($copy)))
+INSERT INTO rows SELECT generate_subscripts(records, 1), NULL, unnest(records) FROM (
+    SELECT CASE WHEN $is_list THEN json_extract(content -> $pointer, '$[*]') ELSE [content::JSON] END AS records
+    FROM read_text($copy)
+)
 """
 _NOTE_FAULTS = """
 UPDATE rows SET fault = CASE WHEN json_valid(record) THEN 'is not a JSON object' ELSE 'is not valid JSON' END
@@ -52,7 +52,7 @@ def read_json(
     _copy_document(workspace, source, encoding)
     with workspace.more_memory():
         try:
-            structure = json.loads(workspace.value(f"SELECT json_structure({_DOCUMENT})", copy=str(workspace.copy)))
+            structure = json.loads(workspace.value(_STRUCTURE, copy=str(workspace.copy)))
         except duckdb.InvalidInputException as error:
             raise DataError(f"is not valid JSON: {str(error).partition('Input:')[0].partition(': ')[2]}") from None
     lists = list(_lists_of_objects(structure, ()))[:MOST_LISTS]
@@ -61,7 +61,8 @@ def read_json(
             return
         start = workspace.next_row()
         with workspace.more_memory():
-            workspace.run(_ADD_RECORDS, copy=str(workspace.copy), pointer=pointer_to(path))
+            is_list = bool(path) or isinstance(structure, list)
+            workspace.run(_ADD_RECORDS, copy=str(workspace.copy), pointer=pointer_to(path), is_list=is_list)
             name = f"{source.name} ({'.'.join(path)})" if len(lists) > 1 and path else source.name
             table = _table(workspace, name, "JSON", start)
         yield table
@@ -97,4 +98,8 @@ def _lists_of_objects(structure: Any, parent: tuple[str, ...]) -> Iterator[tuple
 
 def _table(workspace: Workspace, name: str, format_: str, start: int) -> Table:
     workspace.run(_NOTE_FAULTS, start=start)
-    return Table.nested(workspace, name, format_, start)
+    table = Table.nested(workspace, name, format_, start)
+    if format_ == "JSON Lines" and not table.header:
+        [(line, fault)] = workspace.run("SELECT line, fault FROM rows WHERE rowid = $start", start=start)
+        raise DataError(f"no row is usable: line {line} {fault or 'is empty'}")
+    return table

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 from ml.data.files.workspace import Workspace
@@ -13,6 +13,7 @@ from ml.data.files.workspace import Workspace
 WRAPPERS = ("properties", "tags")
 # Each costs a pass over the file.
 MOST_MIXED_COLUMNS = 20
+STRUCTURE_ROWS = 10_000
 _OBJECTS_AT = """
 SELECT json_group_structure(value) FROM (
     SELECT record -> $pointer AS value FROM rows WHERE rowid >= $start AND rowid < $stop AND fault IS NULL
@@ -58,14 +59,17 @@ class Table:
         passes = iter(range(MOST_MIXED_COLUMNS))
 
         def objects_at(path: tuple[str, ...]) -> Any:
-            found = workspace.value(_OBJECTS_AT, pointer=pointer_to(path), start=rows.start, stop=rows.stop)
-            return json.loads(found or "null")
+            # By pages, because DuckDB keeps what it parsed until a query ends.
+            pages = workspace.pages(_OBJECTS_AT, rows, STRUCTURE_ROWS, pointer=pointer_to(path))
+            return reduce(_merged, (json.loads(page[0][0].as_py() or "null") for page in pages), None)
 
         def columns(structure: Any, parent: tuple[str, ...]) -> Iterator[Column]:
-            for key, inner in structure.items() if isinstance(structure, dict) else ():
+            # A GeoJSON geometry is one value.
+            is_leaf = not isinstance(structure, dict) or (parent and structure.keys() >= {"type", "coordinates"})
+            for key, inner in () if is_leaf else structure.items():
                 path = (*parent, key)
                 # Some writers put an empty list or text where an object is missing.
-                if inner == "JSON" and key != "coordinates" and next(passes, None) is not None:
+                if inner == "JSON" and next(passes, None) is not None:
                     inner = objects_at(path)
                 yield Column(name_of(path), path, isinstance(inner, dict))
                 yield from columns(inner, path)
@@ -101,6 +105,14 @@ def name_of(path: Sequence[str]) -> str:
 
 def words_of(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def _merged(known: Any, more: Any) -> Any:
+    """Of two structures. An object wins over any other type."""
+    if isinstance(known, dict) and isinstance(more, dict):
+        return known | {key: _merged(known.get(key), inner) for key, inner in more.items()}
+    is_better = isinstance(more, dict) or known in (None, "NULL") or (more == "JSON" and not isinstance(known, dict))
+    return more if is_better else known
 
 
 def _without_envelope(header: list[Column]) -> list[Column]:
