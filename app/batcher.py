@@ -2,9 +2,8 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 from typing import Generic, TypeVar
-
-from starlette.concurrency import run_in_threadpool
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -15,8 +14,9 @@ PATIENCE_S = 0.05
 class Batcher(Generic[Item, Result]):
     """A lone request goes at once. Those that arrive meanwhile go together in the next batch, never a running one."""
 
-    def __init__(self, work: Callable[[Sequence[Item]], Sequence[Result]]) -> None:
+    def __init__(self, work: Callable[[Sequence[Item]], Sequence[Result]], threads: Executor) -> None:
         self._work = work
+        self._threads = threads
         self._waiting: list[tuple[Item, asyncio.Future[Result]]] = []
         self._dispatcher: asyncio.Task[None] | None = None
         # The event loop holds tasks only weakly.
@@ -39,7 +39,8 @@ class Batcher(Generic[Item, Result]):
 
     async def _run(self, batch: list[tuple[Item, asyncio.Future[Result]]]) -> None:
         try:
-            results = await run_in_threadpool(self._work, [item for item, _ in batch])
+            items = [item for item, _ in batch]
+            results = await asyncio.get_running_loop().run_in_executor(self._threads, self._work, items)
         except Exception as error:
             for _, future in batch:
                 if not future.cancelled():

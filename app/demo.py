@@ -1,5 +1,6 @@
 """`cara demo`: a simulated city in a home of its own."""
 
+import multiprocessing
 import os
 import shlex
 import threading
@@ -23,6 +24,7 @@ from app.settings import load_settings
 from app.venues import store as venue_store
 from app.venues.schemas import NewVenue
 from ml.data.simulation import CENTRE, City, simulate_city
+from ml.kernels.compiling import compile_all
 
 HOST = "127.0.0.1"
 
@@ -38,6 +40,8 @@ def run_demo(port: int) -> None:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     settings = load_settings()
     logs.configure(settings.log_level)
+    # On another core, while the city is loaded and the model trained.
+    multiprocessing.get_context("spawn").Process(target=_compile, daemon=True).start()
     database = Database.migrated(settings)
     city = simulate_city(until=time.time())
     if database.read(revisions_of).model is None:
@@ -51,6 +55,11 @@ def run_demo(port: int) -> None:
     database.close()
     threading.Thread(target=_announce, args=(f"http://{HOST}:{port}", Keys(settings), city), daemon=True).start()
     processes.serve(HOST, port, workers=1, with_worker=True)
+
+
+def _compile() -> None:
+    """A new process imports this module to find it, and with that every kernel."""
+    compile_all()
 
 
 def load_city(database: Database, city: City) -> None:

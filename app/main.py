@@ -2,13 +2,17 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib.metadata import version
+from typing import Any
 
+from anyio import to_thread
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from app import errors
 from app.console.routes import add_console
+from app.db.turns import MOST_WRITES
 from app.http.access import describe_keys
 from app.http.admission import Admission
 from app.http.observer import Observer
@@ -28,21 +32,27 @@ from app.http.routes import (
     users,
     venues,
 )
+from app.http.shortcut import Shortcut
 from app.keys import Keys
 from app.service import Service
 from app.settings import Settings
 
+READING_THREADS = 40
 DESCRIPTION = """Post venues and check-ins; get back the top venues for a user, a time and a place.
 
 Press **Authorize** and paste a key from `cara keys`. Store a venue, post a check-in, and ask `/recommendations`."""
+_SPEC: dict[str, Any] = {}
 
 
 def create_app(settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        # Waiting writes hold a thread each, and must leave plenty for reads.
+        to_thread.current_default_thread_limiter().total_tokens = MOST_WRITES + READING_THREADS
         app.state.service = Service(settings)
         yield
         app.state.service.close()
+        del app.state.service
 
     app = FastAPIOffline(
         title="CARA",
@@ -71,7 +81,17 @@ def create_app(settings: Settings) -> FastAPI:
         app.include_router(feature.router, dependencies=LENIENT)
     add_console(app, settings)
     handle_errors(app)
+    app.add_middleware(Shortcut, route=recommendations.BUSIEST)
     app.add_middleware(Admission, keys=Keys(settings), max_requests=settings.max_requests)
     app.add_middleware(Observer)
-    describe_keys(app.openapi())
+    app.openapi = partial(_spec_of, app)  # type: ignore[method-assign]
+    app.openapi()
     return app
+
+
+def _spec_of(app: FastAPI) -> dict[str, Any]:
+    """It takes half a second to make, and is the same for every application in a process."""
+    if not _SPEC:
+        _SPEC.update(FastAPI.openapi(app))
+        describe_keys(_SPEC)
+    return _SPEC

@@ -49,6 +49,8 @@ def _box(value: Any) -> Box:
 
 # In a body, one value may stand for a list of one, as it does in a query string.
 REPEATABLE = BeforeValidator(_listed)
+# The default of a repeatable parameter. A list would be copied for each request.
+NONE: Any = ()
 _NUMBER = BeforeValidator(not_boolean)
 _BOX_SCHEMA = {"type": "string", "examples": ["-74.02,40.70,-73.96,40.76"]}
 BoxText = Annotated[Box, BeforeValidator(_box), WithJsonSchema(_BOX_SCHEMA)]
@@ -91,15 +93,17 @@ class ListParameters(BaseModel):
         "all", description="`new`: only venues never visited. `known`: only visited ones."
     )
     kind: Annotated[list[KindName], Field(max_length=100), REPEATABLE] = Field(
-        [], description=f"Repeatable. `outing` stands for {', '.join(OUTING)}."
+        NONE, description=f"Repeatable. `outing` stands for {', '.join(OUTING)}."
     )
     category: Annotated[list[Label], Field(max_length=100), REPEATABLE] = Field(
-        [], description="Repeatable. Any of them, without regard to case, accents, spacing or underscores."
+        NONE, description="Repeatable. Any of them, without regard to case, accents, spacing or underscores."
     )
     exclude_category: Annotated[list[Label], Field(max_length=100), REPEATABLE] = Field(
-        [], description="Repeatable. Drops venues that have any of them."
+        NONE, description="Repeatable. Drops venues that have any of them."
     )
-    exclude: Annotated[list[Id], Field(max_length=1_000), REPEATABLE] = Field([], description="Repeatable. Venue ids.")
+    exclude: Annotated[list[Id], Field(max_length=1_000), REPEATABLE] = Field(
+        NONE, description="Repeatable. Venue ids."
+    )
     filter: FilterText | None = Field(
         None,
         description="CQL2 text over attributes, `name`, `category` and `kind`. Up to 2,000 characters and 20 levels.",
@@ -114,7 +118,7 @@ class ListParameters(BaseModel):
     )
     reasons: bool = Field(True, description="False leaves `reasons` empty, which saves a little time.")
     include: Annotated[list[Literal["attributes"]], REPEATABLE] = Field(
-        [], description="`attributes`: items carry their `attributes` and `description`."
+        NONE, description="`attributes`: items carry their `attributes` and `description`."
     )
 
     def position(self, prefix: str = "") -> Position | None:

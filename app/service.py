@@ -19,6 +19,7 @@ from app.state import store as state_store
 from app.state.cache import open_cache
 from app.state.states import States
 from ml.catalogue.meaning import TextModel
+from ml.kernels.compiling import compile_all
 
 LARGE_CATALOGUE = 100_000
 
@@ -39,6 +40,10 @@ class Service:
         if len(self.live.refresh().catalogue) > LARGE_CATALOGUE:
             # Else every full collection walks its index, and requests wait.
             gc.freeze()
+        compile_all()
+        if self.live.active.scorer is None and len(self.live.active.catalogue):
+            # The fallback will need it, and a first count may take seconds.
+            self.recommendations.scorers.popularity.at_hand()
         self._closing = threading.Event()
         self._housekeeper = threading.Thread(target=self._keep_house, name="housekeeping", daemon=True)
         self._housekeeper.start()

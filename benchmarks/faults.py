@@ -8,17 +8,20 @@ import typer
 
 from benchmarks.rig.cluster import QUICK_RETRAIN, Cluster
 from benchmarks.rig.traffic import Traffic
+from benchmarks.rig.under_load import run_under_load
 
 SOAK_SAMPLES = 10
 
 
-def run(faults: int, embedded: bool, seed: int = 0, soak: float = 0) -> dict[str, int]:
+def run(faults: int | None, embedded: bool, seed: int = 0, soak: float = 0) -> dict[str, int]:
+    """With no number of faults, one of each kind."""
     with Cluster(embedded, seed) as cluster:
         cluster.start()
         users = sorted({user for user, _, _ in cluster.city.checkins})
         venues = [venue["id"] for venue in cluster.city.venues]
         # In shuffled rounds, so that even a short run has every kind.
         kinds = cluster.faults()
+        faults = len(kinds) if faults is None else faults
         plan = [fault for _ in range(faults // len(kinds) + 1) for fault in cluster.chance.sample(kinds, len(kinds))][
             :faults
         ]
@@ -56,7 +59,13 @@ def main(
     embedded: Annotated[bool, typer.Option(help="One process on SQLite, with eight writers.")] = False,
     seed: int = 0,
     soak: Annotated[float, typer.Option(help="Seconds.")] = 0,
+    under_load: Annotated[
+        bool, typer.Option(help="Instead, time how long one caller's trouble holds up others.")
+    ] = False,
 ) -> None:
+    if under_load:
+        run_under_load()
+        return
     acknowledged, *failures = run(0 if soak else faults, embedded, seed, soak).values()
     raise typer.Exit(any(failures) or not acknowledged)
 

@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from benchmarks.rig import wrk
 from benchmarks.rig.cara import Replica, environment, run_cara
 from benchmarks.rig.load import Measured, measure, request
 from benchmarks.rig.reference import Reference
@@ -18,6 +19,7 @@ from benchmarks.rig.world import simulate_world, write_files
 
 CONNECTIONS = 16
 ROUNDS = 3
+WRK_ROUNDS = 5
 LONG_HISTORY = 50_000
 
 
@@ -53,6 +55,34 @@ class Bench:
             f"p99/median {ours.percentile(99) / ours.percentile(50):.1f}"
         )
 
+    def under_wrk(self) -> None:
+        """The median of alternating rounds."""
+        plain, outing = (
+            [f"/recommendations?user={user}{more}" for user in self.users] for more in ("", "&surface=outing")
+        )
+        sides = (self.reference, plain), (self.ours, plain), (self.ours, outing)
+        rounds = [
+            [wrk.per_second(server.port, paths, CONNECTIONS, round(self.seconds)) for server, paths in sides]
+            for _ in range(WRK_ROUNDS)
+        ]
+        bare, ours, _ = sorted(rounds, key=lambda rates: rates[1] / rates[0])[WRK_ROUNDS // 2]
+        print(f"Warm recommendations: {ours:,.0f}/s; bare route {bare:,.0f}/s; ratio {ours / bare:.2f}")
+        print(
+            f"surface=outing against a plain request: {statistics.median(rates[2] / rates[1] for rates in rounds):.2f}"
+        )
+
+    def every_user(self) -> None:
+        """Both start cold, as a digest does. The command's own start is counted."""
+        with Replica({**self.ours.env, "CARA_REDIS_URL": ""}, "serve", "--no-worker") as fresh:
+            started = time.monotonic()
+            for user in self.users:
+                fresh.call("GET", "/recommendations", user=user)
+            over_http = len(self.users) / (time.monotonic() - started)
+        started = time.monotonic()
+        said = run_cara(self.ours.env, "recommend", "--out", self.ours.folder / "lists.jsonl").stdout
+        in_all = self.ours.call("GET", "/admin/stats")["users"] / (time.monotonic() - started)
+        print(f"Each user over HTTP: {over_http:,.0f}/s. cara recommend, with its start: {in_all:,.0f}/s. {said}")
+
     def alone(self) -> None:
         full = self.asking()
         bare = self.asking(query="&reasons=false&log=false")
@@ -81,12 +111,21 @@ class Bench:
         return measured
 
     def stalls(self) -> None:
+        self.through("nothing", lambda: time.sleep(self.seconds))
         for start in range(0, LONG_HISTORY, 10_000):
             rows = [
                 {"user": "long", "venue": random.choice(self.venues), "time": 1.3e9 + 600 * at}
                 for at in range(start, start + 10_000)
             ]
             self.ours.call("POST", "/checkins/batch", {"checkins": rows})
+        # The first read is the only cold one, until a late check-in.
+        alone = []
+        for at in range(ROUNDS):
+            started = time.monotonic()
+            self.ours.call("GET", "/recommendations", user="long")
+            alone.append(time.monotonic() - started)
+            self.ours.call("POST", "/checkins", {"user": "long", "venue": self.venues[0], "time": 1.2e9 + at})
+        print(f"A cold read of {LONG_HISTORY:,} visits: {statistics.median(alone):.3f} s")
         self.through(
             f"a cold read of {LONG_HISTORY:,} visits", lambda: self.ours.call("GET", "/recommendations", user="long")
         )
@@ -126,7 +165,8 @@ def main(
                 print(
                     f"Cache: {cache.client.info('memory')['used_memory_dataset'] / len(bench.users):,.0f} bytes a user"
                 )
-            bench.side_by_side("Warm recommendations", bench.asking())
+            bench.under_wrk()
+            bench.every_user()
             bench.alone()
             if stalls:
                 bench.stalls()

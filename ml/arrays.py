@@ -45,12 +45,6 @@ def log_sum_exp(scores: Array) -> float:
     return float(peak + np.log(np.exp(scores - peak).sum()))
 
 
-def softmax(scores: Array, at: Array) -> Array:
-    """The softmax of all the scores, read at some of them."""
-    probabilities: Array = np.exp(scores[at].astype(float) - log_sum_exp(scores))
-    return np.minimum(probabilities, 1.0)
-
-
 def strongest_per_row(bounds: Array, values: Array, count: int) -> tuple[Array, Array]:
     """For a CSR matrix of values from 0 up: the row and the entry of the `count` largest in each row."""
     row = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))

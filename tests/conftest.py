@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -17,6 +18,12 @@ torch.set_num_threads(1)
 os.environ["OMP_NUM_THREADS"] = "1"
 for name in [name for name in os.environ if name.startswith("CARA_")]:
     del os.environ[name]
+
+
+def pytest_collection_finish():
+    # Else every full collection walks torch and Numba, which takes a fifth of a second.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def missing(reason):

@@ -6,6 +6,7 @@ import secrets
 import threading
 from collections import deque
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from app import metrics
 from app.answers import store
@@ -30,7 +31,7 @@ class AnswerLog:
         self.retention_days = retention_days
         self._waiting: deque[store.Logged] = deque()
         self._flushing = threading.RLock()
-        self._writes = Batcher(self._flush_for)
+        self._writes = Batcher(self._flush_for, ThreadPoolExecutor(2, "log"))
 
     def add(self, answer: store.Logged) -> None:
         if len(self._waiting) >= BUFFER:
@@ -63,7 +64,7 @@ class AnswerLog:
             while batch := [self._waiting.popleft() for _ in range(min(remaining, BATCH))]:
                 remaining -= len(batch)
                 try:
-                    self.database.write(store.add, batch)
+                    self._waiting.extend(self.database.write(store.add, batch))
                 except BaseException:
                     self._waiting.extendleft(reversed(batch))
                     raise

@@ -19,7 +19,8 @@ PRUNE_ROWS = 20_000
 # So that a refresh, or the next page, changes nothing.
 REST_STARTS_US = DAY_US // 2
 # The lock makes a deletion wait for this batch, and then erase it too.
-_STILL_THERE = select(users.c.key).with_for_update(read=True, key_share=True)
+_STILL_THERE = select(users.c.key).with_for_update(read=True, key_share=True, skip_locked=True)
+_STORED = select(users.c.key)
 
 
 class Logged(NamedTuple):
@@ -44,7 +45,8 @@ def unpack(venues: str) -> list[int]:
     return [int(key) for key in venues.split(",") if key]
 
 
-def add(connection: Connection, batch: Sequence[Logged]) -> None:
+def add(connection: Connection, batch: Sequence[Logged]) -> list[Logged]:
+    """Returns those whose user someone else has locked, for a later batch."""
     keys = list({answer.user_key for answer in batch} - {None})
     present = {None, *(key for (key,) in look_up(connection, _STILL_THERE, users.c.key, keys))}
     rows = []
@@ -59,6 +61,8 @@ def add(connection: Connection, batch: Sequence[Logged]) -> None:
                 entering.append(entries.Entry(arm.experiment.key, user, arm.number, created, closes, listed))
     insert_rows(connection, answers, COLUMNS, rows, skip_conflicts)
     entries.add(connection, entering)
+    locked = {key for (key,) in look_up(connection, _STORED, users.c.key, list(set(keys) - present))}
+    return [answer for answer in batch if answer.user_key in locked]
 
 
 def remove_before(connection: Connection, time: int) -> int:

@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
@@ -27,15 +28,17 @@ from ml.settings import Progress
 from ml.terminal import progress_bar, warn
 
 # They share their trips to the database.
-AT_ONCE = 32
+AT_ONCE = 128
+# Room for two such parts, of the longest states.
+CACHE_MB = 32
 
 
 def recommend_to(settings: Settings, out: Path, users_file: Path | None, pairs: Sequence[str]) -> None:
     query = _query(pairs)
     writing = writer_for(out)
     _require_a_place(out, users_file)
-    # Each user is asked once, so a cache would only grow, or push out the states of those who are active.
-    service = Service(settings.model_copy(update={"redis_url": None, "cache_mb": 1}))
+    # Each user is asked once, so a shared cache would only push out the states of those who are active.
+    service = Service(settings.model_copy(update={"redis_url": None, "cache_mb": CACHE_MB}))
     # A digest job must never find half a file.
     draft = out.with_name(f"{out.name}.part")
     started = time.monotonic()
@@ -80,6 +83,20 @@ def _query(pairs: Sequence[str]) -> RecommendationQuery:
         raise DataError(f"--set {invalid(error.errors()[0])}") from None
 
 
+def _warmed(service: Service, ids: Iterator[str]) -> Iterator[list[str]]:
+    """While one part is answered, the next one's histories are replayed on another core."""
+    with ThreadPoolExecutor(1) as thread:
+        ready: list[str] = []
+        while part := list(islice(ids, AT_ONCE)):
+            warming = thread.submit(service.states.warm_up, part)
+            if ready:
+                yield ready
+            warming.result()
+            ready = part
+        if ready:
+            yield ready
+
+
 async def _answer_all(
     service: Service, query: RecommendationQuery, users: Recipients, write: Write, progress: Progress
 ) -> tuple[int, list[str]]:
@@ -88,7 +105,7 @@ async def _answer_all(
     held_out = 0
     unknown = 0
     warnings: dict[str, None] = {}
-    while part := list(islice(users.ids, AT_ONCE)):
+    for part in _warmed(service, users.ids):
         progress(done / max(users.total, 1), "recommending")
         answers = await service.recommendations.for_each(query, part)
         write([(user, answer["id"], answer["items"]) for user, answer in zip(part, answers, strict=True)])

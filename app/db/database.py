@@ -1,16 +1,17 @@
 """Running a function against the database: as single statements, in a snapshot, or in a transaction."""
 
+import random
 import sqlite3
-import threading
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext, suppress
 from typing import Concatenate, Literal, ParamSpec, TypeVar
 
 from sqlalchemy import Connection, exc
 
 from app.db import dialect
 from app.db.migrate import migrate
+from app.db.turns import Turns
 from app.db.watchdog import Watchdog
 from app.errors import OutageError, UnavailableError
 from app.settings import Settings
@@ -24,6 +25,10 @@ class RaceLostError(Exception):
     """Raised inside a transaction that another overtook. It is rolled back, and run again."""
 
 
+class LockedError(Exception):
+    """Another transaction holds a lock that the work needs. Nothing was written."""
+
+
 class Database:
     """Work may be run more than once, so it must do nothing but query. Outages become `UnavailableError`."""
 
@@ -31,8 +36,7 @@ class Database:
         self.engine = dialect.open_engine(settings.database(), settings.database_connections)
         embedded = dialect.is_sqlite(self.engine)
         self._watchdog = None if embedded else Watchdog(self.engine)
-        # SQLite's own waiting is a sleep and a retry, which starves unlucky writers. Within a process, they queue.
-        self._writer: AbstractContextManager[object] = threading.Lock() if embedded else nullcontext()
+        self.turns = Turns(settings.database_connections, one_writer=embedded)
 
     @classmethod
     def migrated(cls, settings: Settings) -> "Database":
@@ -46,7 +50,12 @@ class Database:
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> Result:
-        return self._run("read", lambda connection: work(connection, *args, **kwargs))
+        with self.turns.to_read():
+            return self._run("read", lambda connection: work(connection, *args, **kwargs))
+
+    def glance(self, work: Callable[[Connection], Result]) -> Result:
+        """A quick read, on connections that nothing else can use up."""
+        return self._run("read", work)
 
     def snapshot(
         self,
@@ -54,7 +63,8 @@ class Database:
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> Result:
-        return self._run("snapshot", lambda connection: work(connection, *args, **kwargs))
+        with self.turns.to_read():
+            return self._run("snapshot", lambda connection: work(connection, *args, **kwargs))
 
     def write(
         self,
@@ -62,13 +72,41 @@ class Database:
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> Result:
-        with self._writer:
-            return self._run("write", lambda connection: work(connection, *args, **kwargs))
+        return self.write_for(None, work, *args, **kwargs)
+
+    def write_for(
+        self,
+        user: str | None,
+        work: Callable[Concatenate[Connection, Arguments], Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result:
+        """A write that locks this user. If someone else has, it waits without a connection, and tries again."""
+        deadline = time.monotonic() + dialect.LOCK_TIMEOUT_S
+        with self.turns.admitted(user):
+            if not self.turns.is_blocked(user):
+                with suppress(LockedError):
+                    return self._write(lambda connection: work(connection, *args, **kwargs))
+            with self.turns.behind_their_others(user):
+                while time.monotonic() < deadline:
+                    with suppress(LockedError), self.turns.to_retry():
+                        return self._write(lambda connection: work(connection, *args, **kwargs))
+                    time.sleep(random.uniform(0, dialect.LOCK_WAIT_S))
+        raise UnavailableError(f"another transaction has held a lock for {dialect.LOCK_TIMEOUT_S} s: retry")
+
+    def write_unless_locked(self, work: Callable[[Connection], Result]) -> Result:
+        """Raises `LockedError` rather than wait."""
+        with self.turns.admitted(None):
+            return self._write(work)
 
     def close(self) -> None:
         if self._watchdog:
             self._watchdog.stop()
         self.engine.dispose()
+
+    def _write(self, work: Callable[[Connection], Result]) -> Result:
+        with self.turns.to_write():
+            return self._run("write", work)
 
     def _run(self, mode: Literal["read", "snapshot", "write"], work: Callable[[Connection], Result]) -> Result:
         started = time.monotonic()
@@ -94,6 +132,8 @@ class Database:
             except exc.DBAPIError as error:
                 if watchdog:
                     watchdog.suspect(error.orig)
+                if mode == "write" and dialect.met_a_lock(error.orig):
+                    raise LockedError from None
                 # A pooled connection may have died long ago. But a commit that broke off may have gone through.
                 stale = error.connection_invalidated and not committing
                 if (stale or dialect.lost_a_race(error.orig)) and time.monotonic() - started < dialect.LOCK_TIMEOUT_S:

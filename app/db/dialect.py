@@ -4,10 +4,11 @@ import io
 import json
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
-from itertools import islice
+from functools import cache, reduce
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import numpy as np
 import psycopg
 from psycopg.types.array import ListBinaryDumper
 from sqlalchemy import (
@@ -17,7 +18,9 @@ from sqlalchemy import (
     Column,
     ColumnElement,
     Connection,
+    Double,
     Engine,
+    LargeBinary,
     Row,
     Select,
     Table,
@@ -37,6 +40,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects import postgresql, sqlite
 
+from ml.arrays import Array
+
 if TYPE_CHECKING:
     import pyarrow
 
@@ -46,6 +51,8 @@ AnySelect: TypeAlias = Select[*tuple[Any, ...]]
 CONNECT_TIMEOUT_S = 2
 POOL_TIMEOUT_S = 10
 LOCK_TIMEOUT_S = 30
+# A write that has waited this long for a lock gives up its connection, and tries again later.
+LOCK_WAIT_S = 0.1
 # A writer that finds SQLite busy tries again every 0.1 s. A pause this long lets it in.
 SQLITE_RETRY_S = 0.11
 # Under SQLite's limit of 32,766 parameters a statement.
@@ -81,11 +88,8 @@ def open_engine(url: URL, connections: int) -> Engine:
         arguments = {name: value for name, value in defaults.items() if name not in url.query} | {
             "client_encoding": "utf8"
         }
-        # A frozen process must not hold its locks for ever.
-        setup = [
-            f"SET lock_timeout = '{LOCK_TIMEOUT_S}s'",
-            f"SET idle_in_transaction_session_timeout = '{LOCK_TIMEOUT_S}s'",
-        ]
+        # Nothing is set for a session, which a pooler may hand to someone else.
+        setup = []
     engine = create_engine(
         url,
         connect_args=arguments,
@@ -112,7 +116,11 @@ def begin(connection: Connection, writing: bool) -> None:
         # A deferred transaction that turns to writing fails at once when another writer is active.
         statement = "BEGIN IMMEDIATE" if writing else "BEGIN"
     elif writing:
-        statement = "BEGIN ISOLATION LEVEL READ COMMITTED"
+        # A frozen process must not hold its locks for ever.
+        statement = (
+            f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{LOCK_WAIT_S}s'; "
+            f"SET LOCAL idle_in_transaction_session_timeout = '{LOCK_TIMEOUT_S}s'"
+        )
     else:
         # A snapshot blocks no writer, and an export or a training run may think for long between its queries.
         statement = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL idle_in_transaction_session_timeout = 0"
@@ -125,6 +133,10 @@ def lost_a_race(error: BaseException | None) -> bool:
         # Switching a new file to WAL reports a busy database without waiting.
         return error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
     return isinstance(error, psycopg.errors.DeadlockDetected | psycopg.errors.SerializationFailure)
+
+
+def met_a_lock(error: BaseException | None) -> bool:
+    return isinstance(error, psycopg.errors.LockNotAvailable)
 
 
 def cannot_write(error: BaseException | None) -> bool:
@@ -263,3 +275,20 @@ def keys_in(connection: Connection, packed: ColumnElement[str]) -> Any:
     if is_sqlite(connection):
         return func.json_each(literal("[") + func.trim(packed, ",", type_=Text) + "]").table_valued("value")
     return func.unnest(func.string_to_array(func.btrim(packed, ","), ",")).table_valued("value").render_derived()
+
+
+def as_array(connection: Connection, query: AnySelect, parameters: dict[str, Any]) -> Array:
+    """A query of numbers, in any order, as doubles: [rows, columns]. Postgres sends them as one value."""
+    width = len(query.selected_columns)
+    if is_sqlite(connection):
+        with connection.execute(query, parameters) as result:
+            rows: Any = result.cursor
+            return np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, width)
+    return np.frombuffer(connection.scalar(_packed(query), parameters) or b"", ">f8").reshape(-1, width).astype(float)
+
+
+@cache
+def _packed(query: AnySelect) -> AnySelect:
+    parts = [func.float8send(cast(column, Double)) for column in query.subquery().c]
+    row = reduce(lambda left, right: left.op("||")(right), parts)  # type: ignore[arg-type, return-value]
+    return select(func.string_agg(row, literal(b"", LargeBinary), type_=LargeBinary))

@@ -29,7 +29,12 @@ class Admission:
     def __init__(self, app: ASGIApp, keys: Keys, max_requests: int) -> None:
         self.app = app
         self.keys = keys
-        self.room = {"requests": max_requests, "batches": min(max_requests, BATCHES_IN_FLIGHT)}
+        # Writes may have to wait, and must not take all the room of reads.
+        self.room = {
+            "requests": max_requests,
+            "writes": max(1, max_requests * 3 // 4),
+            "batches": min(max_requests, BATCHES_IN_FLIGHT),
+        }
         self.in_flight: Counter[str] = Counter()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -42,18 +47,27 @@ class Admission:
             raise InvalidError("must not hold control characters", "id")
         if len(scope["query_string"]) > QUERY_LIMIT:
             raise InvalidError(f"must be under {QUERY_LIMIT >> 10} KiB: send fewer values", "query")
-        kind = "batches" if scope["method"] == "POST" and scope["path"].endswith("/batch") else "requests"
-        if self.in_flight[kind] >= self.room[kind]:
-            raise UnavailableError(f"{self.room[kind]} {kind} are already in flight: retry shortly")
-        self.in_flight[kind] += 1
+        kinds = _kinds_of(scope)
+        for kind in kinds:
+            if self.in_flight[kind] >= self.room[kind]:
+                raise UnavailableError(f"{self.room[kind]} {kind} are already in flight: retry shortly")
+        for kind in kinds:
+            self.in_flight[kind] += 1
         try:
             if scope["method"] in ("POST", "PUT", "PATCH"):
-                body = await _read(scope, receive, _body_limit(scope["path"], kind))
+                body = await _read(scope, receive, _body_limit(scope["path"], kinds[0]))
                 _check_structure(body)
                 receive = _giving(body, receive)
             await self.app(scope, receive, send)
         finally:
-            self.in_flight[kind] -= 1
+            for kind in kinds:
+                self.in_flight[kind] -= 1
+
+
+def _kinds_of(scope: Scope) -> tuple[str, ...]:
+    if scope["method"] == "GET" or scope["path"] == "/rank":
+        return ("requests",)
+    return ("batches",) if scope["method"] == "POST" and scope["path"].endswith("/batch") else ("requests", "writes")
 
 
 def _body_limit(path: str, kind: str) -> int:

@@ -120,7 +120,7 @@ class LiveModels:
             self._others = {name: other for name, other in self._others.items() if name in kept}
 
     def refresh(self) -> Snapshot:
-        return self.current(self.database.read(revisions_of))
+        return self.current(self.database.glance(revisions_of))
 
     def activate(self, version: str) -> None:
         """Make a version the active one everywhere, once it has loaded here."""

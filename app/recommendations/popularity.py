@@ -2,42 +2,62 @@
 
 import threading
 import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 from sqlalchemy import Connection, func, literal_column, select
 
 from app.db.database import Database
+from app.db.dialect import as_array
 from app.db.tables import checkins
 from ml.serving.fallback import Popularity
 
 # A count stands for this many times as long as it took, which bounds its share of the database's time.
 FRESH_FOR = 10
+# A count that took less than this is waited for, so that a small installation's figures are exact; but not for long.
+QUICK_S = 0.1
+PATIENCE_S = 0.5
+_HOUR = ((checkins.c.time // 1_000_000 + checkins.c.utc_offset + 86_400) // 3_600 % 24).label("hour")
+_BY_HOUR = select(checkins.c.venue_key, _HOUR, func.count()).group_by(checkins.c.venue_key, literal_column("hour"))
+_PEOPLE = select(checkins.c.venue_key, func.count(checkins.c.user_key.distinct())).group_by(checkins.c.venue_key)
 
 
 class LivePopularity:
     def __init__(self, database: Database) -> None:
         self.database = database
         self._counted: Popularity | None = None
+        self._took_s = 0.0
         self._stale_at = 0.0
-        self._counting = threading.Lock()
+        self._thread = ThreadPoolExecutor(1, "popularity")
+        self._counting: Future[None] | None = None
+        self._starting = threading.Lock()
+
+    def at_hand(self) -> Popularity | None:
+        """None if a count should be waited for. A stale one is renewed in the background, once for all who ask."""
+        with self._starting:
+            is_stale = time.monotonic() >= self._stale_at
+            if is_stale and (self._counting is None or self._counting.done()):
+                self._counting = self._thread.submit(self._recount)
+            return None if is_stale and self._took_s < QUICK_S else self._counted
 
     def current(self) -> Popularity:
-        """One request recounts while the others use the last count."""
-        if time.monotonic() >= self._stale_at and self._counting.acquire(blocking=self._counted is None):
-            try:
-                if (started := time.monotonic()) >= self._stale_at:
-                    self._counted = self.database.read(_count)
-                    self._stale_at = started + FRESH_FOR * (time.monotonic() - started)
-            finally:
-                self._counting.release()
+        if not self.at_hand() and self._counting:
+            with suppress(TimeoutError):
+                self._counting.result(PATIENCE_S if self._counted else None)
+            if not self._counting.done():
+                self._took_s = PATIENCE_S
         assert self._counted is not None
         return self._counted
 
+    def _recount(self) -> None:
+        started = time.monotonic()
+        self._counted = self.database.read(_count)
+        self._took_s = time.monotonic() - started
+        self._stale_at = started + FRESH_FOR * self._took_s
+
 
 def _count(connection: Connection) -> Popularity:
-    hour = ((checkins.c.time // 1_000_000 + checkins.c.utc_offset + 86_400) // 3_600 % 24).label("hour")
-    by_hour = select(checkins.c.venue_key, hour, func.count()).group_by(checkins.c.venue_key, literal_column("hour"))
-    people = select(checkins.c.venue_key, func.count(checkins.c.user_key.distinct())).group_by(checkins.c.venue_key)
-    counts = np.array([tuple(row) for row in connection.execute(by_hour)], np.int64).reshape(-1, 3).T
-    venue, visitors = np.array([tuple(row) for row in connection.execute(people)], np.int64).reshape(-1, 2).T
+    counts = as_array(connection, _BY_HOUR, {}).astype(np.int64).T
+    venue, visitors = as_array(connection, _PEOPLE, {}).astype(np.int64).T
     return Popularity.counted(counts[0], counts[1], counts[2], np.bincount(venue, visitors))

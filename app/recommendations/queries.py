@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from app.fields import Id, Seconds, not_boolean
-from app.parameters import REPEATABLE, Days, Length, ListParameters, Offset, Stops
+from app.parameters import NONE, REPEATABLE, Days, Length, ListParameters, Offset, Stops
 
 MOST_RANKED = 1_000
 MOST_COMPANIONS = 10
@@ -20,7 +20,7 @@ class ListQuery(ListParameters):
     surface: Id | None = Field(None, description="A stored set of parameters and rules.", examples=["outing"])
     log: bool = Field(True, description="False keeps this answer out of the log, as for a preview or a test.")
     companions: Annotated[list[Id], Field(max_length=MOST_COMPANIONS), REPEATABLE] = Field(
-        [],
+        NONE,
         alias="with",
         description="Repeatable. Companions' ids: the list suits them all, and `new` means new to all.",
     )

@@ -25,7 +25,7 @@ class Scorers:
         if model and all(map(model.can_answer, (request, *request.companions))):
             return model, "model"
         catalogue = snapshot.catalogue
-        popularity = await run_in_threadpool(self.popularity.current)
+        popularity = self.popularity.at_hand() or await run_in_threadpool(self.popularity.current)
         counting = CountingWeeksScorer(catalogue, popularity, days) if days else FallbackScorer(catalogue, popularity)
         if model:
             return WithFallback(model, counting), "model" if model.can_answer(request) else "fallback"

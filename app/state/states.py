@@ -1,12 +1,11 @@
 """The invariant: a state equals a fresh replay of the stored history under the model version that it names."""
 
-import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
-from weakref import WeakValueDictionary
 
 import numpy as np
-from starlette.concurrency import run_in_threadpool
 
 from app import metrics
 from app.batcher import Batcher
@@ -16,6 +15,7 @@ from app.models.live import LiveModels, Snapshot
 from app.state import store
 from app.state.cache import Cache
 from app.state.entry import EMPTY, Entry, decode, encode
+from app.state.replays import Replays
 from app.users.store import Locked
 from ml.arrays import Array
 from ml.data.dataset import VISIT
@@ -25,6 +25,9 @@ from ml.serving.state import UserState
 ERASURE_OVERLAP_US = 60 * 10**6
 # Past this, a batch leaves states to be rebuilt by whoever asks: a bulk load is not worth a cell step a row.
 FOLLOWED_VISITS = 2_000
+# A cached history of up to this many visits is replayed at once, which takes less than handing it to a thread.
+SHORT_HISTORY = 400
+READING_THREADS = 8
 
 
 class Change(NamedTuple):
@@ -50,14 +53,24 @@ class States:
         self.database = database
         self.cache = cache
         self.live = live
-        self._rebuilding: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
-        self._warm_reads = Batcher(self._read_warm)
+        self._replays: Replays[LoadedUser] = Replays()
+        self._warm_reads = Batcher(self._read_warm, ThreadPoolExecutor(READING_THREADS, "read"))
         self._erased_until = 0
 
     async def read(self, user: str, time: float | None, version: str | None = None) -> LoadedUser:
         """Under the active model version, unless another is named."""
-        warm = await self._warm_reads.submit((user, time, version))
-        return warm or await run_in_threadpool(self._read_alone, user, time, version)
+        found = await self._warm_reads.submit((user, time, version))
+        if isinstance(found, LoadedUser):
+            return found
+        # Those who saw the same revisions would get the same state.
+        return await self._replays.run(user, (time, version, found), partial(self._read_alone, user, time, version))
+
+    def warm_up(self, users: Sequence[str]) -> None:
+        """Replay many users under the active version, in one snapshot, for reads that are about to come."""
+        revisions, histories = self.database.snapshot(store.read_histories, users)
+        snapshot = self.live.current(revisions[0])
+        for own, visits in zip(revisions, histories, strict=True):
+            self._replay(snapshot, own, EMPTY, visits, None)
 
     def follow(self, changes: Sequence[Change]) -> None:
         """Advance the cached states that these committed check-ins extend. Any other is now stale by its revision."""
@@ -81,31 +94,35 @@ class States:
         if self.cache.drop(erased):
             self._erased_until = asked
 
-    def _read_warm(self, wanted: Sequence[tuple[str, float | None, str | None]]) -> list[LoadedUser | None]:
-        """One query and one trip to the cache for them all. None where a history must be replayed."""
-        revisions = self.database.read(read_revisions, [user for user, _, _ in wanted])
+    def _read_warm(self, wanted: Sequence[tuple[str, float | None, str | None]]) -> list[LoadedUser | Revisions]:
+        """One query and one trip to the cache for them all. Only the revisions, where a state needs more than that."""
+        ids = [user for user, _, _ in wanted]
+        revisions = self.database.glance(lambda connection: read_revisions(connection, ids))
         active = self.live.current(revisions[0])
-        return [
-            _cached(snapshot, own, entry, time) if (snapshot := self.live.at_hand(active, version)) else None
-            for own, entry, (_, time, version) in zip(revisions, self._entries(revisions), wanted, strict=True)
-        ]
+        found: list[LoadedUser | Revisions] = []
+        for own, entry, (_, time, version) in zip(revisions, self._entries(revisions), wanted, strict=True):
+            snapshot = self.live.at_hand(active, version)
+            loaded = snapshot and _cached(snapshot, own, entry, time)
+            if snapshot and not loaded and entry and len(entry.recent) <= SHORT_HISTORY:
+                metrics.CACHE_MISSES.inc()
+                loaded = self._replay(snapshot, own, entry, entry.recent, time)
+            found.append(loaded or own)
+        return found
 
     def _read_alone(self, user: str, time: float | None, version: str | None) -> LoadedUser:
-        """Of many requests for one cold user, the first replays and the others find its result."""
-        with self._rebuilding.setdefault(user, threading.Lock()):
-            revisions = self.database.read(revisions_of, user)
-            [entry] = self._entries([revisions])
-            snapshot = self._snapshot(revisions, version)
-            if loaded := _cached(snapshot, revisions, entry, time):
-                return loaded
+        revisions = self.database.read(revisions_of, user)
+        [entry] = self._entries([revisions])
+        snapshot = self._snapshot(revisions, version)
+        if loaded := _cached(snapshot, revisions, entry, time):
+            return loaded
 
-            metrics.CACHE_MISSES.inc()
-            if entry and entry.holds_whole_history:
-                return self._replay(snapshot, revisions, entry, entry.recent, time)
-            latest, visits = self.database.snapshot(store.read_history, user)
-            # The other versions' vectors are kept only if they are of this very history.
-            kept = entry if entry and latest.user_revision == revisions.user_revision else EMPTY
-            return self._replay(self._snapshot(latest, version), latest, kept, visits, time)
+        metrics.CACHE_MISSES.inc()
+        if entry and entry.holds_whole_history:
+            return self._replay(snapshot, revisions, entry, entry.recent, time)
+        latest, visits = self.database.snapshot(store.read_history, user)
+        # The other versions' vectors are kept only if they are of this very history.
+        kept = entry if entry and latest.user_revision == revisions.user_revision else EMPTY
+        return self._replay(self._snapshot(latest, version), latest, kept, visits, time)
 
     def _replay(
         self, snapshot: Snapshot, revisions: Revisions, entry: Entry, visits: Array, time: float | None

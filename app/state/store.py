@@ -6,28 +6,35 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, bindparam, delete, select
 
-from app.db.dialect import clock
-from app.db.revisions import Revisions, revisions_of
+from app.db.dialect import as_array, clock
+from app.db.revisions import Revisions, read_revisions
 from app.db.tables import checkins, erasures
 from app.state.cache import LIFETIME_S
 from ml.arrays import Array
 from ml.data.dataset import VISIT
 
 VISIT_COLUMNS = checkins.c["time", "lat", "lon", "venue_key", "utc_offset"]
-_HISTORY = (
-    select(*VISIT_COLUMNS).where(checkins.c.user_key == bindparam("key")).order_by(checkins.c.time, checkins.c.arrival)
-)
-FETCH_ROWS = 500
+_HISTORY = select(*VISIT_COLUMNS, checkins.c.arrival).where(checkins.c.user_key == bindparam("key"))
 
 
 def read_history(connection: Connection, user: str) -> tuple[Revisions, Array]:
-    """Run it in a snapshot, so that the revision is that of the visits."""
-    revisions = revisions_of(connection, user)
-    # In small parts, between which other threads get their turn.
-    parts = [
-        as_visits(rows) for rows in connection.execute(_HISTORY, {"key": revisions.user_key}).partitions(FETCH_ROWS)
-    ]
-    return revisions, np.concatenate([np.empty(0, VISIT), *parts])
+    [revisions], [visits] = read_histories(connection, [user])
+    return revisions, visits
+
+
+def read_histories(connection: Connection, users: Sequence[str]) -> tuple[list[Revisions], list[Array]]:
+    """Run it in a snapshot, so that each revision is that of the visits."""
+    revisions = read_revisions(connection, users)
+    return revisions, [_in_order(as_array(connection, _HISTORY, {"key": own.user_key})) for own in revisions]
+
+
+def _in_order(rows: Array) -> Array:
+    *columns, _ = rows[np.lexsort((rows[:, -1], rows[:, 0]))].T
+    visits = np.empty(len(rows), VISIT)
+    for name, column in zip(("time", "lat", "lon", "venue", "offset"), columns, strict=True):
+        visits[name] = column
+    visits["time"] /= 1e6
+    return visits
 
 
 def as_visits(rows: Sequence[Sequence[Any]]) -> Array:

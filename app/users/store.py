@@ -30,6 +30,12 @@ def unknown_user(id_: str) -> NotFoundError:
     return NotFoundError(f"no user has the id {id_!r}: a first check-in or event creates one", "id")
 
 
+def sole_user(rows: Iterable[Any]) -> str | None:
+    """Whose rows they all are, if they are one user's."""
+    users = {row.user for row in rows}
+    return users.pop() if len(users) == 1 else None
+
+
 def lock_or_create(connection: Connection, ids: Iterable[str]) -> dict[str, Locked]:
     """Give each user a new revision. Locks are taken in sorted order, so that writers do not deadlock."""
     revision = new_token()

@@ -22,6 +22,7 @@ from app.settings import Settings
 from benchmarks.rig.cara import Replica, Worker, environment
 from benchmarks.rig.servers import Postgres, Redis, is_alive, wait_for
 from benchmarks.rig.traffic import START
+from benchmarks.rig.under_load import writes_behind_a_lock
 from ml.data.simulation import simulate_city
 
 LEASE_S = 3
@@ -65,7 +66,7 @@ class Cluster(ExitStack):
         return (
             everywhere
             if self.embedded
-            else [*everywhere, *of_redis, self.kill_postgres, self.freeze_postgres, self.freeze_worker]
+            else [*everywhere, *of_redis, self.kill_postgres, self.freeze_postgres, self.freeze_worker, self.lock_user]
         )
 
     def settle(self) -> dict[str, int]:
@@ -139,6 +140,13 @@ class Cluster(ExitStack):
         self._expect("Postgres frozen", 503)
         self.postgres.thaw()
         self._recover()
+
+    def lock_user(self) -> None:
+        url = self.replicas[0].env["CARA_DATABASE_URL"]
+        with writes_behind_a_lock(self.replicas[0], url, seconds=0.6) as statuses:
+            time.sleep(0.6)
+            self._expect("a user locked", 200)
+        _require(set(statuses) == {201}, f"a locked user's writes ended as {statuses}")
 
     def kill_worker(self) -> None:
         """As the kernel does to one that runs out of memory."""

@@ -1,5 +1,6 @@
 """The least that a FastAPI route on Postgres can do: one query, or one committed insert."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -7,9 +8,9 @@ from pathlib import Path
 import httpx
 from fastapi import FastAPI
 from pydantic import BaseModel
-from sqlalchemy import BigInteger, Column, MetaData, Table, Text, bindparam, create_engine, insert, select
+from sqlalchemy import BigInteger, Column, MetaData, Table, Text, create_engine, insert, text
+from sqlalchemy.ext.asyncio import create_async_engine
 
-from app.db.tables import users
 from benchmarks.rig.servers import Server
 
 
@@ -21,7 +22,7 @@ class Event(BaseModel):
 def create_reference() -> FastAPI:
     app = FastAPI()
     engine = create_engine(os.environ["REFERENCE_URL"].replace("postgresql:", "postgresql+psycopg:"), pool_size=16)
-    reading = engine.execution_options(isolation_level="AUTOCOMMIT")
+    reading = create_async_engine(engine.url, isolation_level="AUTOCOMMIT", pool_size=16)
     events = Table(
         "reference_events",
         MetaData(),
@@ -30,13 +31,12 @@ def create_reference() -> FastAPI:
         Column("venue", Text),
     )
     events.create(engine, checkfirst=True)
-    query = select(users.c.revision).where(users.c.id == bindparam("user"))
     addition = insert(events)
 
     @app.get("/recommendations")
-    def read(user: str) -> dict[str, int | None]:
-        with reading.connect() as connection:
-            return {"revision": connection.scalar(query, {"user": user})}
+    async def read(user: str) -> list[dict[str, float]]:
+        async with reading.connect() as connection:
+            return [{"score": (await connection.execute(text("select 1"))).scalar_one()}] * 10
 
     @app.post("/checkins")
     def write(event: Event) -> Event:
@@ -44,6 +44,7 @@ def create_reference() -> FastAPI:
             connection.execute(addition, {"user": event.user, "venue": event.venue})
         return event
 
+    gc.freeze()
     return app
 
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
-from ml.data.geo import haversine_km
 from ml.data.kinds import KINDS
+from ml.kernels.items import metres_from
 from ml.recommend.reasons import Listed, give_reasons
 from ml.serving.scorer import Request, Scored
 
@@ -25,11 +25,11 @@ def explain(
     """`chosen` are positions in `scored`."""
     if not len(chosen):
         return []
-    venues = scored.venues[chosen]
+    venues = scored.venues[chosen].astype(int, copy=False)
     lat, lon = catalogue.lat[venues], catalogue.lon[venues]
     visited = request.state.has_visited(venues).tolist()
     position = request.position
-    distances = haversine_km(*position, lat, lon).round(3).tolist() if position else [None] * len(venues)
+    distances = (metres_from(*position, lat, lon) / 1_000).tolist() if position else [None] * len(venues)
     contributions = scored.explain(chosen) if with_reasons else {}
     categories = catalogue.categories_at(venues)
     is_open = catalogue.is_open(catalogue.schedule[venues].tolist(), request.time)

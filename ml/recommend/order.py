@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ml.arrays import Array, place_in_run, top
+from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
+from ml.kernels.ranking import best_of, most_diverse
 from ml.serving.scorer import Candidates
 
 # Equal venues can differ by this many logits, or less if all are small. A matrix product rounds a column by its place.
@@ -79,26 +80,15 @@ def order(catalogue: Catalogue, venues: Array, logits: Array, ordering: Ordering
 
 
 def _diverse(catalogue: Catalogue, venues: Array, weights: Array, repeat_penalty: float, k: int) -> Array:
-    if not repeat_penalty:
-        return best(catalogue, venues, weights, k)
-    category = catalogue.category[venues]
-    ranked = best(catalogue, venues, weights, len(venues))
-    ranked = ranked[np.argsort(category[ranked], kind="stable")]
-    merit = weights.astype(float)
-    merit[ranked] -= repeat_penalty * place_in_run(category[ranked])
-    return best(catalogue, venues, merit, k)
+    if repeat_penalty:
+        return most_diverse(weights, venues, catalogue.id_rank, k, TIE, catalogue.category, repeat_penalty)
+    return best(catalogue, venues, weights, k)
 
 
 def best(catalogue: Catalogue, venues: Array, merit: Array, k: int) -> Array:
     """Positions of the `k` highest merits. Ties go by venue id, so that every replica gives one order."""
-    tie = TIE * min(1.0, max(float(merit.max()), -float(merit.min())))
-    ranked = top(merit, k + 1)
-    values = merit[ranked]
-    if (values[:-1] - values[1:] > tie).all():
-        return ranked[:k]
-    # A run of ties may reach past the cut.
-    ranked = (merit >= values[-1] - 100 * tie).nonzero()[0]
-    ranked = ranked[np.argsort(-merit[ranked])]
-    values = merit[ranked]
-    run = np.concatenate([[0], np.cumsum(values[:-1] - values[1:] > tie)])
-    return ranked[top(-(run << 32 | catalogue.id_rank[venues[ranked]]), k)]
+    if not len(merit) or k < 1:
+        return np.empty(0, np.int64)
+    return best_of(
+        np.ascontiguousarray(merit, float), np.ascontiguousarray(venues, np.int64), catalogue.id_rank, k, TIE
+    )

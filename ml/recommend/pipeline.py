@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import expit
 
-from ml.arrays import Array, softmax
+from ml.arrays import Array
+from ml.kernels.ranking import eligible_scores, shares
 from ml.recommend.explain import Item, explain
 from ml.recommend.group import score_together
 from ml.recommend.order import Ordering, order
@@ -19,16 +20,18 @@ def recommend(
     scorer: Scorer, request: Request, filters: Filters, ordering: Ordering, with_reasons: bool = True
 ) -> list[Item]:
     catalogue = scorer.catalogue
-    scored, kept = score(scorer, request, ordering.candidates(select(catalogue, request, filters)))
+    candidates = ordering.candidates(select(catalogue, request, filters))
+    scored = _score(scorer, request, candidates)
+    kept, venues, logits = eligible_scores(
+        np.asarray(scored.venues, np.int64), scored.logits.astype(float), candidates.eligible
+    )
     if not len(kept):
         return []
-    venues = scored.venues[kept]
-    logits = scored.logits[kept]
     weights = logits
     if ordering.diversity and scored.visitors is not None:
         weights = logits - NOVELTY * ordering.diversity * np.log1p(scored.visitors[kept])
     listed = order(catalogue, venues, weights, ordering)
-    scores = expit(logits[listed].astype(float)) if scored.are_log_odds else softmax(logits, listed)
+    scores = expit(logits[listed]) if scored.are_log_odds else shares(logits, listed)
     if ordering.is_by_score:
         # Ties go by id, and must not seem to rise in their last digits.
         scores = np.minimum.accumulate(scores)
@@ -39,5 +42,9 @@ def recommend(
 
 def score(scorer: Scorer, request: Request, candidates: Candidates) -> tuple[Scored, Array]:
     """Step two: the scores, and the positions in them of the venues that may be listed."""
-    scored = (score_together if request.companions else score_personally)(scorer, request, candidates)
+    scored = _score(scorer, request, candidates)
     return scored, candidates.eligible[scored.venues].nonzero()[0]
+
+
+def _score(scorer: Scorer, request: Request, candidates: Candidates) -> Scored:
+    return (score_together if request.companions else score_personally)(scorer, request, candidates)

@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import count
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from ml.arrays import Array, Numbers
+from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
 from ml.catalogue.text import match_key
 from ml.data.clock import HOUR, SATURDAY, hour_of, weekday_of
 from ml.data.geo import haversine_km, walk_seconds
+from ml.kernels.items import visits_in_slot
 from ml.recommend.privacy import visible
 from ml.serving.scorer import Contribution, Request
 
@@ -58,15 +61,15 @@ def give_reasons(
     if not contributions:
         return reasons
     wording = _Wording(catalogue, request, listed)
-    codes = list(contributions)
-    lift, support = np.array(list(contributions.values()), float).transpose(1, 2, 0)
-    item, column = (lift >= LEAST_LIFT).nonzero()
-    strongest_first = (-lift[item, column]).argsort()
-    item = item[strongest_first]
-    column = column[strongest_first]
-    for at, code, amount in zip(item.tolist(), column.tolist(), support[item, column].tolist(), strict=True):
-        if len(reasons[at]) < MOST_REASONS and (text := wording.sentence(codes[code], at, amount)):
-            reasons[at].append({"code": codes[code], "text": text})
+    causes = [
+        (lift, at, code, support)
+        for code, (lifts, supports) in contributions.items()
+        for at, lift, support in zip(count(), lifts.tolist(), supports.tolist())
+        if lift >= LEAST_LIFT
+    ]
+    for _, at, code, support in sorted(causes, key=itemgetter(0), reverse=True):
+        if len(reasons[at]) < MOST_REASONS and (text := wording.sentence(code, at, support)):
+            reasons[at].append({"code": code, "text": text})
     return reasons
 
 
@@ -134,7 +137,11 @@ class _Wording:
             return f"{walk} from {start}" if start else walk
         if not start:
             return "Right where you are"
-        return None if self.listed.venues[at] in self.history["venue"][-1:] else f"Next to {start}"
+        return None if self.listed.venues[at] == self._last_venue else f"Next to {start}"
+
+    @cached_property
+    def _last_venue(self) -> int | None:
+        return self.history.item(-1)[3] if len(self.history) else None
 
     @cached_property
     def _measured_from(self) -> str | None:
@@ -184,14 +191,8 @@ class _Wording:
 
     @cached_property
     def _slot_now(self) -> int:
-        return int(_slot(np.int64(self.request.time + self.request.offset)))
+        return int(_SLOT_BY_HOUR[int(self.request.time + self.request.offset) // HOUR % len(_SLOT_BY_HOUR)])
 
     @cached_property
     def _visits_at_such_times(self) -> list[int]:
-        recent = self.history
-        then = recent["venue"][_slot(recent["time"].astype(np.int64) + recent["offset"]) == self._slot_now].tolist()
-        return [then.count(venue) for venue in self.listed.venues.tolist()]
-
-
-def _slot(local: Numbers) -> Numbers:
-    return _SLOT_BY_HOUR[local // HOUR % len(_SLOT_BY_HOUR)]
+        return visits_in_slot(self.history, self.listed.venues, _SLOT_BY_HOUR, self._slot_now).tolist()

@@ -4,12 +4,13 @@ import numpy as np
 
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
-from ml.data.clock import calendar_ids
+from ml.data.clock import CALENDAR_IDS, calendar_ids
 from ml.data.geo import haversine_km
 from ml.data.vocabulary import Vocabulary
 from ml.errors import ModelFormatError
+from ml.kernels.cell import score_steps
 from ml.serving.artifact import Artifact
-from ml.serving.cell import transition_inputs
+from ml.serving.cell import cell_weights
 from ml.serving.model_scorer import ModelScorer
 from ml.serving.scorer import Candidates, Request, Scored
 
@@ -17,11 +18,12 @@ from ml.serving.scorer import Candidates, Request, Scored
 class CaraScorer(ModelScorer):
     def __init__(self, artifact: Artifact, catalogue: Catalogue) -> None:
         self.users = Vocabulary(artifact.users)
-        self.user, self.venue, self.calendar = (
-            artifact.weights[f"{name}.weight"] for name in ("user", "venue", "calendar")
-        )
-        if (len(self.user), len(self.venue)) != (len(artifact.users) + 1, len(artifact.venues) + 1):
+        self.user, venue = (np.asarray(artifact.weights[f"{name}.weight"], np.float32) for name in ("user", "venue"))
+        size = venue.shape[1]
+        if (self.user.shape, venue.shape) != ((len(self.users) + 1, size), (len(artifact.venues) + 1, size)):
             raise ModelFormatError("its embeddings do not match its users and venues: retrain")
+        embedding = venue, np.eye(size), np.zeros(len(venue)), np.zeros((1, size))
+        self.cell = cell_weights(artifact.weights, artifact.settings.without, CALENDAR_IDS, *embedding)
         super().__init__(artifact, catalogue)
 
     def can_answer(self, request: Request) -> bool:
@@ -29,19 +31,18 @@ class CaraScorer(ModelScorer):
         return len(request.state.recent) > 0
 
     def score(self, request: Request, candidates: Candidates) -> Scored:
+        self._require_own(request.state)
         venues = candidates.eligible.nonzero()[0]
         position = request.position
         assert position is not None
-        distance_km = haversine_km(*position, self.catalogue.lat[venues], self.catalogue.lon[venues])
-        gap, distance = transition_inputs(np.array([request.time - request.state.last_time]), distance_km)
-        time = self.calendar[calendar_ids(np.array([request.time + request.offset]))].sum(1)
-        states = self.cell.step(
-            request.state.hidden, *self.cell.prepare(self.venue[self.index[venues]], time, gap, distance)
-        )
-        return Scored(venues, states @ self.user[self.users.index(request.user)])  # equation 10
+        km = haversine_km(*position, self.catalogue.lat[venues], self.catalogue.lon[venues])
+        [rows] = calendar_ids(np.array([request.time + request.offset]))
+        user = self.user[self.users.index(request.user)]
+        gap_s = request.time - request.state.last_time
+        return Scored(venues, score_steps(self.cell, request.state.hidden, user, self.index[venues], rows, gap_s, km))
 
-    def _embed(self, venue: Array, local: Array) -> tuple[Array, Array]:
-        return self.venue[venue], self.calendar[calendar_ids(local)].sum(1)
+    def _calendar_rows(self, local: Array) -> Array:
+        return calendar_ids(local)
 
     def _bind(self, earlier: Catalogue | None) -> None:
         """Nothing depends on the catalogue but `index`."""

@@ -1,64 +1,59 @@
-"""The CARA cell in NumPy, which costs a fraction of torch's overhead on a single user."""
+"""The CARA cell's weights, laid out for its compiled form."""
 
 from collections.abc import Collection, Mapping
 
 import numpy as np
-from scipy.special import expit
 
 from ml.arrays import Array
 from ml.data.clock import HOUR
-
-# Equation 15 can multiply the state by more than 1 at every step.
-STATE_LIMIT = 4.0
+from ml.errors import ModelFormatError
+from ml.kernels.cell import STATE_LIMIT as STATE_LIMIT
+from ml.kernels.cell import CellWeights
+from ml.kernels.compiling import packed
 
 
 def transition_inputs(gap_s: Array, distance_km: Array) -> tuple[Array, Array]:
     return np.log1p(gap_s / HOUR).astype(np.float32), np.log1p(distance_km).astype(np.float32)
 
 
-class Cell:
-    """Mirrors `ml.models.cell.CaraCell`, from its weights."""
+def require_shapes(weights: Mapping[str, Array], shapes: Mapping[str, tuple[int, ...]]) -> None:
+    """Compiled code would read past the end of an array that is too small."""
+    for name, shape in shapes.items():
+        if weights[name].shape != shape:
+            raise ModelFormatError(f"its weights do not fit: {name} is {weights[name].shape}, not {shape}. Retrain")
 
-    def __init__(self, weights: Mapping[str, Array], without: Collection[str] = ()) -> None:
-        def matrix(name: str) -> Array:
-            return np.ascontiguousarray(weights[f"cell.{name}.weight"].T)
 
-        self.from_venue = matrix("from_venue")
-        self.venue_bias = weights["cell.from_venue.bias"]
-        self.from_time = matrix("from_time")
-        self.time_bias = weights["cell.from_time.bias"]
-        self.from_state = matrix("from_state")
-        self.from_context = matrix("from_context")
-        self.from_kept = matrix("from_kept")
-        self.gap_weight = weights["cell.gap_weight"]
-        self.distance_weight = weights["cell.distance_weight"]
-        self.size = len(self.gap_weight)
-        self.without = without
-
-    def prepare(self, venue: Array, time: Array, gap: Array, distance: Array) -> tuple[Array, ...]:
-        d = self.size
-        drive = venue @ self.from_venue + self.venue_bias
-        carry = np.ones_like(venue)
-        if "time" not in self.without:
-            carry *= expit(drive[..., 3 * d : 4 * d] + expit(gap[..., None] * self.gap_weight))
-        if "distance" not in self.without:
-            carry *= expit(drive[..., 4 * d :] + expit(distance[..., None] * self.distance_weight))
-        return time @ self.from_time + self.time_bias, drive[..., : 3 * d], carry, time
-
-    def step(self, state: Array, attention_in: Array, drive: Array, carry: Array, time: Array) -> Array:
-        d = self.size
-        recurrent = state @ self.from_state
-        attended = time * (0.5 if "attention" in self.without else expit(attention_in + recurrent[..., :d]))
-        drive = drive + attended @ self.from_context
-        gates = expit(drive[..., : 2 * d] + recurrent[..., d:])
-        candidate = np.tanh(drive[..., 2 * d :] + (gates[..., d:] * carry * state) @ self.from_kept)
-        state = (1 + time - attended) * (state + gates[..., :d] * (candidate - state))
-        return np.minimum(np.maximum(state, -STATE_LIMIT), STATE_LIMIT)
-
-    def run(self, state: Array, venue: Array, time: Array, gap: Array, distance: Array) -> Array:
-        """The state after a sequence, given as embeddings [n, d] and transitions [n]."""
-        # As a stack of one-row matrices, a step has the same bits whether it comes alone or in a replay.
-        inputs = self.prepare(venue[:, None], time[:, None], gap[:, None], distance[:, None])
-        for step in zip(*(part[:, 0] for part in inputs), strict=True):
-            state = self.step(state, *step)
-        return state
+def cell_weights(
+    weights: Mapping[str, Array],
+    without: Collection[str],
+    calendar_rows: int,
+    venues: Array,
+    projection: Array,
+    group: Array,
+    by_group: Array,
+) -> CellWeights:
+    """A venue's embedding is `venues[v] @ projection + by_group[group[v]]`. What is linear is multiplied out here."""
+    d = projection.shape[1]
+    rows = {"from_venue": 5 * d, "from_time": d, "from_state": 3 * d, "from_context": 3 * d, "from_kept": d}
+    shapes = {f"cell.{name}.weight": (size, d) for name, size in rows.items()} | {"calendar.weight": (calendar_rows, d)}
+    vectors = {"from_venue.bias": 5 * d, "from_time.bias": d, "gap_weight": d, "distance_weight": d}
+    require_shapes(weights, shapes | {f"cell.{name}": (size,) for name, size in vectors.items()})
+    matrix = {name: weights[f"cell.{name}.weight"].T.astype(float) for name in rows}
+    return packed(
+        CellWeights,
+        venues=venues,
+        group=group,
+        from_venue=projection @ matrix["from_venue"],
+        venue_bias=by_group @ matrix["from_venue"] + weights["cell.from_venue.bias"],
+        calendar=weights["calendar.weight"],
+        from_calendar=weights["calendar.weight"] @ matrix["from_time"],
+        time_bias=weights["cell.from_time.bias"],
+        from_state=matrix["from_state"],
+        from_context=matrix["from_context"],
+        from_kept=matrix["from_kept"],
+        gap_weight=weights["cell.gap_weight"],
+        distance_weight=weights["cell.distance_weight"],
+        has_attention="attention" not in without,
+        has_time_gate="time" not in without,
+        has_distance_gate="distance" not in without,
+    )

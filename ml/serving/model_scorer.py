@@ -8,24 +8,23 @@ import numpy as np
 
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
-from ml.data.dataset import moves_between
 from ml.data.vocabulary import Vocabulary
+from ml.kernels.cell import CellWeights, replay
 from ml.serving.artifact import Artifact
-from ml.serving.cell import Cell, transition_inputs
 from ml.serving.preferences import DEFAULT_WORTH, Worth
 from ml.serving.scorer import Scorer
 from ml.serving.state import UserState
 from ml.serving.weeks import WeeksScorer
 from ml.serving.weeks_model import WeeksModel
 
-REPLAY_CHUNK = 256
-
 
 class ModelScorer(Scorer):
     """A model version, bound to one edition of the catalogue."""
 
+    # A subclass sets it.
+    cell: CellWeights
+
     def __init__(self, artifact: Artifact, catalogue: Catalogue) -> None:
-        self.cell = Cell(artifact.weights, artifact.settings.without)
         self.venues = Vocabulary(artifact.venues)
         self.categories = Vocabulary(artifact.categories)
         self.worth = DEFAULT_WORTH | {name: Worth(*values) for name, values in artifact.event_worth.items()}
@@ -53,26 +52,29 @@ class ModelScorer(Scorer):
         return WeeksScorer(self.weeks, self.catalogue, self.index, self.category_index, days, self)
 
     def empty_state(self) -> UserState:
-        return UserState.empty(self.cell.size)
+        return UserState.empty(len(self.cell.gap_weight))
 
     def advance(self, state: UserState, visits: Array) -> UserState:
         if not len(visits):
             return state
-        before = np.empty_like(visits)
-        before[0] = state.recent[-1] if len(state.recent) else visits[0]
-        before[1:] = visits[:-1]
-        gap, distance = transition_inputs(*moves_between(before, visits))
-        venue = self.index[visits["venue"]]
-        local = visits["time"] + visits["offset"]
-        hidden = state.hidden
-        for start in range(0, len(visits), REPLAY_CHUNK):
-            chunk = slice(start, start + REPLAY_CHUNK)
-            hidden = self.cell.run(hidden, *self._embed(venue[chunk], local[chunk]), gap[chunk], distance[chunk])
-        return state.after(visits, hidden)
+        self._require_own(state)
+        visits = np.ascontiguousarray(visits)
+        if visits["venue"].max() >= len(self.index):
+            raise IndexError("a visit is to a venue of a later catalogue")
+        last = state.recent[-1:] if len(state.recent) else visits[:1]
+        rows = self._calendar_rows(visits["time"] + visits["offset"])
+        return state.after(visits, replay(self.cell, state.hidden, last, visits, self.index, rows))
+
+    def _require_own(self, state: UserState) -> None:
+        """The kernels check no index."""
+        if len(state.hidden) != len(self.cell.gap_weight) or (
+            len(state.visited) and state.visited[-1] >= len(self.index)
+        ):
+            raise IndexError("the state is of another model version, or of a later catalogue")
 
     @abstractmethod
-    def _embed(self, venue: Array, local: Array) -> tuple[Array, Array]:
-        """The cell's venue and time inputs, for venues by the model's index."""
+    def _calendar_rows(self, local: Array) -> Array:
+        """[times, rows]: those of the cell's calendar that make up each local time."""
 
     @abstractmethod
     def _bind(self, earlier: Catalogue | None) -> None:

@@ -1,40 +1,33 @@
 """The venues nearest to a point. What is found depends on the catalogue alone, not on the edits that led to it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from ml.arrays import Array
+from ml.arrays import Array, mask_of
 from ml.catalogue.catalogue import Catalogue
+from ml.data.geo import curve_order
+from ml.kernels.compiling import packed
+from ml.kernels.neighbours import LEAF, Tree, nearest
 
 # Up to this many venues may be added, moved or closed before a tree is built anew.
 EDITS = 500
-# Distances closer than this are a tie, whichever way they were worked out.
-TIE_KM = 1e-9
-
-
-class _Tree(NamedTuple):
-    kd: KDTree
-    venues: Array
 
 
 class Nearest:
     """Nearest neighbours among some venues. After a few edits it answers as a new tree would, without being one."""
 
-    def __init__(self, catalogue: Catalogue, members: Array, tree: _Tree | None, edited: Array) -> None:
+    def __init__(self, catalogue: Catalogue, members: Array, tree: Tree | None, edited: Array) -> None:
         """`edited` are the venues that have joined, left or moved since `tree` was built."""
         if tree is None or len(edited) > EDITS:
-            venues = members.nonzero()[0]
-            points = catalogue.points[:, venues].T
-            tree = _Tree(KDTree(points, leafsize=64, balanced_tree=False, compact_nodes=False), venues)
-            edited = venues[:0]
+            tree = _tree_of(catalogue, members.nonzero()[0])
+            edited = edited[:0]
         self.catalogue = catalogue
         self.members = members
         self.tree = tree
         self.edited = edited
-        self.unindexed = edited[members[edited]]
+        self._is_edited = mask_of(edited, len(catalogue) if len(edited) else 0)
+        self._unindexed = _tree_of(catalogue, edited[members[edited]])
 
     @classmethod
     def each(
@@ -58,26 +51,20 @@ class Nearest:
         """The `count` nearest to each of the points [n, 3], and any that tie with the last, all in one list."""
         if not count or not len(points):
             return self.tree.venues[:0]
-        return self._search(points, count, spare=2)
+        return nearest(self.tree, self._is_edited, self._unindexed, np.ascontiguousarray(points), count)
 
-    def _search(self, points: Array, count: int, spare: int) -> Array:
-        indexed = self.tree.venues
-        asked = min(count + spare, len(indexed))
-        km, found = self.tree.kd.query(points, asked) if asked else (np.empty(0), indexed)
-        km = np.reshape(km, (len(points), asked))
-        found = indexed[np.reshape(found, km.shape)]
-        searched_km = km[:, -1] if asked < len(indexed) else np.inf
-        by_distance = km
-        if len(self.edited):
-            apart = self.catalogue.points[:, self.unindexed].T - points[:, None].astype(float)
-            km = np.concatenate([np.where(np.isin(found, self.edited), np.nan, km), np.linalg.norm(apart, axis=2)], 1)
-            found = np.concatenate([found, np.broadcast_to(self.unindexed, apart.shape[:2])], 1)
-            by_distance = np.sort(km, 1)
-        limit = by_distance[:, count - 1] + TIE_KM if km.shape[1] >= count else np.full(len(points), np.nan)
-        limit[np.isnan(limit)] = np.inf
-        # The tree may hold more venues within the limit than were asked for.
-        unsure = searched_km <= limit if asked < len(indexed) else np.zeros(len(points), bool)
-        sure = found[(km <= limit[:, None]) & ~unsure[:, None]]
-        if not unsure.any():
-            return sure
-        return np.concatenate([sure, self._search(points[unsure], count, 8 * spare)])
+
+def _tree_of(catalogue: Catalogue, venues: Array) -> Tree:
+    venues = venues[curve_order(catalogue.lat[venues], catalogue.lon[venues])]
+    points = catalogue.points[:, venues].T
+    starts = np.arange(0, len(venues), LEAF)
+    leaves = 1 << max(len(starts) - 1, 0).bit_length()
+    low, high = np.full((2 * leaves, 3), np.inf), np.full((2 * leaves, 3), -np.inf)
+    for corner, extreme in ((low, np.minimum), (high, np.maximum)):
+        corner[leaves : leaves + len(starts)] = extreme.reduceat(points, starts)
+        level = leaves
+        while level := level // 2:
+            corner[level : 2 * level] = extreme(
+                corner[2 * level : 4 * level : 2], corner[2 * level + 1 : 4 * level : 2]
+            )
+    return packed(Tree, venues=venues, points=points, boxes=np.hstack([low, high]))

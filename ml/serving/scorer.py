@@ -38,7 +38,7 @@ class Request:
         recent = self.state.recent
         if self.given_position or not len(recent):
             return self.given_position or self.preferences.home
-        return float(recent["lat"][-1]), float(recent["lon"][-1])
+        return recent.item(-1)[1:3]
 
 
 class Candidates(NamedTuple):

@@ -23,7 +23,7 @@ class UserState:
 
     @property
     def last_time(self) -> float:
-        return float(self.recent["time"][-1]) if len(self.recent) else -np.inf
+        return self.recent.item(-1)[0] if len(self.recent) else -np.inf
 
     def after(self, visits: Array, hidden: Array) -> Self:
         # As bytes: joining record arrays costs NumPy far more than copying them.

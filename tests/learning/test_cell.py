@@ -4,8 +4,12 @@ import numpy as np
 import pytest
 import torch
 
+from ml.data.clock import HOUR
+from ml.data.dataset import VISIT
+from ml.data.geo import EARTH_RADIUS_KM
+from ml.kernels.cell import replay
 from ml.models.cell import CaraCell
-from ml.serving.cell import Cell
+from ml.serving.cell import cell_weights
 
 D = 6
 
@@ -62,7 +66,13 @@ def test_both_forms_of_the_cell_agree_with_the_equations(without):
         clamped |= abs(expected).max() == 4
     assert clamped
 
-    served = Cell({f"cell.{name}": values.astype(np.float32) for name, values in weights.items()}, without)
-    np.testing.assert_allclose(
-        served.run(np.zeros(D, np.float32), *(part.astype(np.float32) for part in steps)), expected, atol=1e-3
-    )
+    # Each step has a venue and a time of its own, and its distance is walked along the equator.
+    venue, time, gap, distance = steps
+    stored = {f"cell.{name}": values for name, values in weights.items()} | {"calendar.weight": time}
+    served = cell_weights(stored, without, len(time), venue, np.eye(D), np.zeros(len(venue)), np.zeros((1, D)))
+    visits = np.zeros(len(venue) + 1, VISIT)
+    visits["time"][1:] = np.expm1(gap).cumsum() * HOUR
+    visits["lon"][1:] = np.degrees(np.expm1(distance).cumsum() / EARTH_RADIUS_KM)
+    visits["venue"][1:] = index = np.arange(len(venue))
+    state = replay(served, np.zeros(D, np.float32), visits[:1], visits[1:], index, index.reshape(-1, 1))
+    np.testing.assert_allclose(state, expected, atol=1e-3)

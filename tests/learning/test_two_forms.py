@@ -1,4 +1,4 @@
-"""Training scores batches in torch and serving scores one request in NumPy. They must be the same arithmetic."""
+"""Training scores batches in torch, and serving one request in compiled loops. They must be the same arithmetic."""
 
 from dataclasses import replace
 

@@ -28,7 +28,7 @@ def files(tmp_path_factory):
 
 
 def test_one_fault_of_each_kind_loses_nothing(storage):
-    acknowledged, *failures = faults.run(faults=12 if storage else 4, embedded=not storage).values()
+    acknowledged, *failures = faults.run(faults=None, embedded=not storage).values()
     assert acknowledged > 50
     assert not any(failures)
 
@@ -80,7 +80,7 @@ def test_floods_are_refused_under_a_memory_cap(env):
         # One at a time, because the probe itself may take the place that a held request was meant for.
         def hold_another_and_probe():
             held.append(socket.create_connection(("127.0.0.1", replica.port)))
-            held[-1].sendall(request("/checkins", {"never": "ends"})[:-1])
+            held[-1].sendall(request("/rank", {"never": "ends"})[:-1])
             return replica.http.get("/venues").headers.get("Retry-After")
 
         wait_for(hold_another_and_probe, "the server to be full")

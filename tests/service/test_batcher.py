@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -19,7 +20,7 @@ def test_latecomers_go_together_and_a_stuck_batch_holds_no_one_up():
         return [item.upper() for item in items]
 
     async def scenario():
-        batcher = Batcher(work)
+        batcher = Batcher(work, ThreadPoolExecutor())
         stuck = asyncio.ensure_future(batcher.submit("stuck"))
         while not batches:
             await asyncio.sleep(0)

@@ -4,14 +4,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from app.state.store import read_history
-from ml.serving.cell import Cell
+from ml.serving import model_scorer
 from tests.api import DAY, HOUR, MONDAY, segment
 
 
 @pytest.fixture
 def cell_steps(monkeypatch):
-    steps, step = [], Cell.step
-    monkeypatch.setattr(Cell, "step", lambda *arguments: steps.append(1) or step(*arguments))
+    steps, replay = [], model_scorer.replay
+    monkeypatch.setattr(model_scorer, "replay", lambda *given: steps.extend([1] * len(given[3])) or replay(*given))
     return steps
 
 

@@ -38,7 +38,9 @@ def replay(artifact, catalogue, history, time):
         ],
         VISIT,
     )
-    request = Request(None, scorer.advance(UserState.empty(scorer.cell.size), visits), time, utc_offset(ZONE, time))
+    request = Request(
+        None, scorer.advance(UserState.empty(scorer.empty_state().hidden.size), visits), time, utc_offset(ZONE, time)
+    )
     if not scorer.can_answer(request):
         return None
     scored = scorer.score(request, Candidates(catalogue.active))

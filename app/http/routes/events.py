@@ -10,6 +10,7 @@ from app.http.dependencies import ServiceDep
 from app.http.paging import Cursor, before, following
 from app.http.query import STRICT
 from app.state.states import Change
+from app.users.store import sole_user
 
 router = APIRouter(tags=["events"], dependencies=STRICT)
 
@@ -24,7 +25,7 @@ router = APIRouter(tags=["events"], dependencies=STRICT)
 )
 def post_event(event: NewEvent, response: Response, service: ServiceDep) -> Event:
     """Store a click, save, order, rating or hide. It is not a visit, and it acts on the user's very next answer."""
-    added, stored = service.database.write(store.add_one, _as_row(event))
+    added, stored = service.database.write_for(event.user, store.add_one, _as_row(event))
     service.states.follow([Change(user, []) for user in added.users])
     response.status_code = 201 if added.stored else 200
     return Event.model_validate(stored)
@@ -34,7 +35,9 @@ def post_event(event: NewEvent, response: Response, service: ServiceDep) -> Even
 def post_events(batch: EventBatch, service: ServiceDep) -> StoredRows:
     """Store up to 10,000 events, in any order of time. A bad row is rejected alone."""
     accepted, rejected = check_each(NewEvent, batch.events)
-    added = service.database.write(store.add, [_as_row(event) for event in accepted.values()])
+    added = service.database.write_for(
+        sole_user(accepted.values()), store.add, [_as_row(event) for event in accepted.values()]
+    )
     service.states.follow([Change(user, []) for user in added.users])
     return StoredRows.of(len(added.stored), len(added.duplicates), list(accepted), rejected, added.refused)
 

@@ -1,5 +1,6 @@
 """What orchestrators and monitors ask."""
 
+import asyncio
 import contextlib
 from typing import Literal
 
@@ -11,6 +12,7 @@ from pydantic import BaseModel, Field
 from app import metrics
 from app.errors import UnavailableError
 from app.http.dependencies import ServiceDep
+from app.service import Service
 
 router = APIRouter(tags=["operations"])
 
@@ -32,8 +34,13 @@ async def healthz() -> Alive:
 
 
 @router.get("/readyz")
-def readyz(service: ServiceDep) -> Ready:
+async def readyz(service: ServiceDep) -> Ready:
     """The database answers, and the catalogue is loaded."""
+    # On the loop's own threads, which no request uses.
+    return await asyncio.to_thread(_readiness, service)
+
+
+def _readiness(service: Service) -> Ready:
     snapshot = service.live.refresh()
     return Ready(model=snapshot.version, refused=service.live.refusal, cache="up" if service.cache.is_up() else "down")
 

@@ -1,8 +1,9 @@
 """`/recommendations`, `/rank` and `/itineraries`."""
 
-from typing import Annotated
+from typing import Annotated, cast
 
 from fastapi import APIRouter, Body, Request, Response
+from fastapi.routing import APIRoute
 from pydantic import SkipValidation
 from pydantic_core import to_json
 
@@ -23,6 +24,9 @@ async def recommend(request: Request) -> Response:
     """The top venues for a user, a time and a place. `surface=outing` gives places worth going to."""
     query, warnings = parse_query(request, RecommendationQuery)
     return _json(await service_of(request).recommendations.for_user(query), warnings)
+
+
+BUSIEST = cast(APIRoute, router.routes[-1])
 
 
 @router.get("/recommendations/after", response_model=Recommendations, openapi_extra=described(VenueQuery))

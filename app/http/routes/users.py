@@ -43,7 +43,7 @@ def put_user(id: PathId, profile: Profile, response: Response, service: ServiceD
     for venue in profile.likes.venues if profile.likes else ():
         if not catalogue.indices([venue]):
             raise unknown_venue(venue, "likes.venues")
-    user, summary = service.database.write(store.put_profile, id, profile.model_dump(exclude_none=True))
+    user, summary = service.database.write_for(id, store.put_profile, id, profile.model_dump(exclude_none=True))
     service.states.follow([Change(user, [])])
     response.status_code = 201 if user.previous_revision is None else 200
     categories = [name for side in (profile.likes, profile.dislikes) if side for name in side.categories]
@@ -54,7 +54,7 @@ def put_user(id: PathId, profile: Profile, response: Response, service: ServiceD
 def delete_user(id: PathId, service: ServiceDep) -> None:
     """Erase all that is stored of a user, logged answers included. If the id checks in again, it starts clean."""
     service.answers.flush()
-    key = service.database.write(store.remove, id)
+    key = service.database.write_for(id, store.remove, id)
     if key is None:
         raise store.unknown_user(id)
     service.cache.drop([key])
@@ -66,6 +66,6 @@ def merge_user(id: PathId, merge: Merge, service: ServiceDep) -> User:
     if merge.into == id:
         raise InvalidError("must be another user than the one being merged", "into")
     service.answers.flush()
-    keys, account = service.database.write(store.merge, id, merge.into)
+    keys, account = service.database.write_for(id, store.merge, id, merge.into)
     service.cache.drop(keys)
     return User.model_validate(account)

@@ -100,6 +100,6 @@ def _table(workspace: Workspace, name: str, format_: str, start: int) -> Table:
     workspace.run(_NOTE_FAULTS, start=start)
     table = Table.nested(workspace, name, format_, start)
     if format_ == "JSON Lines" and not table.header:
-        [(line, fault)] = workspace.run("SELECT line, fault FROM rows WHERE rowid = $start", start=start)
+        [(line, fault)] = workspace.run("SELECT line, fault FROM rows WHERE rowid >= $start LIMIT 1", start=start)
         raise DataError(f"no row is usable: line {line} {fault or 'is empty'}")
     return table

@@ -1,96 +1,118 @@
-"""Scoring a request: the unfamiliar venues share the probability of exploring, and each familiar one has its own."""
+"""Scoring a request with `cara-plus`: which venues, and what its kernels are given."""
+
+from collections.abc import Mapping
 
 import numpy as np
 
-from ml.arrays import Array, log_sum_exp
+from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
 from ml.data.clock import hour_of, weekday_of
+from ml.data.geo import haversine_km
 from ml.features import formulas
-from ml.features.crowd import LINKS
+from ml.kernels import heads
+from ml.kernels.context import linked_to, read_context
+from ml.kernels.lifts import SUPPORTED, lifts_and_support
+from ml.kernels.plus_types import Columns, Context, Linked
 from ml.serving.artifact import Artifact
 from ml.serving.model_scorer import ModelScorer
-from ml.serving.plus.candidates import FeatureMatrix, Linked, VenueColumns, compute_features
-from ml.serving.plus.context import Context, read_context
-from ml.serving.plus.explainer import Explainer, Returns
 from ml.serving.plus.weights import PlusWeights
-from ml.serving.scorer import Candidates, Request, Scored
+from ml.serving.scorer import Candidates, Contribution, Request, Scored
 from ml.serving.shortlist import Shortlist, tier_thresholds
 
 # Up to this many active venues, all are scored.
 WHOLE_CATALOGUE = 25_000
-_LINKS = np.arange(LINKS)
-_COVISIT_DECAY = formulas.covisit_decay(np.arange(formulas.ANCHORS, dtype=np.float32))[:, None]
+# A user who gives a position is taken to be about to set off from it, however long ago they last checked in.
+TRAVEL_GAP_S = 1_800.0
+# Given a position farther than this from their last venue, what follows that venue says nothing.
+STILL_THERE_KM = 0.3
+_COVISIT_DECAY = formulas.covisit_decay(np.arange(formulas.ANCHORS, dtype=np.float32))
+_EACH_FOR_ITSELF = np.empty(0, np.float32)
 
 
 class PlusScorer(ModelScorer):
     def __init__(self, artifact: Artifact, catalogue: Catalogue) -> None:
         self.weights = PlusWeights(artifact)
+        self.cell = self.weights.cell
         self.thresholds = tier_thresholds(self.weights.visitors)
         self.shortlist: Shortlist | None = None
+        features = self.weights.features
+        self._habit_rows = np.array([features.habit_row[name] for name in ("visits", "hour", "followed")])
+        self._reasons = [(code, SUPPORTED.index(code)) for code in features.reasons]
+        self._near = features.reasons.index("near")
         super().__init__(artifact, catalogue)
 
     def score(self, request: Request, candidates: Candidates) -> Scored:
         weights = self.weights
-        context = read_context(weights, self.index, request)
-        moves = slice(*weights.transitions.bounds[context.last_venue : context.last_venue + 2])
+        context, last_venue = self._context(request)
+        moves = slice(*weights.transitions.bounds[last_venue : last_venue + 2].tolist())
         onward = Linked(self.venue_of.take(weights.transitions.venue[moves]), weights.transitions.weight[moves])
-        covisited = self._covisited(context.anchors)
+        covisited = self._covisited(context.familiar)
         if self.shortlist:
             linked = np.concatenate([onward.venue, covisited.venue])
-            venues, stands_for = self.shortlist.choose(request, candidates, context.familiar.venue, linked)
+            venues, stands_for = self.shortlist.choose(request, candidates, context.familiar, linked)
             columns = self._gather(venues)
             log_count = np.log(np.maximum(stands_for, 1e-30), dtype=np.float32)
         else:
             columns = self.whole
-            log_count = np.zeros(1, np.float32)
+            log_count = _EACH_FOR_ITSELF
         if not len(columns.venue):
             return Scored(columns.venue, np.empty(0))
+        logits, workings = heads.score(weights.heads, context, columns, onward, covisited, log_count)
 
-        intent = context.intent
-        matrix = compute_features(weights, context, columns, onward, covisited)
-        returns = self._returns(context, columns, matrix)
-        direct = matrix.inputs.curve + matrix.taste
-        logits = weights.exploring.score(matrix.values, intent.explore_context) + direct
-        logits[returns.column] = -np.inf
-        if len(returns.column) < len(logits):
-            logits += intent.explore_logit[0] - log_sum_exp(logits + log_count)
-        logits[returns.column] = weights.returning.score(returns.values, intent.return_context) + direct[returns.column]
-        explainer = Explainer(weights, context, columns, matrix, returns, onward.venue, weights.movers[moves])
-        return Scored(columns.venue, logits, explainer.explain)
+        def explain(chosen: Array) -> Mapping[str, Contribution]:
+            movers = Linked(onward.venue, weights.movers[moves])
+            lifts, support = lifts_and_support(
+                weights.heads, context, columns, workings, chosen, self._near, self._habit_rows, movers, self.visitors
+            )
+            return {code: Contribution(lifts[at], support[row]) for at, (code, row) in enumerate(self._reasons)}
+
+        return Scored(columns.venue, logits, explain)
 
     def stay_seconds(self, venue: int) -> float:
         return float(self.weights.stay[self.index[venue]])
 
     def covisited_with(self, venue: int) -> tuple[Array, Array]:
-        return self._covisited(self.index[[venue]])
+        return self._covisited(np.array([venue]))
 
-    def _covisited(self, anchors: Array) -> Linked:
-        bounds, venue, weight = self.weights.covisits
-        entries = bounds[anchors, None] + _LINKS
-        own = entries < bounds[anchors + 1, None]
-        strength = weight.take(entries) * _COVISIT_DECAY[: len(anchors)]
-        return Linked(self.venue_of.take(venue.take(entries[own])), strength[own])
+    def _context(self, request: Request) -> tuple[Context, int]:
+        """With the model's index of the venue that the user is at."""
+        state = request.state
+        self._require_own(state)
+        position = request.position
+        given = request.given_position
+        gap_s = TRAVEL_GAP_S if position else 0.0
+        last_venue = len(self.venues)
+        at_last_venue = False
+        if len(state.recent):
+            time, lat, lon, venue, _ = state.recent.item(-1)
+            gap_s = TRAVEL_GAP_S if given else request.time - time
+            if at_last_venue := given is None or bool(haversine_km(*given, lat, lon) <= STILL_THERE_KM):
+                last_venue = int(self.index[venue])
+        context = read_context(
+            self.weights.network,
+            self.index,
+            state.recent,
+            state.hidden,
+            float(request.time),
+            int(request.offset),
+            bool(position),
+            *(position or (0.0, 0.0)),
+            last_venue,
+            at_last_venue,
+            float(gap_s),
+        )
+        return context, last_venue
 
-    def _gather(self, venue: Array) -> VenueColumns:
-        index = self.index.take(venue)
-        category = self.category_index.take(self.catalogue.category.take(venue))
-        description = np.ascontiguousarray(self.weights.description.take(index, 0).T)
-        statistics, hours = np.split(description, [len(self.weights.features.statistics)])
-        return VenueColumns(venue, index, category, self.catalogue.points.take(venue, 1), statistics, hours)
+    def _covisited(self, venues: Array) -> Linked:
+        return linked_to(self.weights.covisits, self.index, self.venue_of, venues, _COVISIT_DECAY)
 
-    def _returns(self, context: Context, columns: VenueColumns, matrix: FeatureMatrix) -> Returns:
-        familiar = context.familiar
-        column, found = columns.find(familiar.venue)
-        entry = found.nonzero()[0]
-        values = matrix.values.take(column[found], 1)
-        own = np.concatenate([formulas.squash(np, familiar.habits), familiar.recency]).take(entry, 1)
-        common = values[: len(self.weights.features.common)]
-        return Returns(entry, column[found], np.concatenate([common, own, values[-1:]]))
+    def _gather(self, venues: Array) -> Columns:
+        catalogue = self.catalogue
+        description = self.weights.network.description
+        return heads.gather(venues, catalogue.points, catalogue.category, self.category_index, self.index, description)
 
-    def _embed(self, venue: Array, local: Array) -> tuple[Array, Array]:
-        hour = hour_of(local).astype(int)
-        weekday = weekday_of(local).astype(int)
-        return self.weights.embed_venues(venue), self.weights.calendar[hour] + self.weights.calendar[24 + weekday]
+    def _calendar_rows(self, local: Array) -> Array:
+        return np.stack([hour_of(local), 24 + weekday_of(local)], 1).astype(np.int64)
 
     def _bind(self, earlier: Catalogue | None) -> None:
         catalogue = self.catalogue
@@ -99,7 +121,7 @@ class PlusScorer(ModelScorer):
             self.venue_of = np.full(len(self.venues) + 1, len(catalogue))
             self.venue_of[self.index] = np.arange(len(catalogue))
             self.venue_of[-1] = len(catalogue)
-            self.visitors = self.weights.visitors[self.index]
+            self.visitors = self.weights.visitors[self.index].astype(np.float32)
         if np.count_nonzero(catalogue.active) <= WHOLE_CATALOGUE:
             self.whole = self._gather(catalogue.active_venues)
             self.shortlist = None

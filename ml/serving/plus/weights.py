@@ -1,127 +1,130 @@
-"""The weights of `cara-plus`, laid out for scoring one query against many venues."""
+"""The weights of `cara-plus`, checked and laid out for its kernels."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from ml.arrays import Array
+from ml.data.clock import CALENDAR_IDS
 from ml.errors import ModelFormatError
-from ml.features import formulas
-from ml.features.crowd import Links
 from ml.features.declared import Feature
 from ml.features.feature_set import FeatureSet
+from ml.features.formulas import CLOCK_SIZE, KNOTS
+from ml.features.inputs import LastVisit, Pair, Visit
+from ml.kernels.compiling import packed
+from ml.kernels.context import LAST_VISIT_INPUTS, VISIT_INPUTS
+from ml.kernels.heads import NEARNESS, PAIR_INPUTS
+from ml.kernels.plus_types import Head, Heads, Links, Network
+from ml.kernels.program import Program, trace
 from ml.serving.artifact import Artifact
-
-CHUNK = 1_792
-
-
-class ScoringHead:
-    """Mirrors `ml.models.plus.network.ScoringHead`."""
-
-    def __init__(
-        self, weights: Mapping[str, Array], name: str, features: Sequence[Feature], reasons: Sequence[str]
-    ) -> None:
-        self.kept = weights[f"{name}.kept"]
-        width, size = weights[f"{name}.hidden"].shape
-        if size != len(features) or len(self.kept) != size:
-            raise ModelFormatError(
-                f"its {name} head has weights for {size} features, and needs them for these {len(features)}: "
-                f"{', '.join(feature.name for feature in features)}. Retrain"
-            )
-        # [feature, 1 + reason, 1]: the features behind each reason, after a first column that has none.
-        behind = [[False, *(reason in feature.reasons for reason in reasons)] for feature in features]
-        self._behind = np.array([*behind, [False] * (1 + len(reasons))])[..., None]
-        self._ordinary_is_mean = np.array([*(feature.ordinary_is_mean for feature in features), False])
-        self.context_size = size + 2 * width
-        # One product gives the hidden layer and, in a last row, the linear term. A last feature of ones carries the
-        # bias.
-        self.matrix = np.zeros((width + 1, size + 1), np.float32)
-        self.matrix[:-1, :-1] = weights[f"{name}.hidden"] * self.kept
-
-    def score(self, values: Array, context: Array) -> Array:
-        """Features and a row of ones [f + 1, n] to scores [n]."""
-        size = len(self.kept)
-        width = len(self.matrix) - 1
-        matrix = self.matrix.copy()
-        matrix[-1, :-1] = context[:size] * self.kept
-        matrix[:-1, -1] = context[size : size + width]
-        output = context[size + width :]
-        scores = np.empty(values.shape[1], np.float32)
-        for part in chunks(len(scores)):
-            layer = matrix @ values[:, part]
-            # Three times as fast as np.maximum with a scalar.
-            scores[part] = output @ layer[:-1].clip(0, np.inf, out=layer[:-1]) + layer[-1]
-        return scores
-
-    def lifts(self, values: Array, context: Array, mean: Array) -> Array:
-        """[reasons, n]: how far each score falls when a reason's features are set to an ordinary venue's."""
-        varied = np.where(self._behind, (mean * self._ordinary_is_mean)[:, None, None], values[:, None])
-        scores = self.score(varied.reshape(len(varied), -1), context).reshape(varied.shape[1:])
-        return scores[0] - scores[1:]
-
-
-def chunks(venues: int) -> Iterator[slice]:
-    """So that what is computed for them stays in the processor's cache."""
-    return (slice(start, start + CHUNK) for start in range(0, venues, CHUNK))
-
-
-class Intent(NamedTuple):
-    category_taste: Array
-    hours_taste: Array
-    slopes: Array
-    explore_logit: Array
-    return_context: Array
-    explore_context: Array
+from ml.serving.cell import cell_weights, require_shapes
 
 
 class PlusWeights:
     def __init__(self, artifact: Artifact) -> None:
         weights = artifact.weights
         self.features = features = FeatureSet.named(artifact.features)
-        self.category_in = weights["category_in.weight"]
-        self.category_out = weights["category_out.weight"]
-        self.calendar = weights["calendar.weight"]
-        self.describe = np.ascontiguousarray(weights["describe.weight"].T)
-        self.describe_bias = weights["describe.bias"]
-        self.returning = ScoringHead(weights, "returning", features.returning, features.reasons)
-        self.exploring = ScoringHead(weights, "exploring", features.exploring, features.reasons)
-        self._context = weights["context.weight"] * weights["kept"]
-        self._context_bias = weights["context.bias"]
-        self._to_intent = weights["to_intent.weight"]
-        self._intent_bias = weights["to_intent.bias"]
-        sizes = [
-            self.category_out.shape[1],
-            formulas.CLOCK_SIZE,
-            formulas.KNOTS - 1,
-            1,
-            self.returning.context_size,
-            self.exploring.context_size,
-        ]
-        self._parts = [slice(end - size, end) for size, end in zip(sizes, np.cumsum(sizes).tolist(), strict=True)]
+        hours_taste = weights["category_out.weight"].shape[1]
+        # After the tastes come the curve's slopes and the logit of exploring.
+        returning = _head(weights, "returning", features.returning, features.reasons, hours_taste + CLOCK_SIZE + KNOTS)
+        exploring = _head(weights, "exploring", features.exploring, features.reasons, _end_of(returning))
+        _check(artifact, features, intent_size=_end_of(exploring))
+        computed = features.exploring[len(features.statistics) :]
+        pair = _traced(computed, lambda xp, *rows: Pair._make([xp, *rows[:NEARNESS], rows[NEARNESS:]]), PAIR_INPUTS)
+        self.heads = Heads(exploring, returning, pair, len(features.statistics), len(features.common), hours_taste)
+        self.network: Network = packed(
+            Network,
+            description=weights["venues.description"],
+            category=weights["venues.category"],
+            category_in=weights["category_in.weight"],
+            category_out=weights["category_out.weight"].T,
+            describe=weights["describe.weight"].T,
+            describe_bias=weights["describe.bias"],
+            context=(weights["context.weight"] * weights["kept"]).T,
+            context_bias=weights["context.bias"],
+            to_intent=weights["to_intent.weight"].T,
+            intent_bias=weights["to_intent.bias"],
+            habits=_traced(features.habits, Visit, VISIT_INPUTS),
+            recency=_traced(features.recency, LastVisit, LAST_VISIT_INPUTS),
+            anchor_rows=features.anchor_rows,
+        )
+        network = self.network
+        embedding = network.description, network.describe, network.category, network.category_in + network.describe_bias
+        self.cell = cell_weights(weights, artifact.settings.without, CALENDAR_IDS, *embedding)
 
         # By the model's venue index: see `ml.features.crowd`.
-        self.description = weights["venues.description"]
-        self.category = weights["venues.category"]
         self.transitions, self.covisits = (
-            Links(*(weights[f"{kind}.{name}"] for name in Links._fields)) for kind in ("transitions", "covisits")
+            _links(weights, kind, len(artifact.venues)) for kind in ("transitions", "covisits")
         )
+        self.movers = weights["transitions.people"].astype(np.float32)
         self.visitors = weights["venues.visitors"]
         self.stay = weights["venues.stay"]
-        self.movers = weights["transitions.people"]
-        links = [self.transitions.bounds[1:], self.covisits.bounds[1:]]
-        by_venue = [self.description, self.category, self.visitors, self.stay, *links]
-        if {len(table) for table in by_venue} != {len(artifact.venues) + 1}:
-            raise ModelFormatError("its tables do not match its venues: retrain")
 
-    def embed_venues(self, venue: Array) -> Array:
-        # A stack of one-row products, so that a row has the same bits alone as among others.
-        return (
-            (self.description[venue, None] @ self.describe)[:, 0]
-            + self.describe_bias
-            + self.category_in[self.category[venue]]
+
+def _traced(features: Sequence[Feature], inputs_of: Any, inputs: int) -> Program:
+    return trace(lambda *symbols: [feature.formula(inputs_of(*symbols)) for feature in features], inputs)
+
+
+def _head(
+    weights: Mapping[str, Array], name: str, features: Sequence[Feature], reasons: Sequence[str], start: int
+) -> Head:
+    kept = weights[f"{name}.kept"]
+    _, size = weights[f"{name}.hidden"].shape
+    if size != len(features) or kept.shape != (size,):
+        raise ModelFormatError(
+            f"its {name} head has weights for {size} features, and needs them for these {len(features)}: "
+            f"{', '.join(feature.name for feature in features)}. Retrain"
         )
+    return packed(
+        Head,
+        hidden=weights[f"{name}.hidden"] * kept,
+        kept=kept,
+        start=start,
+        behind=[[reason in feature.reasons for feature in features] for reason in reasons],
+        ordinary_is_mean=[feature.ordinary_is_mean for feature in features],
+    )
 
-    def intent(self, inputs: Array) -> Intent:
-        outputs = self._to_intent @ np.maximum(self._context @ inputs + self._context_bias, 0) + self._intent_bias
-        return Intent(*(outputs[part] for part in self._parts))
+
+def _end_of(head: Head) -> int:
+    width, size = head.hidden.shape
+    return head.start + size + 2 * width
+
+
+def _check(artifact: Artifact, features: FeatureSet, intent_size: int) -> None:
+    weights = artifact.weights
+    venues = len(artifact.venues) + 1
+    if {weights[f"venues.{name}"].shape for name in ("category", "visitors", "stay")} != {(venues,)}:
+        raise ModelFormatError("its tables do not match its venues: retrain")
+    categories = len(artifact.categories) + 1
+    size = len(weights["describe.bias"])
+    width = len(weights["context.bias"])
+    shapes = {
+        "venues.description": (venues, features.description_size),
+        "category_in.weight": (categories, size),
+        "category_out.weight": (categories, weights["category_out.weight"].shape[1]),
+        "describe.weight": (size, features.description_size),
+        "describe.bias": (size,),
+        "context.weight": (width, 3 * size + features.situation_size),
+        "context.bias": (width,),
+        "kept": (3 * size + features.situation_size,),
+        "to_intent.weight": (intent_size, width),
+        "to_intent.bias": (intent_size,),
+        "transitions.people": weights["transitions.venue"].shape,
+    }
+    require_shapes(weights, shapes)
+    _require_within("venues.category", weights["venues.category"], categories)
+
+
+def _links(weights: Mapping[str, Array], kind: str, venues: int) -> Links:
+    links: Links = packed(Links, **{name: weights[f"{kind}.{name}"] for name in Links._fields})
+    size = (len(links.venue),)
+    require_shapes(weights, {f"{kind}.bounds": (venues + 2,), f"{kind}.venue": size, f"{kind}.weight": size})
+    _require_within(f"{kind}.venue", links.venue, venues + 1)
+    _require_within(f"{kind}.bounds", np.diff(links.bounds, prepend=0, append=size), size[0] + 1)
+    return links
+
+
+def _require_within(name: str, indices: Array, size: int) -> None:
+    if len(indices) and not 0 <= indices.min() <= indices.max() < size:
+        raise ModelFormatError(f"its table {name} points outside the model: retrain")

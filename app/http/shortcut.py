@@ -1,0 +1,20 @@
+"""Straight to the busiest route. FastAPI's routing and dependencies would add a tenth to each recommendation."""
+
+from fastapi import Request
+from fastapi.routing import APIRoute
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+
+class Shortcut:
+    """For a GET route whose endpoint takes only the request, and returns a response."""
+
+    def __init__(self, app: ASGIApp, route: APIRoute) -> None:
+        self.app = app
+        self.route = route
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("path") != self.route.path or scope["method"] != "GET":
+            return await self.app(scope, receive, send)
+        scope["route"] = self.route
+        response = await self.route.endpoint(Request(scope, receive))
+        return await response(scope, receive, send)

@@ -1,0 +1,118 @@
+"""The CARA cell. It mirrors `ml.models.cell.CaraCell`, and a step has the same bits alone as in a replay."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ml.data.clock import HOUR
+from ml.kernels.compiling import (
+    Doubles,
+    IndexMatrix,
+    Indices,
+    Matrix,
+    SmallIndices,
+    Vector,
+    Visits,
+    helper,
+    long_kernel,
+)
+from ml.kernels.elementary import ONE, F, add_product, clamp, copy, km_between, sigmoid
+
+# Equation 15 can multiply the state by more than 1 at every step.
+STATE_LIMIT = 4.0
+
+
+class CellWeights(NamedTuple):
+    # By the model's venue: its numbers, and its row of `venue_bias`.
+    venues: Matrix
+    group: SmallIndices
+    from_venue: Matrix  # [numbers, 5d]
+    venue_bias: Matrix  # [groups, 5d]
+    # A time's embedding is the sum of some rows.
+    calendar: Matrix  # [rows, d]
+    from_calendar: Matrix  # [rows, d]
+    time_bias: Vector
+    from_state: Matrix  # [d, 3d]
+    from_context: Matrix  # [d, 3d]
+    from_kept: Matrix  # [d, d]
+    gap_weight: Vector
+    distance_weight: Vector
+    has_attention: bool
+    has_time_gate: bool
+    has_distance_gate: bool
+
+
+@long_kernel
+def replay(
+    cell: CellWeights, hidden: Vector, last: Visits, visits: Visits, index: Indices, rows: IndexMatrix
+) -> Vector:
+    """`last` holds the visit before these, or else the first of them. `rows` are each one's of the calendar."""
+    state = hidden.copy()
+    scratch = np.empty((5, 5 * len(state)), F)
+    for at in range(len(visits)):
+        visit = visits[at]
+        before = visits[at - 1] if at else last[0]
+        km = km_between(before["lat"], before["lon"], visit["lat"], visit["lon"])
+        _step(cell, state, index[visit["venue"]], rows[at], visit["time"] - before["time"], km, scratch)
+    return state
+
+
+@long_kernel
+def score_steps(
+    cell: CellWeights, hidden: Vector, user: Vector, venues: Indices, rows: Indices, gap_s: float, km: Doubles
+) -> Vector:
+    """Equation 10: the user's embedding, times the state after one more step to each venue."""
+    scores = np.zeros(len(venues), F)
+    state = hidden.copy()
+    scratch = np.empty((5, 5 * len(state)), F)
+    for at in range(len(venues)):
+        copy(state, hidden)
+        _step(cell, state, venues[at], rows, gap_s, km[at], scratch)
+        for i in range(len(state)):
+            scores[at] += state[i] * user[i]
+    return scores
+
+
+@helper
+def _step(
+    cell: CellWeights, state: Vector, venue: int, rows: Indices, gap_s: float, km: float, scratch: Matrix
+) -> None:
+    d = len(state)
+    drive, recurrent, time, attended, kept = scratch[0], scratch[1], scratch[2][:d], scratch[3][:d], scratch[4][:d]
+    copy(drive, cell.venue_bias[cell.group[venue]])
+    add_product(drive, cell.venues[venue], cell.from_venue, 5 * d)
+    recurrent[: 3 * d] = 0
+    copy(recurrent, cell.time_bias)
+    time[:] = 0
+    for row in rows:
+        for i in range(d):
+            time[i] += cell.calendar[row, i]
+            recurrent[i] += cell.from_calendar[row, i]
+    add_product(recurrent, state, cell.from_state, 3 * d)
+
+    for i in range(d):
+        attended[i] = time[i] * (sigmoid(recurrent[i]) if cell.has_attention else F(0.5))
+    add_product(drive, attended, cell.from_context, 3 * d)
+    gates, from_state = drive[: 2 * d], recurrent[d:]
+    for i in range(2 * d):
+        gates[i] = sigmoid(gates[i] + from_state[i])
+    update, reset, candidate = drive[:d], drive[d:], drive[2 * d :]
+    for i in range(d):
+        kept[i] = reset[i] * state[i]
+    if cell.has_time_gate:
+        _gate(kept, drive[3 * d :], cell.gap_weight, F(math.log1p(gap_s / HOUR)))
+    if cell.has_distance_gate:
+        _gate(kept, drive[4 * d :], cell.distance_weight, F(math.log1p(km)))
+    add_product(candidate, kept, cell.from_kept, d)
+
+    for i in range(d):
+        tanh = F(2) * sigmoid(F(2) * candidate[i]) - ONE
+        moved = (ONE + time[i] - attended[i]) * (state[i] + update[i] * (tanh - state[i]))
+        state[i] = clamp(moved, F(-STATE_LIMIT), F(STATE_LIMIT))
+
+
+@helper
+def _gate(kept: Vector, drive: Vector, weight: Vector, amount: np.float32) -> None:
+    for i in range(len(kept)):
+        kept[i] *= sigmoid(drive[i] + sigmoid(amount * weight[i]))

@@ -1,0 +1,102 @@
+"""What the kernels of `cara-plus` take and give."""
+
+from typing import NamedTuple
+
+from ml.kernels.compiling import Blocks, Indices, Matrix, SmallIndices, Vector
+from ml.kernels.program import Program
+
+
+class Links(NamedTuple):
+    """As `ml.features.crowd.Links`."""
+
+    bounds: Indices
+    venue: SmallIndices
+    weight: Vector
+
+
+class Network(NamedTuple):
+    """Matrices have a row for each input. Tables by venue go by the model's index, and end in one for the unknown."""
+
+    description: Matrix
+    category: SmallIndices
+    category_in: Matrix
+    category_out: Matrix  # [taste, categories]
+    describe: Matrix
+    describe_bias: Vector
+    context: Matrix
+    context_bias: Vector
+    to_intent: Matrix
+    intent_bias: Vector
+    habits: Program
+    recency: Program
+    # Among the habits: those that weigh the anchors, of which the second is "hour".
+    anchor_rows: Indices
+
+
+class Head(NamedTuple):
+    """Mirrors `ml.models.plus.network.ScoringHead`."""
+
+    hidden: Matrix  # [width, features]
+    kept: Vector
+    # Where its part of the intent starts: the linear term, then the hidden layer's bias, then its output weights.
+    start: int
+    # [reasons, features]: 1 where the feature is behind the reason.
+    behind: Matrix
+    # 1 where an ordinary venue has the mean of a feature, and 0 where it has none of it.
+    ordinary_is_mean: Vector
+
+
+class Heads(NamedTuple):
+    exploring: Head
+    returning: Head
+    # From a `Pair` to the explore head's features after the statistics.
+    pair: Program
+    statistics: int
+    # How many features both heads start with.
+    common: int
+    # Where the intent's taste for hours starts. The curve's slopes and the logit of exploring follow it.
+    hours_taste: int
+
+
+class Context(NamedTuple):
+    """What the model makes of a request before any candidate is named."""
+
+    # The most recently visited venues, newest first.
+    familiar: Indices
+    point: Matrix  # [3, familiar], from the user's position
+    habits: Matrix  # [habits, familiar]
+    recency: Matrix
+    pull: Matrix  # [3, anchors]
+    origin: Vector
+    located: bool
+    clock: Vector
+    # [3, categories]: the user's familiar venues, their visits near this hour, and the intent's taste.
+    by_category: Matrix
+    intent: Vector
+
+
+class Linked(NamedTuple):
+    """Venues of the catalogue, which may repeat, and how strongly the crowd points to each."""
+
+    venue: Indices
+    weight: Vector
+
+
+class Columns(NamedTuple):
+    """The venues to score, ascending, with what depends on them alone."""
+
+    venue: Indices
+    category: Indices
+    # [blocks, 3 + description, BLOCK]: the point, the statistics and the hours.
+    numbers: Blocks
+
+
+class Workings(NamedTuple):
+    """What the scores were computed from, which reasons need."""
+
+    values: Blocks  # [blocks, the explore head's features, BLOCK]
+    curve: Vector
+    hours_lift: Vector
+    # For each familiar venue, its column or -1; and the return head's features of it.
+    column: Indices
+    returning: Matrix

@@ -1,0 +1,139 @@
+"""The best of many scores, and their shares."""
+
+import math
+
+import numpy as np
+
+from ml.kernels.compiling import Doubles, Indices, Mask, SmallIndices, Vector, helper, kernel
+from ml.kernels.elementary import F, exp
+
+
+@kernel
+def best_of(merit: Doubles, venues: Indices, id_rank: SmallIndices, k: int, tie: float) -> Indices:
+    """Positions of the `k` highest merits. Those within `tie` of the next go by venue id, as on every replica."""
+    return _best(merit, venues, id_rank, k, tie)
+
+
+@kernel
+def most_diverse(
+    merit: Doubles, venues: Indices, id_rank: SmallIndices, k: int, tie: float, category: SmallIndices, penalty: float
+) -> Indices:
+    """As `best_of`, after each venue has lost `penalty` for every better one of its category."""
+    depth = 4 * k
+    while True:
+        ranked = _best(merit, venues, id_rank, depth, tie)
+        seen = {np.int32(-1): 0}
+        lowered = np.empty(len(ranked))
+        own = np.empty(len(ranked), np.int64)
+        for place, at in enumerate(ranked):
+            own[place] = venues[at]
+            better = seen.get(category[venues[at]], 0)
+            seen[category[venues[at]]] = better + 1
+            lowered[place] = merit[at] - penalty * better
+        found = _best(lowered, own, id_rank, k, tie)
+        # No venue further down could come in, even as the first of its category.
+        if len(ranked) == len(merit) or lowered[found[-1]] > merit[ranked[-1]] + 100 * tie:
+            for place in range(len(found)):
+                found[place] = ranked[found[place]]
+            return found
+        depth *= 8
+
+
+@kernel
+def eligible_scores(venues: Indices, logits: Doubles, eligible: Mask) -> tuple[Indices, Indices, Doubles]:
+    """Of the eligible venues: their positions, themselves and their logits."""
+    kept = np.empty(len(venues), np.int64)
+    own = np.empty(len(venues), np.int64)
+    scores = np.empty(len(venues))
+    size = 0
+    for at in range(len(venues)):
+        kept[size], own[size], scores[size] = at, venues[at], logits[at]
+        size += eligible[venues[at]]
+    return kept[:size], own[:size], scores[:size]
+
+
+@kernel
+def shares(logits: Doubles, listed: Indices) -> Doubles:
+    """The softmax of all the logits, read at some of them."""
+    narrow = np.empty(len(logits), F)
+    for at in range(len(logits)):
+        narrow[at] = logits[at]
+    total = log_sum(narrow)
+    found = np.empty(len(listed))
+    for place, at in enumerate(listed):
+        found[place] = min(1.0, math.exp(narrow[at] - total))
+    return found
+
+
+@helper
+def log_sum(logits: Vector) -> float:
+    # In eight lanes, which a compiler does not dare by itself for fear of NaN.
+    peaks = np.full(8, logits[0])
+    for start in range(0, len(logits) - 7, 8):
+        for lane in range(8):
+            peaks[lane] = logits[start + lane] if logits[start + lane] > peaks[lane] else peaks[lane]
+    peak = logits[0]
+    for value in peaks:
+        peak = max(peak, value)
+    for value in logits[len(logits) // 8 * 8 :]:
+        peak = max(peak, value)
+    total = F(0)
+    for at in range(len(logits)):
+        total += exp(logits[at] - peak)
+    return float(peak) + math.log(np.float64(total))
+
+
+@helper
+def _best(merit: Doubles, venues: Indices, id_rank: SmallIndices, k: int, tie: float) -> Indices:
+    ranked = _top(merit, k + 1)
+    tie *= min(1.0, max(abs(merit[ranked[0]]), abs(merit[ranked[-1]])))
+    is_clear = True
+    for place in range(1, len(ranked)):
+        is_clear &= merit[ranked[place - 1]] - merit[ranked[place]] > tie
+    if is_clear:
+        return ranked[:k]
+    # A run of ties may reach past the cut.
+    floor = merit[ranked[-1]] - 100 * tie
+    contenders = 0
+    for value in merit:
+        contenders += value >= floor
+    ranked = _top(merit, contenders)
+    keys = np.empty(len(ranked))
+    run = 0
+    for place in range(len(ranked)):
+        run += place > 0 and merit[ranked[place - 1]] - merit[ranked[place]] > tie
+        keys[place] = -float(run * len(id_rank) + id_rank[venues[ranked[place]]])
+    found = _top(keys, k)
+    for place in range(len(found)):
+        found[place] = ranked[found[place]]
+    return found
+
+
+@helper
+def _top(values: Doubles, k: int) -> Indices:
+    """Positions of the `k` highest, highest first. They are kept in a heap whose root is the lowest."""
+    size = min(k, len(values))
+    heap = np.arange(size)
+    for root in range(size // 2, -1, -1):
+        _sink(values, heap, root, size)
+    floor = values[heap[0]]
+    for at in range(size, len(values)):
+        if values[at] > floor:
+            heap[0] = at
+            _sink(values, heap, 0, size)
+            floor = values[heap[0]]
+    for end in range(size - 1, 0, -1):
+        heap[0], heap[end] = heap[end], heap[0]
+        _sink(values, heap, 0, end)
+    return heap
+
+
+@helper
+def _sink(values: Doubles, heap: Indices, root: int, size: int) -> None:
+    while 2 * root + 1 < size:
+        child = 2 * root + 1
+        child += child + 1 < size and values[heap[child + 1]] < values[heap[child]]
+        if values[heap[root]] <= values[heap[child]]:
+            return
+        heap[root], heap[child] = heap[child], heap[root]
+        root = child
