@@ -16,6 +16,11 @@ ARG EXTRAS=
 RUN /opt/cara/bin/pip install -c constraints.txt ".${EXTRAS:+[$EXTRAS]}"
 
 FROM python:3.11-slim
+# For a GPU, pass "gcc libc6-dev": Triton, which torch's own kernels use too, compiles its launchers as it runs.
+ARG SYSTEM_PACKAGES=
+RUN if [ -n "$SYSTEM_PACKAGES" ]; then \
+        apt-get update && apt-get install -y --no-install-recommends $SYSTEM_PACKAGES && rm -rf /var/lib/apt/lists/*; \
+    fi
 RUN useradd --uid 10001 --create-home --home-dir /data cara
 COPY --from=build /opt/cara /opt/cara
 ENV PATH=/opt/cara/bin:$PATH CARA_HOME=/data PYTHONUNBUFFERED=1

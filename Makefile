@@ -28,4 +28,4 @@ lint: .venv/.installed-dev
 
 # Pins what is installed in .venv.
 constraints:
-	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
+	$(BIN)/pip freeze --exclude-editable --exclude triton | sed 's/+cpu$$//' > constraints.txt

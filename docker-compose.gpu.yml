@@ -5,10 +5,13 @@ services:
       context: .
       args:
         TORCH_INDEX: https://pypi.org/simple
+        SYSTEM_PACKAGES: gcc libc6-dev
+    # NCCL passes gradients between processes through shared memory.
+    shm_size: 1gb
     environment:
       CARA_DEVICE: cuda
     deploy:
       resources:
         reservations:
           devices:
-            - { driver: nvidia, count: 1, capabilities: [gpu] }
+            - { driver: nvidia, count: all, capabilities: [gpu] }

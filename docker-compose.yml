@@ -43,6 +43,7 @@ services:
     environment:
       <<: *database
       CARA_AUTO_TRAIN: ${CARA_AUTO_TRAIN:-true}
+      CARA_TRAINING_PROCESSES: ${CARA_TRAINING_PROCESSES:-}
       CARA_RETRAIN_EVERY_HOURS: ${CARA_RETRAIN_EVERY_HOURS:-}
       CARA_RETRAIN_AFTER_CHECKINS: ${CARA_RETRAIN_AFTER_CHECKINS:-}
     # It serves no port. Healthy means that it can reach the database, with a schema that it knows.

@@ -23,6 +23,8 @@ class Settings(BaseSettings):
     api_key: SecretStr | None = None
     admin_key: SecretStr | None = None
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    training_processes: int = Field(1, ge=1, le=256)
+    training_folder: Path | None = None
     lease_seconds: float = Field(60, ge=1)
     keep_models: int = Field(5, ge=1)
     auto_train: bool = True
@@ -36,10 +38,10 @@ class Settings(BaseSettings):
     tile_credit: str = "© OpenStreetMap contributors"
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
-    @field_validator("home")
+    @field_validator("home", "training_folder")
     @classmethod
-    def _absolute(cls, home: Path) -> Path:
-        return home.expanduser().absolute()
+    def _absolute(cls, folder: Path | None) -> Path | None:
+        return folder and folder.expanduser().absolute()
 
     @field_validator("database_url")
     @classmethod

@@ -11,9 +11,12 @@ from torch import Tensor
 
 from benchmarks.rig.world import simulate_world
 from ml.data.dataset import Split
+from ml.data.shards import Shards
+from ml.data.team import ALONE
 from ml.models.cell import CaraCell
 from ml.models.plus.network import PlusNetwork
 from ml.models.plus.objective import PlusObjective
+from ml.models.plus.periods import CountsByPeriod
 from ml.models.recurrence import RECURRENCES, choose_recurrence
 from ml.settings import SERVABLE, Run
 from ml.training.device import start_run
@@ -67,11 +70,12 @@ def epoch(device: torch.device, share: float, recurrence: str, mixed_precision: 
         SERVABLE["cara-plus"], epochs=1, batch_size=32_768, recurrence=recurrence, mixed_precision=mixed_precision
     )
     started = time.monotonic()
-    objective = PlusObjective(
-        PlusNetwork(len(data.venues.categories), settings).to(device), Split.whole(data), settings, device
-    )
-    prepared = time.monotonic()
-    fit(objective, settings, Run())
+    with ALONE.folder(None) as folder:
+        shards = Shards(Split.whole(data), scratch=folder)
+        crowds = CountsByPeriod(shards, folder, device, Run())
+        network = PlusNetwork(len(data.venues.categories), settings).to(device)
+        prepared = time.monotonic()
+        fit(PlusObjective(network, shards, crowds, settings, device), settings, Run())
     print(
         f"{len(data):,} simulated check-ins: {prepared - started:.0f} s to count the crowd on the CPU, "
         f"{time.monotonic() - prepared:.0f} s an epoch"

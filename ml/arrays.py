@@ -29,6 +29,12 @@ def place_in_run(values: Array) -> Array:
     return index - np.maximum.accumulate(np.where(run_starts(values), index, 0))
 
 
+def spans(starts: Array, stops: Array) -> Array:
+    """The numbers from each start up to its stop, joined."""
+    lengths = stops - starts
+    return np.repeat(stops - lengths.cumsum(), lengths) + np.arange(lengths.sum())
+
+
 def top(scores: Array, k: int) -> Array:
     """Indices of the `k` best scores, best first. Ties go to the lower index, so a list is a prefix of a longer one."""
     if k >= len(scores):

@@ -1,9 +1,6 @@
 """`python -m ml train` and `evaluate`. torch loads only once a command needs it."""
 
 import json
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -41,6 +38,10 @@ def train(
     ),
     seed: int = 0,
     device: Device = "auto",
+    scratch: Annotated[
+        Path | None,
+        typer.Option(exists=True, file_okay=False, help="A folder for working files. Several hosts must share it."),
+    ] = None,
     encoding: terminal.Encoding = None,
     timezone: terminal.Timezone = None,
     day_first: terminal.DayFirst = None,
@@ -49,46 +50,34 @@ def train(
     columns: terminal.Columns = None,
 ) -> None:
     """Train a servable model on files. Under torchrun, the processes share the work."""
-    from ml.data.files.load import load_dataset
+    from ml.data.files.load import store_dataset
+    from ml.data.stored import open_dataset
     from ml.models.registry import Spec
-    from ml.release.train import train_release
+    from ml.release.train import help_train, train_release
     from ml.serving.registry import SCORERS
     from ml.settings import TrainingSettings
+    from ml.training.processes import joined
 
     name = model.partition(":")[0]
     if name not in SCORERS:
         raise DataError(f"--model must be {' or '.join(SCORERS)}: the others can only be evaluated")
     settings = TrainingSettings(**Spec.parse(model).candidates(tune=False)[0])
-    _require_folders(out)
-    dataset = load_dataset(
-        data, terminal.file_options(encoding, timezone, day_first, mapping, user, columns), terminal.warn
-    )
-    with _process_group(device) as leads, terminal.progress_bar() as progress:
-        release = train_release(dataset, name, settings, Run(seed, device, progress) if leads else Run(seed, device))
-    if leads:
-        out.write_bytes(release.artifact.to_bytes())
-        typer.echo(f"{terminal.summarise_training(release.artifact.metrics)}\nWrote {out}.")
-        if release.objection:
-            terminal.warn(f"Warning: {release.objection}.")
-
-
-@contextmanager
-def _process_group(device: str) -> Iterator[bool]:
-    """Whether this process is the one that reports and writes."""
-    import torch
-
-    from ml.training.device import choose_device
-
-    if "WORLD_SIZE" not in os.environ:
-        yield True
-        return
-    if (chosen := choose_device(device)).type == "cuda":
-        torch.cuda.set_device(chosen)
-    torch.distributed.init_process_group("nccl" if chosen.type == "cuda" else "gloo")
-    try:
-        yield torch.distributed.get_rank() == 0
-    finally:
-        torch.distributed.destroy_process_group()
+    options = terminal.file_options(encoding, timezone, day_first, mapping, user, columns)
+    with joined(device) as team, team.folder(scratch and scratch.absolute()) as folder:
+        if team.leads:
+            _require_folders(out)
+            store_dataset(data, folder / "data", options, terminal.warn)
+        team.wait()
+        dataset = open_dataset(folder / "data")
+        if not team.leads:
+            help_train(dataset, name, settings, Run(seed, device, scratch=folder))
+            return
+        with terminal.progress_bar() as progress:
+            release = train_release(dataset, name, settings, Run(seed, device, progress, folder))
+    out.write_bytes(release.artifact.to_bytes())
+    typer.echo(f"{terminal.summarise_training(release.artifact.metrics)}\nWrote {out}.")
+    if release.objection:
+        terminal.warn(f"Warning: {release.objection}.")
 
 
 def _list_models(asked: bool) -> None:

@@ -1,7 +1,8 @@
 """What a user can set about training, and how a run reports back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ class Run:
     seed: int = 0
     device: str = "auto"
     progress: Progress = lambda done, stage: None
+    # Where what does not fit in memory goes. The system's temporary folder, if none.
+    scratch: Path | None = None
 
     def part(self, start: float, end: float, name: str | None = None) -> "Run":
         """The same run, reporting within a slice of the whole."""
@@ -62,4 +65,4 @@ class Run:
         def report(done: float, stage: str) -> None:
             self.progress(start + done * (end - start), f"{name}: {stage}" if name else stage)
 
-        return Run(self.seed, self.device, report)
+        return replace(self, progress=report)

@@ -1,6 +1,10 @@
-"""The database as a `Dataset`, streamed into arrays."""
+"""The database as a `Dataset`, streamed into columns on disk."""
 
+import shutil
+import tempfile
 from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 from sqlalchemy import Connection, select
@@ -8,8 +12,10 @@ from sqlalchemy import Connection, select
 from app.db.tables import checkins, events, users
 from app.edition import Edition, catch_up
 from app.state.store import VISIT_COLUMNS, as_visits
-from ml.data.dataset import VISIT, Dataset, Venues
-from ml.data.vocabulary import Vocabulary
+from ml.arrays import Array
+from ml.data.dataset import Dataset, Venues
+from ml.data.spill import Spool
+from ml.data.stored import ARRIVAL, open_dataset, write_dataset
 from ml.serving.preferences import Event
 
 FETCH_ROWS = 20_000
@@ -18,34 +24,55 @@ LATEST_EVENTS = 500_000
 
 
 def read_dataset(connection: Connection) -> Dataset:
-    """Run it in a snapshot. Users are named by their surrogate keys."""
+    """All in memory. Run it in a snapshot."""
+    with tempfile.TemporaryDirectory(prefix="cara-", ignore_cleanup_errors=True) as scratch:
+        _store_checkins(connection, Path(scratch, "data"))
+        data = open_dataset(Path(scratch, "data"))
+        return data.of_users(np.arange(len(data.users)))
+
+
+def store_for_training(connection: Connection, folder: Path) -> dict[int, list[Event]]:
+    """Write the folder for `open_dataset`. Returns the latest events, by their user's index. Run it in a snapshot."""
+    index = _store_checkins(connection, folder)
+    latest = select(*events.c["user_key", "venue_key", "type", "time", "value"]).order_by(events.c.arrival.desc())
+    rows = connection.execute(latest.limit(LATEST_EVENTS)).all()[::-1]
+    by_user = defaultdict(list)
+    for user, (_, venue, type_, time, value) in zip(index.of([row[0] for row in rows]).tolist(), rows, strict=True):
+        by_user[user].append(Event(venue, type_, time / 1e6, value))
+    return {user: sorted(own, key=lambda event: event.time) for user, own in by_user.items()}
+
+
+class _UserIndex:
+    def __init__(self, connection: Connection) -> None:
+        # By id, so that the same data and seed give the same model whatever keys were drawn.
+        query = select(users.c.key).order_by(users.c.id).execution_options(yield_per=FETCH_ROWS)
+        self.keys = np.fromiter(connection.scalars(query), np.int64)
+        self._by_key = np.argsort(self.keys)
+
+    def of(self, keys: list[int]) -> Array:
+        return self._by_key[np.searchsorted(self.keys, np.array(keys, np.int64), sorter=self._by_key)]
+
+
+def _store_checkins(connection: Connection, folder: Path) -> _UserIndex:
+    """Users are named by their surrogate keys."""
+    # A snapshot that broke off is run again.
+    shutil.rmtree(folder, ignore_errors=True)
+    index = _UserIndex(connection)
+    write_dataset(folder, index.keys, _venues(connection), Spool(_arrivals(connection, index), folder.parent))
+    return index
+
+
+def _venues(connection: Connection) -> Venues:
     catalogue = catch_up(connection, Edition()).catalogue
-    # By id, so that the same data and seed give the same model whatever keys were drawn.
-    keys = np.fromiter(
-        connection.scalars(select(users.c.key).order_by(users.c.id).execution_options(yield_per=FETCH_ROWS)), np.int64
-    )
-    visits = [np.empty(0, VISIT)]
-    owners = [np.empty((0, 2), np.int64)]
+    first_categories = [names[0] if names else None for names in catalogue.categories_at(np.arange(len(catalogue)))]
+    return Venues.of(catalogue.ids.tolist(), catalogue.lat, catalogue.lon, first_categories, catalogue.zone.tolist())
+
+
+def _arrivals(connection: Connection, index: _UserIndex) -> Iterator[Array]:
     query = select(*VISIT_COLUMNS, checkins.c.user_key, checkins.c.arrival).execution_options(yield_per=FETCH_ROWS)
     for rows in connection.execute(query).partitions():
-        visits.append(as_visits(rows))
-        owners.append(np.array([row[-2:] for row in rows], np.int64))
-
-    all_visits = np.concatenate(visits)
-    (user_key, arrival) = np.concatenate(owners).T
-    by_key = np.argsort(keys)
-    user = by_key[np.searchsorted(keys, user_key, sorter=by_key)]
-    first_categories = [names[0] if names else None for names in catalogue.categories_at(np.arange(len(catalogue)))]
-    venues = Venues.of(catalogue.ids.tolist(), catalogue.lat, catalogue.lon, first_categories, catalogue.zone.tolist())
-    data = Dataset(Vocabulary(map(str, keys.tolist())), venues, user, all_visits)
-    return data.select(np.lexsort((arrival, all_visits["time"], user)))
-
-
-def read_for_training(connection: Connection) -> tuple[Dataset, dict[int, list[Event]]]:
-    """With the latest events, by the index of their user. Run it in a snapshot."""
-    data = read_dataset(connection)
-    latest = select(*events.c["user_key", "venue_key", "type", "time", "value"]).order_by(events.c.arrival.desc())
-    by_user = defaultdict(list)
-    for key, venue, type_, time, value in reversed(connection.execute(latest.limit(LATEST_EVENTS)).all()):
-        by_user[data.users.index(str(key))].append(Event(venue, type_, time / 1e6, value))
-    return data, {user: sorted(own, key=lambda event: event.time) for user, own in by_user.items()}
+        arrivals = np.empty(len(rows), ARRIVAL)
+        arrivals["user"] = index.of([row[-2] for row in rows])
+        arrivals["arrival"] = [row[-1] for row in rows]
+        arrivals["visit"] = as_visits(rows)
+        yield arrivals

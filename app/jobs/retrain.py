@@ -1,9 +1,14 @@
 """Running one job: keep the lease, train, and publish only while still holding it."""
 
 import contextlib
+import errno
+import shutil
+import tempfile
 import threading
 import time
+from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import structlog
@@ -13,7 +18,7 @@ from app.db.database import Database
 from app.db.tables import now
 from app.errors import UnavailableError
 from app.jobs import store
-from app.jobs.dataset import read_for_training
+from app.jobs.dataset import store_for_training
 from app.models import store as model_store
 from app.settings import Settings
 from ml.errors import CaraError, ModelFormatError
@@ -23,6 +28,8 @@ from ml.settings import Progress, Run
 
 if TYPE_CHECKING:
     from ml.release.train import Release
+
+FOLDER_PREFIX = "cara-job-"
 
 log = structlog.get_logger()
 
@@ -63,14 +70,31 @@ class Attempt:
 
     def _train(self) -> "Release":
         # Imported here, so that an idle worker does not hold torch in memory.
-        from ml.release.train import settings_for, train_release
+        from ml.release.launch import Order, train_stored
+        from ml.release.train import settings_for
 
         recipe = self.lease.recipe
         settings = settings_for(recipe["model"], recipe)
-        run = Run(recipe["seed"], self.settings.device, self._report)
-        data, events = self.database.snapshot(read_for_training)
-        live = self.database.snapshot(_live_model)
-        return train_release(data, recipe["model"], settings, run, live, events, recipe["force"])
+        with self._folder() as folder:
+            events = self.database.snapshot(store_for_training, folder / "data")
+            live = self.database.snapshot(_live_model)
+            order = Order(folder / "data", recipe["model"], settings, live, events, recipe["force"])
+            run = Run(recipe["seed"], self.settings.device, self._report, folder)
+            return train_stored(order, run, self.settings.training_processes)
+
+    @contextlib.contextmanager
+    def _folder(self) -> Iterator[Path]:
+        """For working files. They hold location histories, so those that a killed worker left are removed too."""
+        parent = self.settings.training_folder or self.settings.make_home()
+        parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        left = list(parent.glob(f"{FOLDER_PREFIX}*"))
+        # While this lease holds, no other job is running.
+        if not self.database.write(store.renew, self.lease, self.settings.lease_seconds, *self._progress):
+            raise _LeaseLostError
+        for folder in left:
+            shutil.rmtree(folder, ignore_errors=True)
+        with tempfile.TemporaryDirectory(prefix=FOLDER_PREFIX, dir=parent, ignore_cleanup_errors=True) as name:
+            yield Path(name)
 
     def _report(self, done: float, stage: str) -> None:
         if self._lost.is_set():
@@ -131,6 +155,8 @@ def _live_model(connection: Connection) -> Artifact | None:
 def _reason(error: Exception) -> str:
     if isinstance(error, CaraError):
         return str(error)
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "the worker ran out of disk space: free some, or set CARA_TRAINING_FOLDER to a larger disk"
     if isinstance(error, MemoryError) or "memory" in str(error).lower():
         return "the worker ran out of memory: give it more, or lower batch_size, negatives or dimensions"
     return f"{type(error).__name__}: {str(error)[:300]}. The worker's log has the trace"

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from ml.arrays import Array, run_starts
+from ml.arrays import Array, run_starts, spans
 from ml.data.clock import utc_offsets
 from ml.data.geo import haversine_km
 from ml.data.vocabulary import Vocabulary
@@ -56,6 +56,16 @@ class Venues:
     def __len__(self) -> int:
         return len(self.ids)
 
+    def visited(self, venue: Array, time: Array) -> Array:
+        """Check-ins as `VISIT` rows."""
+        visits = np.empty(len(venue), VISIT)
+        visits["venue"] = venue
+        visits["time"] = time
+        visits["lat"] = self.lat[venue]
+        visits["lon"] = self.lon[venue]
+        visits["offset"] = utc_offsets(self.zones.ids, self.zone[venue], visits["time"])
+        return visits
+
     def select(self, kept: Array) -> Self:
         ids = Vocabulary(self.ids.ids[index] for index in np.flatnonzero(kept))
         return replace(
@@ -87,13 +97,7 @@ class Dataset:
         scored: Array | None = None,
     ) -> Self:
         """Order check-ins given by arrival, and place each at its venue."""
-        visits = np.empty(len(user), VISIT)
-        visits["venue"] = venue
-        visits["time"] = time
-        visits["lat"] = venues.lat[venue]
-        visits["lon"] = venues.lon[venue]
-        visits["offset"] = utc_offsets(venues.zones.ids, venues.zone[venue], visits["time"])
-        return cls(users, venues, user, visits, split, scored).select(np.lexsort((time, user)))
+        return cls(users, venues, user, venues.visited(venue, time), split, scored).select(np.lexsort((time, user)))
 
     def __len__(self) -> int:
         return len(self.user)
@@ -101,6 +105,14 @@ class Dataset:
     def select(self, rows: Array) -> Self:
         split, scored = (None if column is None else column[rows] for column in (self.split, self.scored))
         return replace(self, user=self.user[rows], visits=self.visits[rows], split=split, scored=scored)
+
+    def rows_of(self, users: Array) -> Array:
+        return spans(self.bounds[users], self.bounds[users + 1])
+
+    def of_users(self, users: Array) -> Self:
+        """These users alone, numbered afresh. No other's rows are read."""
+        user = np.repeat(np.arange(len(users)), self.bounds[users + 1] - self.bounds[users])
+        return type(self)(self.users.at(users), self.venues, user, self.visits.take(self.rows_of(users)))
 
     def at_venues(self, kept: Array) -> Self:
         """Drop the other venues from the catalogue, and their check-ins with them."""
@@ -131,6 +143,12 @@ class Dataset:
         first = np.zeros(len(self), bool)
         first[np.unique(self.user * len(self.venues) + self.venue, return_index=True)[1]] = True
         return first
+
+    @cached_property
+    def pairs(self) -> tuple[Array, Array, Array]:
+        """The distinct pairs of a user and a venue: each one's first row, each row's pair, and each one's visits."""
+        keys = self.user * len(self.venues) + self.venue
+        return np.unique(keys, return_index=True, return_inverse=True, return_counts=True)[1:]
 
     def moves(self) -> tuple[Array, Array]:
         """Seconds and kilometres since the user's previous check-in; 0 for their first."""

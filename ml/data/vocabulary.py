@@ -21,5 +21,8 @@ class Vocabulary:
     def index(self, id_: str | None) -> int:
         return self.unknown if id_ is None else self._indices.get(id_, self.unknown)
 
+    def at(self, indices: Array) -> "Vocabulary":
+        return Vocabulary(self.ids[index] for index in indices.tolist())
+
     def indices(self, ids: Iterable[str | None]) -> Array:
         return np.fromiter(map(self.index, ids), np.int64)

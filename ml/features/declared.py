@@ -7,8 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ml.arrays import Array, Numbers
+from ml.features.everyone import Everyone
 from ml.features.formulas import squash
-from ml.features.inputs import Everyone, LastVisit, Pair, Visit
+from ml.features.inputs import LastVisit, Pair, Visit
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,10 @@ import math
 from types import ModuleType
 from typing import NamedTuple
 
-import numpy as np
-
-from ml.arrays import Array, Numbers
-from ml.data.clock import DAY, SATURDAY
-from ml.data.dataset import Dataset
+from ml.arrays import Numbers
+from ml.data.clock import SATURDAY
 from ml.features.formulas import decay
 
-AREA_DEGREES = 0.003, 0.004
 # The habits by which `Pair.nearness` weighs the anchors.
 ANCHOR_WEIGHTS = ("visits", "hour", "week")
 
@@ -82,35 +78,3 @@ class Pair(NamedTuple):
     # weighted sum over them of 1 / (squared kilometres + `HOME_SOFTENING_KM2`).
     covisits: Numbers = None
     nearness: Numbers = None
-
-
-class Everyone:
-    """All check-ins before some moment. Figures are by venue, with a last row for one of which nothing is known."""
-
-    def __init__(self, past: Dataset) -> None:
-        self.past = past
-        self.size = len(past.venues) + 1
-        self.age_days = (past.time.max(initial=0) - past.time) / DAY
-        self.visitors = np.bincount(past.venue[past.first_visit], minlength=self.size)
-
-    def total(self, weights: Array | None = None) -> Array:
-        return np.bincount(self.past.venue, weights, self.size)
-
-    def first_visits(self, half_life_days: float) -> Array:
-        return self.total(self.past.first_visit * 0.5 ** (self.age_days / half_life_days))
-
-    def in_area(self, values: Array) -> Array:
-        """Summed over the venues in each one's cell of about 300 m."""
-        venues = self.past.venues
-        _, area = np.unique(venues.lat // AREA_DEGREES[0] * 1e6 + venues.lon // AREA_DEGREES[1], return_inverse=True)
-        return np.append(np.bincount(area, values[:-1])[area], 0)
-
-    def days_since_newest(self) -> Array:
-        newest = np.full(self.size, np.inf)
-        np.minimum.at(newest, self.past.venue, self.age_days)
-        return np.where(self.visitors > 0, newest, 0)
-
-    def days_since_oldest(self) -> Array:
-        oldest = np.zeros(self.size)
-        np.maximum.at(oldest, self.past.venue, self.age_days)
-        return oldest

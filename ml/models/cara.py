@@ -3,11 +3,13 @@
 from torch import Tensor
 
 from ml.data.dataset import Dataset, Split
+from ml.data.shards import Shards
 from ml.models.cell import CaraCell
 from ml.models.pairwise import Pairwise
 from ml.models.recurrent import Calendar, Recurrent, Steps
 from ml.models.served import Servable
 from ml.settings import Run, TrainingSettings
+from ml.training.processes import current_team
 
 
 class CaraNetwork(Recurrent):
@@ -31,4 +33,5 @@ class Cara(Pairwise, Servable):
     def learn(self, split: Split, settings: TrainingSettings, run: Run) -> None:
         super().learn(split, settings, run)
         weights = {name: values.cpu().numpy().copy() for name, values in self.network.state_dict().items()}
-        self.freeze(split.train, weights, users=split.data.users.ids)
+        if current_team().leads:
+            self.freeze(Shards(split), weights, users=split.data.users.ids)

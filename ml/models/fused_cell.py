@@ -7,9 +7,12 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
+from ml.models.window_cell import weight_gradients
 from ml.serving.cell import STATE_LIMIT
 
 USERS_A_PROGRAM = 16
+# Triton would otherwise compile again for counts of 1, and for multiples of 16.
+COUNTS = ["steps", "users"]
 
 
 @triton.jit
@@ -21,6 +24,21 @@ def _square(weights: tl.tensor, at: tl.tensor, d: tl.constexpr, transposed: tl.c
 
 
 @triton.jit
+def _squares(
+    from_state: tl.tensor, from_context: tl.tensor, from_kept: tl.tensor, d: tl.constexpr, transposed: tl.constexpr
+) -> tuple[tl.tensor, ...]:
+    return (
+        _square(from_state, 0, d, transposed),
+        _square(from_state, 1, d, transposed),
+        _square(from_state, 2, d, transposed),
+        _square(from_context, 0, d, transposed),
+        _square(from_context, 1, d, transposed),
+        _square(from_context, 2, d, transposed),
+        _square(from_kept, 0, d, transposed),
+    )
+
+
+@triton.jit(do_not_specialize=COUNTS)
 def _forward(
     inputs: tl.tensor,
     states: tl.tensor,
@@ -28,7 +46,7 @@ def _forward(
     from_state: tl.tensor,
     from_context: tl.tensor,
     from_kept: tl.tensor,
-    steps: tl.constexpr,
+    steps: tl.tensor,
     users: tl.tensor,
     d: tl.constexpr,
     block: tl.constexpr,
@@ -38,13 +56,9 @@ def _forward(
     user = (tl.program_id(0) * block + tl.arange(0, block))[:, None]
     unit = tl.arange(0, d)[None, :]
     real = user < users
-    state_a = _square(from_state, 0, d, True)
-    state_z = _square(from_state, 1, d, True)
-    state_r = _square(from_state, 2, d, True)
-    context_z = _square(from_context, 0, d, True)
-    context_r = _square(from_context, 1, d, True)
-    context_c = _square(from_context, 2, d, True)
-    kept_c = _square(from_kept, 0, d, True)
+    state_a, state_z, state_r, context_z, context_r, context_c, kept_c = _squares(
+        from_state, from_context, from_kept, d, True
+    )
     h = tl.load(states + user * d + unit, real, 0.0)
     for step in range(steps):
         row = step * users + user.to(tl.int64)
@@ -68,7 +82,7 @@ def _forward(
         tl.store(saved + 3 * d, c, real)
 
 
-@triton.jit
+@triton.jit(do_not_specialize=COUNTS)
 def _backward(
     inputs: tl.tensor,
     states: tl.tensor,
@@ -79,7 +93,7 @@ def _backward(
     states_grad: tl.tensor,
     inputs_grad: tl.tensor,
     initial_grad: tl.tensor,
-    steps: tl.constexpr,
+    steps: tl.tensor,
     users: tl.tensor,
     d: tl.constexpr,
     block: tl.constexpr,
@@ -89,13 +103,9 @@ def _backward(
     user = (tl.program_id(0) * block + tl.arange(0, block))[:, None]
     unit = tl.arange(0, d)[None, :]
     real = user < users
-    state_a = _square(from_state, 0, d, False)
-    state_z = _square(from_state, 1, d, False)
-    state_r = _square(from_state, 2, d, False)
-    context_z = _square(from_context, 0, d, False)
-    context_r = _square(from_context, 1, d, False)
-    context_c = _square(from_context, 2, d, False)
-    kept_c = _square(from_kept, 0, d, False)
+    state_a, state_z, state_r, context_z, context_r, context_c, kept_c = _squares(
+        from_state, from_context, from_kept, d, False
+    )
     dh = tl.zeros((block, d), tl.float32)
     for back in range(steps):
         row = (steps - 1 - back) * users + user.to(tl.int64)
@@ -154,20 +164,8 @@ class _Recurrence(torch.autograd.Function):
         inputs, states, gates, *_ = context.saved_tensors
         inputs_grad = torch.empty_like(inputs)
         initial_grad = torch.empty_like(states[0])
-        d = states.shape[2]
         _launch(_backward, *context.saved_tensors, states_grad.contiguous(), inputs_grad, initial_grad)
-        # The weights' gradients are sums over all steps, which one large product each does best.
-        grad = inputs_grad.flatten(0, 1).T
-        before = states[:-1].flatten(0, 1)
-        (carry, time) = inputs.flatten(0, 1)[:, 4 * d :].chunk(2, 1)
-        attention, _, reset, _ = gates.flatten(0, 1).chunk(4, 1)
-        return (
-            initial_grad,
-            inputs_grad,
-            grad[: 3 * d] @ before,
-            grad[d : 4 * d] @ (attention * time),
-            grad[3 * d : 4 * d] @ (reset * carry * before),
-        )
+        return initial_grad, inputs_grad, *weight_gradients(inputs, states, gates, inputs_grad)
 
 
 def fused_unroll(state: Tensor, inputs: Tensor, from_state: Tensor, from_context: Tensor, from_kept: Tensor) -> Tensor:

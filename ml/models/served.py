@@ -2,16 +2,20 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy import sparse
 
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
+from ml.data.clock import hour_of
 from ml.data.dataset import Dataset, Queries, Split
+from ml.data.shards import Shards
 from ml.models.base import Recommender
 from ml.recommend import pipeline
-from ml.serving.artifact import Artifact
+from ml.serving.artifact import NEWEST_TIMES, Artifact
 from ml.serving.fallback import FallbackScorer, Popularity
 from ml.serving.registry import load_scorer, with_probe
 from ml.serving.scorer import Candidates, Request, Scorer, WithFallback
@@ -30,10 +34,18 @@ class Servable(Recommender):
     def learn(self, split: Split, settings: TrainingSettings, run: Run) -> None:
         """Go on from the weights that `fit` left, and `freeze` them. `fit` itself ends with this."""
 
-    def freeze(self, train: Dataset, weights: dict[str, Array], users: list[str], features: Sequence[str] = ()) -> None:
-        self.artifact = with_probe(Artifact.of(self.name, self.settings, train, weights, users, features), train)
+    def freeze(self, shards: Shards, weights: dict[str, Array], users: list[str], features: Sequence[str] = ()) -> None:
+        """The shards are those of a process alone. Of a team, only the leader freezes, and so has an `artifact`."""
+        newest = np.empty(0)
+        for past in shards.pasts():
+            newest = np.sort(np.append(newest, past.time))[-NEWEST_TIMES:]
+        sample = next(shards.pasts())
+        artifact = Artifact.of(self.name, self.settings, sample, weights, users, features)
+        self.artifact = with_probe(
+            replace(artifact, trained_until=float(newest[-1]), newest_times=newest.tolist()), sample
+        )
 
-    def add_weeks(self, train: Dataset, run: Run) -> None:
+    def add_weeks(self, train: Dataset, run: Run, held_out: Array | None = None) -> None:
         """Give `artifact` a coming-weeks part, if this model has one. Otherwise counting answers for it."""
 
     def score(self, data: Dataset, queries: Queries) -> Iterator[Array]:
@@ -44,7 +56,7 @@ class Fallback(Recommender):
     """What the service answers with no model, though with popularity frozen at the end of training."""
 
     def fit(self, split: Split, run: Run) -> None:
-        self.popularity = Popularity.of(split.train)
+        self.popularity = popularity_of(Shards(split))
 
     def score(self, data: Dataset, queries: Queries) -> Iterator[Array]:
         fallback = FallbackScorer(Catalogue.of(data.venues), self.popularity)
@@ -52,6 +64,19 @@ class Fallback(Recommender):
 
     def score_weeks(self, data: Dataset, queries: Queries, days: float) -> Iterator[Array]:
         return vectors(CountingWeeksScorer(Catalogue.of(data.venues), self.popularity, days), data, queries)
+
+
+def popularity_of(shards: Shards) -> Popularity:
+    """`Popularity.of` the learnt rows, a shard at a time."""
+    size = len(shards.venues)
+    by_hour = sparse.csr_array((size, 24))
+    visitors = np.zeros(size, np.int64)
+    for past in shards.pasts():
+        hour = hour_of(past.time + past.visits["offset"]).astype(int)
+        by_hour += sparse.csr_array((np.ones(len(past)), (past.venue, hour)), shape=by_hour.shape)
+        visitors += np.bincount(past.venue[past.first_visit], minlength=size)
+    cells = by_hour.tocoo()
+    return Popularity.counted(cells.row, cells.col, cells.data, visitors)
 
 
 def score_artifact(artifact: Artifact, data: Dataset, queries: Queries, days: float | None = None) -> Iterator[Array]:

@@ -1,19 +1,21 @@
 """The gate: a new model is measured on held-out check-ins, and held back if it is significantly worse than a rival."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from ml.arrays import Array
 from ml.data.dataset import Queries, Split, sample_rows
+from ml.data.shards import Shards
 from ml.evaluation import temporal
 from ml.evaluation.next_venue import rank_targets
 from ml.evaluation.protocol import Sample, scores
 from ml.evaluation.statistics import paired_p_value
 from ml.models.base import Recommender
-from ml.models.counting import Pop
 from ml.models.served import Fallback, score_artifact
 from ml.serving.artifact import Artifact
 from ml.settings import Run
@@ -29,9 +31,12 @@ _WEEKS = "users' {} venues of the coming weeks"
 
 
 class Gate:
+    """It asks about the users of the first round. The baselines count everyone, as the model did."""
+
     def __init__(self, split: Split) -> None:
-        self.split = split
-        self.rows = split.sample_validation(JUDGED)
+        self.whole = split
+        self.split = Shards(split).read(0)
+        self.rows = self.split.sample_validation(JUDGED)
         self.metrics: dict[str, Any] = {}
         self.objections: list[str] = []
         self._weeks: tuple[Array, dict[str, Sample]] | None = None
@@ -41,10 +46,13 @@ class Gate:
         data = self.split.data
         queries = Queries.before(data, self.rows)
         self._judged, new = rank_targets(scores(model, data, queries, run), data, self.rows)
-        baselines = {}
-        for name, baseline in (("fallback", Fallback()), ("popularity", Pop())):
-            baseline.fit(self.split, run)
-            baselines[name] = self._rank(baseline.score(data, queries), self.rows)
+        fallback = Fallback()
+        fallback.fit(self.whole, run)
+        visitors = fallback.popularity.visitors(np.arange(len(data.venues))).astype(float)
+        baselines = {
+            "fallback": self._rank(fallback.score(data, queries), self.rows),
+            "popularity": self._rank(repeat(visitors, len(queries)), self.rows),
+        }
         self.metrics |= _means(self._judged)
         self.metrics["held_out"] = len(self.rows)
         self.metrics["baselines"] = {name: _means(sample) for name, sample in baselines.items()}
@@ -82,7 +90,9 @@ class Gate:
         """One list a user at the start of the future, which the part has not seen. Whether it matches counting."""
         data = self.split.data
         counting = Fallback()
-        counting.fit(Split(data, future, np.flatnonzero(future)), run)
+        shards = Shards(replace(self.whole, held_out=future))
+        counting.fit(shards.split, run)
+        future = shards.read(0).held_out
         ours = self._judge_weeks(artifact, future, run)
         theirs = temporal.judge(counting.score_weeks, data, future, 10, run, JUDGED_USERS)
         self._weeks = future, ours

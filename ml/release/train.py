@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from ml.arrays import Array
 from ml.data.clock import DAY
 from ml.data.dataset import Dataset, Split
+from ml.data.shards import Shards, marked, split_newest
 from ml.errors import DataError, TrainingError
 from ml.models.registry import MODELS
 from ml.models.served import Servable
@@ -16,6 +18,7 @@ from ml.release.gate import Gate
 from ml.release.worth import Events, learn_worth
 from ml.serving.artifact import Artifact
 from ml.settings import Run, TrainingSettings
+from ml.training.processes import current_team
 
 FEWEST_CHECKINS = 10
 HELD_OUT_SHARE = 0.1
@@ -49,16 +52,45 @@ def train_release(
     events: Events | None = None,
     force: bool = False,
 ) -> Release:
-    """A coming-weeks part that is worse than counting is left out, unless it is forced, and the rest is kept."""
-    _require_enough(data)
-    split = Split.newest(data, HELD_OUT_SHARE)
+    """In a process alone, or in the leader of a team whose others call `help_train`.
+
+    A coming-weeks part that is worse than counting is left out, unless it is forced, and the rest is kept.
+    """
+    with current_team().folder(run.scratch) as folder:
+        model, split = _fit(data, name, settings, run, folder)
+        return _finish(model, split, _last_weeks(split, folder / "future"), run, live, events, force)
+
+
+def help_train(data: Dataset, name: str, settings: TrainingSettings, run: Run) -> None:
+    """Count and learn from this process's shards. The coming weeks and the gate are the leader's."""
+    with current_team().folder(run.scratch) as folder:
+        model, _ = _fit(data, name, settings, run, folder)
+        _refit(model, data, run)
+
+
+def _fit(data: Dataset, name: str, settings: TrainingSettings, run: Run, folder: Path) -> tuple[Servable, Split]:
+    team = current_team()
+    if fault := team.gather(_too_little(data) if team.leads else None)[0]:
+        raise DataError(fault)
+    split = split_newest(data, HELD_OUT_SHARE, folder / "held-out", team)
     model = MODELS[name].build(**vars(settings))
     assert isinstance(model, Servable)
     model.fit(split, run.part(0, 0.6))
+    return model, split
+
+
+def _refit(model: Servable, data: Dataset, run: Run) -> None:
+    settings = replace(model.settings, epochs=max(1, round((model.epoch or 1) * REFIT_SHARE)))
+    model.learn(Split.whole(data), settings, run.part(0.75, 0.88, "refit"))
+
+
+def _finish(
+    model: Servable, split: Split, future: Array, run: Run, live: Artifact | None, events: Events | None, force: bool
+) -> Release:
+    data = split.data
     epoch = model.epoch or 1
     without_weeks = model.artifact
-    future = _last_weeks(split)
-    model.add_weeks(data.select(~future), run.part(0.6, 0.7))
+    model.add_weeks(data, run.part(0.6, 0.7), held_out=future)
 
     gate = Gate(split)
     judging = run.part(0.7, 0.75, "judging")
@@ -69,8 +101,9 @@ def train_release(
         gate.judge_against_live(model, live, judging.part(0.6, 0.9))
         gate.judge_weeks_against_live(model.artifact if keeps_weeks else without_weeks, live, judging.part(0.9, 1))
 
-    refit = replace(settings, epochs=max(1, round(epoch * REFIT_SHARE)))
-    model.learn(Split.whole(data), refit, run.part(0.75, 0.88, "refit"))
+    # The tables of a large catalogue are too large to keep beside the next ones.
+    del without_weeks, model.artifact
+    _refit(model, data, run)
     if keeps_weeks:
         model.add_weeks(data, run.part(0.88, 0.98, "refit"))
     gate.judge_final(model.artifact, run.part(0.98, 1, "judging"))
@@ -86,18 +119,21 @@ def train_release(
     return Release(replace(model.artifact, metrics=metrics, event_worth=worth), "; and ".join(gate.objections) or None)
 
 
-def _last_weeks(split: Split) -> Array:
+def _last_weeks(split: Split, file: Path) -> Array:
     """The held-out rows, stretched to a whole week where the data can spare one: a weekend alone is no fair test."""
-    time = split.data.time
-    start = max(time.max() - 7 * DAY, float(np.quantile(time, 1 - MOST_HELD_OUT)))
-    return split.held_out | (time > start)
+    sample = Shards(split).read(0).data.time
+    start = max(sample.max() - 7 * DAY, float(np.quantile(sample, 1 - MOST_HELD_OUT)))
+    return marked(split.data, lambda row, time: split.held_out[row] | (time > start), file)
 
 
-def _require_enough(data: Dataset) -> None:
-    venues = len(np.unique(data.venue))
-    if len(data) < FEWEST_CHECKINS or venues < 2:
-        raise DataError(
-            f"training needs at least {FEWEST_CHECKINS} check-ins at 2 or more venues, "
-            f"and there are {len(data)} at {venues}: "
-            "post or import more check-ins"
-        )
+def _too_little(data: Dataset) -> str | None:
+    venues = np.empty(0, np.int64)
+    for past in Shards(Split.whole(data)).pasts():
+        venues = np.union1d(venues, past.venue)
+        if len(data) >= FEWEST_CHECKINS and len(venues) >= 2:
+            return None
+    return (
+        f"training needs at least {FEWEST_CHECKINS} check-ins at 2 or more venues, "
+        f"and there are {len(data)} at {len(venues)}: "
+        "post or import more check-ins"
+    )

@@ -9,6 +9,7 @@ from scipy import optimize, special
 
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
+from ml.data import shards
 from ml.data.dataset import Dataset, Queries, sample_rows
 from ml.models.served import requests
 from ml.recommend.personalise import weigh
@@ -35,6 +36,8 @@ PRIOR_SPREAD = 1.0
 
 def learn_worth(artifact: Artifact, data: Dataset, events: Events, run: Run) -> dict[str, list[float]]:
     """`Worth` for each signal that has enough events."""
+    if len(data) > shards.ROUND_ROWS:
+        data, events = _sample(data, events)
     first_event = np.full(len(data.users), np.inf)
     first_event[list(events)] = [own[0].time for own in events.values()]
     rows = sample_rows(np.flatnonzero((data.time > first_event[data.user]) & ~data.opens_history), TARGETS)
@@ -61,6 +64,14 @@ def learn_worth(artifact: Artifact, data: Dataset, events: Events, run: Run) -> 
         for name, worth, after in zip(SIGNALS, found, followed.T, strict=True)
         if after.sum() >= FEWEST_TARGETS and len(np.unique(data.user[rows[after]])) >= FEWEST_USERS
     }
+
+
+def _sample(data: Dataset, events: Events) -> tuple[Dataset, Events]:
+    """About a round of check-ins, of users who have events."""
+    users = np.random.default_rng(0).permutation(sorted(events))
+    lengths = data.bounds[users + 1] - data.bounds[users]
+    users = np.sort(users[lengths.cumsum() - lengths < shards.ROUND_ROWS])
+    return data.of_users(users), dict(enumerate(events[user] for user in users.tolist()))
 
 
 def _choices(scorer: Scorer, data: Dataset, rows: Array, events: Events, run: Run) -> Iterator[tuple[Array, Array]]:

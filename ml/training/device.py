@@ -12,16 +12,25 @@ from ml.settings import Run
 def start_run(run: Run) -> torch.device:
     """Seed torch, and choose the device."""
     torch.manual_seed(run.seed)
-    return choose_device(run.device)
+    device = choose_device(run.device)
+    if device.type == "cuda":
+        # NCCL, Triton and CUDA graphs all work on the current one.
+        torch.cuda.set_device(device)
+    return device
 
 
 def choose_device(name: str) -> torch.device:
     if name == "auto":
-        # torchrun gives each of a machine's processes its own GPU.
-        return torch.device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if torch.cuda.is_available() else "cpu")
+        name = "cuda" if torch.cuda.is_available() else "cpu"
     if not re.fullmatch(r"cpu|cuda(:\d+)?", name):
         raise TrainingError(f"'{name}' is not a device: use auto, cpu, cuda or cuda:N")
-    device = torch.device(name)
-    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
-        raise TrainingError(f"{name} was asked for, but torch sees {torch.cuda.device_count()} GPUs: use auto or cpu")
-    return device
+    if name == "cpu":
+        return torch.device(name)
+    # Each of a host's processes takes its own GPU, counting from the one that was named.
+    index = int(name.partition(":")[2] or 0) + int(os.environ.get("LOCAL_RANK", 0))
+    if index >= torch.cuda.device_count():
+        raise TrainingError(
+            f"cuda:{index} is needed, but torch sees {torch.cuda.device_count()} GPUs: "
+            "use the device cpu, or no more processes than there are GPUs"
+        )
+    return torch.device("cuda", index)

@@ -4,11 +4,14 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+import numpy as np
 import torch
-from torch import Tensor, distributed, nn
+from torch import Tensor, nn
 
+from ml.data.team import Team
 from ml.errors import TrainingError
 from ml.settings import Run, TrainingSettings
+from ml.training.processes import current_team
 
 GRADIENT_LIMIT = 5.0
 # Small data gets smaller batches, so that an epoch still takes enough steps to learn something.
@@ -23,6 +26,13 @@ class Objective(ABC):
     # An example is a row or a window of rows; together they hold this many targets.
     examples: int
     targets: int
+    # An epoch goes through this many parts of the data, of which one is in memory at a time.
+    rounds = 1
+
+    def share(self, round_: int, team: Team) -> tuple[Tensor, float]:
+        """Make this process's examples of a round ready. Returns them, and how many targets they hold."""
+        # A process keeps to one run of examples, so that a user's windows, which hand on their states, stay together.
+        return torch.arange(self.examples).tensor_split(team.size)[team.rank], self.targets / team.size
 
     @abstractmethod
     def loss(self, examples: Tensor) -> Tensor:
@@ -43,14 +53,18 @@ def fit(objective: Objective, settings: TrainingSettings, run: Run) -> Fitted:
     """Leave the network holding the weights of its best epoch, in evaluation mode."""
     network = objective.network
     weights = list(network.parameters())
-    step = _Step(objective, settings)
-    batches = max(
-        1,
-        min(objective.examples // step.processes, max(FEWEST_BATCHES, round(objective.targets / settings.batch_size))),
-    )
-    # A process keeps to one run of examples, so that a user's windows, which hand on their states, stay together.
-    share = torch.arange(objective.examples).tensor_split(step.processes)[step.rank]
-    average = _Average(weights, span=settings.averaging * batches)
+    team = current_team()
+    step = _Step(objective, settings, team)
+    rounds = objective.rounds
+
+    def open_round(round_: int) -> tuple[Tensor, int]:
+        """This process's examples, and the number of batches that every process cuts its own into."""
+        share, targets = objective.share(round_, team)
+        examples, targets = team.combine(np.array([len(share), targets], float)).tolist()
+        wanted = max(FEWEST_BATCHES // rounds, round(targets / settings.batch_size))
+        return share, max(1, min(int(examples) // team.size, wanted))
+
+    average = _Average(weights, span=settings.averaging * open_round(0)[1] * rounds)
     order = torch.Generator().manual_seed(run.seed)
     scores: list[float] = []
     best_epoch = 0
@@ -59,17 +73,20 @@ def fit(objective: Objective, settings: TrainingSettings, run: Run) -> Fitted:
     for epoch in range(1, settings.epochs + 1):
         network.train()
         total = torch.zeros((), device=objective.device)
-        shuffled = share[torch.randperm(len(share), generator=order)].to(objective.device)
-        for done, examples in enumerate(shuffled.tensor_split(batches)):
-            run.progress((epoch - 1 + done / batches) / settings.epochs, f"epoch {epoch}")
-            total += step(examples)
-            average.update()
+        for round_ in range(rounds):
+            share, batches = open_round(round_)
+            shuffled = share[torch.randperm(len(share), generator=order)].to(objective.device)
+            for done, examples in enumerate(shuffled.tensor_split(batches)):
+                run.progress((epoch - 1 + (round_ + done / batches) / rounds) / settings.epochs, f"epoch {epoch}")
+                total += step(examples)
+                average.update()
 
         network.eval()
         latest = _copy(weights)
         _assign(weights, average.weights)
         with torch.no_grad():
-            score = step.agree(objective.validate())
+            # Every process must stop at the same epoch.
+            score = team.gather(objective.validate())[0]
         if not all(bool(values.isfinite().all()) for values in (total, *weights)) or not math.isfinite(score or 0):
             raise TrainingError(f"the loss or a weight became non-finite in epoch {epoch}: lower the learning rate")
         if score is None or score > max(scores, default=-math.inf):
@@ -88,10 +105,15 @@ def fit(objective: Objective, settings: TrainingSettings, run: Run) -> Fitted:
 class _Step:
     """One update of the weights, in this process alone or, under `torchrun`, averaged over all of them."""
 
-    def __init__(self, objective: Objective, settings: TrainingSettings) -> None:
+    def __init__(self, objective: Objective, settings: TrainingSettings, team: Team) -> None:
         network = objective.network
         rate = settings.learning_rate
         sparse = {module.weight for module in network.modules() if isinstance(module, nn.Embedding) and module.sparse}
+        if sparse and team.size > 1 and objective.device.type == "cuda":
+            raise TrainingError(
+                "with this many users or venues, cara has sparse embeddings, which NCCL cannot share between GPUs: "
+                "train it in one process or on the CPU, or train cara-plus"
+            )
         self.dense = [weight for weight in network.parameters() if weight not in sparse]
         self.optimizers: list[torch.optim.Optimizer] = []
         if self.dense:
@@ -99,13 +121,10 @@ class _Step:
         if sparse:
             self.optimizers.append(torch.optim.SparseAdam(list(sparse), rate))
         self.loss: nn.Module = _Loss(objective)
-        self.rank, self.processes = (
-            (distributed.get_rank(), distributed.get_world_size()) if distributed.is_initialized() else (0, 1)
-        )
-        if self.processes > 1:
+        if team.size > 1:
             self.loss = nn.parallel.DistributedDataParallel(self.loss, find_unused_parameters=True)
             # The weights start alike, but dropout and negatives must not.
-            torch.manual_seed(torch.initial_seed() + self.rank)
+            torch.manual_seed(torch.initial_seed() + team.rank)
 
     def __call__(self, examples: Tensor) -> Tensor:
         self.loss.zero_grad()
@@ -116,13 +135,6 @@ class _Step:
             optimizer.step()
         return loss.detach()
 
-    def agree(self, score: float | None) -> float | None:
-        """Every process must stop at the same epoch."""
-        scores = [score]
-        if self.processes > 1:
-            distributed.broadcast_object_list(scores)
-        return scores[0]
-
 
 class _Loss(nn.Module):
     def __init__(self, objective: Objective) -> None:
@@ -131,6 +143,9 @@ class _Loss(nn.Module):
         self.objective = objective
 
     def forward(self, examples: Tensor) -> Tensor:
+        if not len(examples):
+            # A process with a small shard must still take part in the others' step.
+            return next(self.network.parameters()).sum() * 0
         return self.objective.loss(examples)
 
 

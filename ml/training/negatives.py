@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ml.data.dataset import Dataset
+from ml.arrays import Array
+from ml.data.dataset import Venues
 from ml.data.geo import curve_order
 from ml.training.timeline import on
 
@@ -22,14 +23,13 @@ class NearAndPopular:
     # Jumps shorter than about this many average venues are all equally likely.
     PLATEAU = 8
 
-    def __init__(self, data: Dataset, device: torch.device) -> None:
-        venues = len(data.venues)
-        order = curve_order(data.venues.lat, data.venues.lon)
-        room = (1.0 + np.bincount(data.venue[data.first_visit], minlength=venues)[order]) ** 0.75
+    def __init__(self, venues: Venues, visitors: Array, device: torch.device) -> None:
+        order = curve_order(venues.lat, venues.lon)
+        room = (1.0 + visitors[order]) ** 0.75
         self.edges = on(device, np.concatenate([[0], np.cumsum(room / room.sum())]))
         self.venue_at = on(device, order)
         self.place_of = on(device, np.argsort(order))
-        self.plateau = self.PLATEAU / venues
+        self.plateau = self.PLATEAU / len(venues)
         self.reach = math.log1p(0.5 / self.plateau)
 
     def draw(self, origin: Tensor, count: int, generator: torch.Generator | None = None) -> tuple[Tensor, Tensor]:

@@ -8,9 +8,11 @@ import torch
 from scipy.special import log_softmax
 
 from ml.data.dataset import Queries, Split
+from ml.data.shards import Shards
 from ml.errors import TrainingError
 from ml.models import network
-from ml.models.plus.periods import CountsByPeriod, read_links
+from ml.models.plus.links import read_links
+from ml.models.plus.periods import CountsByPeriod
 from ml.models.registry import Spec
 from ml.models.served import score_artifact
 from ml.release.train import train_release
@@ -83,19 +85,24 @@ def test_a_missing_gpu_is_named():
 
 def test_negatives_are_drawn_as_often_as_the_correction_says():
     torch.manual_seed(0)
-    venues, expected = NearAndPopular(planted("popularity"), CPU).draw(torch.full((20_000,), 7), 10)
+    data = planted("popularity")
+    visitors = np.bincount(data.venue[data.first_visit], minlength=120)
+    venues, expected = NearAndPopular(data.venues, visitors, CPU).draw(torch.full((20_000,), 7), 10)
     drawn = venues.flatten().bincount(minlength=120) / 20_000
     assert drawn.min() > 0
     np.testing.assert_allclose(drawn[venues[:500]], expected[:500].exp(), rtol=0.2)
 
 
-def test_a_target_sees_only_a_crowd_from_before_it():
+def test_a_target_sees_only_a_crowd_from_before_it(tmp_path_factory):
     data = planted("taste")
-    crowds, row = CountsByPeriod(Split.whole(data), CPU), int(np.argsort(data.time)[2_500])
+    row = int(np.argsort(data.time)[2_500])
     visits = data.visits.copy()
     visits["venue"][data.time >= data.time[row]] = 0
-    changed = CountsByPeriod(Split.whole(replace(data, visits=visits)), CPU)
-    seen = crowds.offset[row] + torch.arange(len(data.venues))
+    crowds, changed = (
+        CountsByPeriod(Shards(Split.whole(each)), tmp_path_factory.mktemp("crowd"), CPU, Run())
+        for each in (data, replace(data, visits=visits))
+    )
+    seen = crowds.offsets(Split.whole(data))[row] + torch.arange(len(data.venues))
     assert torch.equal(crowds.description[seen], changed.description[seen])
     for kind in ("transitions", "covisits"):
         (venue, weight), (changed_venue, changed_weight) = (

@@ -8,7 +8,9 @@ import torch
 from scipy.special import log_softmax
 
 from ml.data.dataset import Queries, Split
+from ml.data.shards import Shards
 from ml.features import formulas
+from ml.models.plus.periods import CountsByPeriod
 from ml.models.plus.scoring import Scoring
 from ml.models.registry import Spec
 from ml.models.served import score_artifact
@@ -33,14 +35,15 @@ def some_rows(split):
 
 
 @pytest.mark.parametrize("without", ["", ":without=state+home+routine+time"])
-def test_cara_plus(split, without):
+def test_cara_plus(split, without, tmp_path):
     model = Spec.parse(f"cara-plus:epochs=1:learning_rate=0.02{without}").build()
     model.fit(split, Run())
     data, rows = split.data, some_rows(split)
-    scoring = Scoring(model.network, split, model.device)
+    scoring = Scoring(model.network, CountsByPeriod(Shards(split), tmp_path, model.device, Run()), model.device)
+    scoring.open(split)
     with torch.no_grad():
         asked, everyone = scoring.timeline.queries_before(rows), torch.arange(len(rows))
-        batch = scoring.read(asked, replay(scoring.unroll, asked, 64), scoring.crowds.offset[rows], everyone < 0)
+        batch = scoring.read(asked, replay(scoring.unroll, asked, 64), scoring.offset[rows], everyone < 0)
         choices = scoring.choices(batch)
         expected = choices[:, -1:] + scoring.explore_scores(
             batch, everyone, torch.arange(len(data.venues)).repeat(len(rows), 1)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from ml.data.dataset import Split
+from ml.data.shards import Shards
 from ml.evaluation.temporal import judge
 from ml.features.weeks import DECLARED, WeeksFeatures
 from ml.models.plus.weeks_examples import collect
@@ -32,7 +33,10 @@ def test_an_example_knows_nothing_of_what_came_after_its_cut():
     data = planted("taste", users=20, visits=30)
     visits = data.visits.copy()
     visits["venue"][data.time > np.quantile(data.time, 0.95)] = 0
-    before, after = (collect(each, WeeksFeatures(DECLARED), Run())[0] for each in (data, replace(data, visits=visits)))
+    before, after = (
+        collect(Shards(Split.whole(each)), WeeksFeatures(DECLARED), Run())[0]
+        for each in (data, replace(data, visits=visits))
+    )
     assert len(before) == len(after) > 40
     for one, other in zip(before, after, strict=True):
         np.testing.assert_array_equal(one.common[: len(one.own)], other.common[: len(one.own)])

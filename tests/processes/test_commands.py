@@ -1,14 +1,17 @@
 import json
+import os
 import re
 import subprocess
 import sys
 import tomllib
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 
+import numpy as np
 import pytest
 
 from benchmarks.rig.cara import Replica, environment, run_cara
-from benchmarks.rig.servers import wait_for
+from benchmarks.rig.servers import free_port, wait_for
 from benchmarks.rig.world import simulate_world, write_files
 from ml.models.registry import MODELS
 from ml.serving.artifact import Artifact
@@ -57,16 +60,23 @@ def test_import_train_evaluate_and_ask(stored_env, files, tmp_path):
     assert not (tmp_path / ".cara-evaluate").exists()
 
 
-def test_ml_trains_on_a_bare_host_and_two_processes_do_as_well_as_one(files, tmp_path):
-    arguments, figures = ["train", files, "--model", "cara-plus:epochs=3:negatives=16", "--out", tmp_path / "model"], []
-    for launcher in (
-        ["-c", BARE_ML],
-        ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2", "-m", "ml"],
-    ):
-        done = subprocess.run([sys.executable, *launcher, *arguments], capture_output=True, text=True, check=False)
-        assert done.returncode == 0, done.stderr
-        assert done.stdout.count("Wrote") == 1
-        figures.append(Artifact.from_bytes((tmp_path / "model").read_bytes()).metrics)
+def test_ml_trains_on_a_bare_host_and_two_launchers_do_as_well_as_one_process(files, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    arguments = ["train", files, "--model", "cara-plus:epochs=3:negatives=16", "--out", tmp_path / "model"]
+    torchrun = ["-m", "torch.distributed.run", "--nnodes=2", "--master-addr=127.0.0.1", f"--master-port={free_port()}"]
+    env = os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo", "OMP_NUM_THREADS": "1"}
+    figures = []
+    for launchers in ([["-c", BARE_ML]], [[*torchrun, f"--node-rank={host}", "-m", "ml"] for host in range(2)]):
+        commands = ([sys.executable, *launcher, *arguments, "--scratch", scratch] for launcher in launchers)
+        hosts = [subprocess.Popen(each, env=env, text=True, stdout=PIPE, stderr=STDOUT) for each in commands]
+        printed = "".join(host.communicate()[0] for host in hosts)
+        assert not any(host.returncode for host in hosts), printed
+        assert printed.count("Wrote") == 1
+        assert not list(scratch.iterdir())
+        figures.append(Artifact.from_bytes((tmp_path / "model").read_bytes()))
+    for table in ("venues.description", "venues.stay", "covisits.weight", "transitions.people"):
+        np.testing.assert_allclose(figures[1].weights[table], figures[0].weights[table], atol=1e-5)
+    figures = [artifact.metrics for artifact in figures]
     assert figures[0]["ndcg@10"] > figures[0]["baselines"]["fallback"]["ndcg@10"]
     assert figures[1]["ndcg@10"] == pytest.approx(figures[0]["ndcg@10"], abs=0.02)
     assert figures[0] != figures[1]

@@ -1,12 +1,13 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import psutil
 import pytest
 from sqlalchemy import update
 
 from app.db.tables import jobs, model_chunks, now
 from app.jobs import store
-from app.jobs.retrain import Attempt
+from app.jobs.retrain import FOLDER_PREFIX, Attempt
 from app.jobs.worker import queue_if_due, run_next
 from app.models import store as model_store
 from ml.models.plus.objective import PlusObjective
@@ -89,6 +90,33 @@ def test_a_cancelled_job_publishes_nothing(api):
     assert versions(api) == before
     assert [job["status"] for job in api.ok("GET", "/admin/jobs")["items"]] == ["cancelled", "succeeded"]
     api.refused(409, "DELETE", f"/admin/jobs/{api.ok('GET', '/admin/jobs')['items'][1]['id']}")
+
+
+def test_several_processes_train_a_version_and_leave_no_files(start, tmp_path):
+    """With one user, so that one of them has nothing to learn from."""
+    (tmp_path / "work" / f"{FOLDER_PREFIX}of-a-killed-worker").mkdir(parents=True)
+    api = start(training_processes=2, training_folder=tmp_path / "work").put_venues()
+    api.check_in_all(("u", "ABC"[step % 3], MONDAY - step * 7 * HOUR) for step in range(30))
+    api.install(city_model())
+    job = api.retrain()
+    assert (job["status"], job["reason"]) == ("succeeded", None)
+    assert api.ask("u")["model"] == job["model"]
+    assert not list((tmp_path / "work").iterdir())
+
+
+def test_cancelling_ends_every_training_process(start):
+    api = start(training_processes=2).with_city(model=False)
+    job = api.ok("POST", "/admin/retrain")
+    before, started = set(psutil.Process().children()), set()
+
+    def cancel_once_they_report(done, stage):
+        if not started and not stage.startswith("starting"):
+            started.update(set(psutil.Process().children()) - before)
+            api.ok("DELETE", f"/admin/jobs/{job['id']}")
+
+    Attempt(api.database, api.settings, api.database.write(store.claim, 60), cancel_once_they_report).run()
+    assert [process.is_running() for process in started] == [False, False]
+    assert (api.ok("GET", f"/admin/jobs/{job['id']}")["status"], versions(api)) == ("cancelled", [])
 
 
 def test_a_worker_that_wakes_after_losing_its_lease_publishes_nothing(api):

@@ -1,16 +1,19 @@
 """Files to a `Dataset`, for work without a database."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import pyarrow
 
+from ml.arrays import Array
 from ml.data.clock import zone_at
 from ml.data.dataset import Dataset, Venues
 from ml.data.files.options import Options
 from ml.data.files.reading import Reading
 from ml.data.files.staging import CHECKINS_A_PAGE, NO_HOURS
+from ml.data.spill import Spool
+from ml.data.stored import ARRIVAL, write_dataset
 from ml.data.vocabulary import Vocabulary
 from ml.errors import DataError
 
@@ -23,21 +26,54 @@ def load_dataset(
 ) -> Dataset:
     """Follows the rules of `cara import`: a check-in counts once, and rejected rows are reported."""
     with Reading(paths, options or Options(), wanted=["timezone"]) as reading:
-        listed = [venue for page in reading.venues() for _, venue in page]
-        zones = {venue["id"]: venue.get("timezone") or zone_at(venue["lat"], venue["lon"]) for venue in listed}
-        pages = list(reading.checkins(CHECKINS_A_PAGE, lambda ids: zones, _unknown, by_user=False))
-        reading.require_usable_rows()
-        tell(f"Rows: {sum(tally.rows for tally in reading.tallies):,} read, {reading.count('rejections'):,} rejected.")
-        for columns, tally in zip(reading.tables, reading.tallies, strict=True):
-            if first := next(reading.rejections(columns), None):
-                warn(f"Rejected {reading.rejected(columns):,} of {tally.rows:,} rows. The first: {first}")
-            if tally.lacks_hours:
-                warn(f"{columns.table.name}: {NO_HOURS}")
-    if not pages:
-        raise DataError("the files hold no check-ins: add one with the columns user, venue and time")
+        venues, zones = _venues(reading)
+        pages = list(_pages(reading, zones, warn, tell))
+    return _dataset(venues, pyarrow.concat_tables(pages))
+
+
+def store_dataset(paths: Sequence[Path], folder: Path, options: Options, warn: Callable[[str], None]) -> None:
+    """As `load_dataset`, a page at a time, for `open_dataset`. The columns split and scored are left out."""
+    users: dict[str, int] = {}
+    with Reading(paths, options, wanted=["timezone"]) as reading:
+        venues, zones = _venues(reading)
+        arrivals = Spool(_arrivals(_pages(reading, zones, warn, lambda counts: None), users, venues), folder.parent)
+    write_dataset(folder, np.array(list(users)), venues, arrivals)
+
+
+def _venues(reading: Reading) -> tuple[Venues, dict[str, str]]:
+    listed = [venue for page in reading.venues() for _, venue in page]
+    zones = {venue["id"]: venue.get("timezone") or zone_at(venue["lat"], venue["lon"]) for venue in listed}
     ids, lat, lon = ([venue[field] for venue in listed] for field in ("id", "lat", "lon"))
-    categories = [venue.get("category") for venue in listed]
-    return _dataset(Venues.of(ids, lat, lon, categories, list(zones.values())), pyarrow.concat_tables(pages))
+    return Venues.of(ids, lat, lon, [venue.get("category") for venue in listed], list(zones.values())), zones
+
+
+def _pages(
+    reading: Reading, zones: dict[str, str], warn: Callable[[str], None], tell: Callable[[str], None]
+) -> Iterator[pyarrow.Table]:
+    page = None
+    for page in reading.checkins(CHECKINS_A_PAGE, lambda ids: zones, _unknown, by_user=False):
+        yield page
+    reading.require_usable_rows()
+    tell(f"Rows: {sum(tally.rows for tally in reading.tallies):,} read, {reading.count('rejections'):,} rejected.")
+    for columns, tally in zip(reading.tables, reading.tallies, strict=True):
+        if first := next(reading.rejections(columns), None):
+            warn(f"Rejected {reading.rejected(columns):,} of {tally.rows:,} rows. The first: {first}")
+        if tally.lacks_hours:
+            warn(f"{columns.table.name}: {NO_HOURS}")
+    if page is None:
+        raise DataError("the files hold no check-ins: add one with the columns user, venue and time")
+
+
+def _arrivals(pages: Iterator[pyarrow.Table], users: dict[str, int], venues: Venues) -> Iterator[Array]:
+    """`users` is filled on the way."""
+    arrived = 0
+    for page in pages:
+        rows = np.empty(len(page), ARRIVAL)
+        rows["user"] = [users.setdefault(user, len(users)) for user in page["user"].to_pylist()]
+        rows["arrival"] = arrived + np.arange(len(page))
+        rows["visit"] = venues.visited(venues.ids.indices(page["venue"].to_pylist()), page["time"].to_numpy())
+        arrived += len(page)
+        yield rows
 
 
 def _unknown(venue: str) -> str:

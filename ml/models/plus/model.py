@@ -8,10 +8,11 @@ import numpy as np
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
 from ml.data.dataset import Dataset, Queries, Split
-from ml.features.crowd import frozen_tables
+from ml.data.shards import Shards
 from ml.features.feature_set import FEATURES
 from ml.models.plus.network import PlusNetwork
 from ml.models.plus.objective import PlusObjective
+from ml.models.plus.periods import CountsByPeriod
 from ml.models.plus.weeks import train_weeks
 from ml.models.served import Servable, vectors
 from ml.serving.fallback import Popularity
@@ -22,6 +23,7 @@ from ml.serving.weeks_model import WeeksModel
 from ml.settings import Run, TrainingSettings
 from ml.training.device import start_run
 from ml.training.loop import fit
+from ml.training.processes import current_team
 
 
 class CaraPlus(Servable):
@@ -36,21 +38,27 @@ class CaraPlus(Servable):
         self.learn(split, self.settings, run)
 
     def learn(self, split: Split, settings: TrainingSettings, run: Run) -> None:
-        run.progress(0, "counting what other people do")
-        objective = PlusObjective(self.network, split, settings, self.device)
-        self.epoch = fit(objective, settings, run).epoch
-        weights = {name: values.cpu().numpy().copy() for name, values in self.network.state_dict().items()}
-        weights |= frozen_tables(split.train, objective.scoring.crowds.final)
-        self.freeze(split.train, weights, users=[], features=FEATURES.names)
+        team = current_team()
+        with team.folder(run.scratch) as folder:
+            shards = Shards(split, team, folder)
+            crowds = CountsByPeriod(shards, folder, self.device, run.part(0, 0.05))
+            self.epoch = fit(
+                PlusObjective(self.network, shards, crowds, settings, self.device), settings, run.part(0.05, 1)
+            ).epoch
+            if team.leads:
+                weights = {name: values.cpu().numpy().copy() for name, values in self.network.state_dict().items()}
+                self.freeze(Shards(split), weights | crowds.frozen_tables(), users=[], features=FEATURES.names)
 
-    def add_weeks(self, train: Dataset, run: Run) -> None:
-        weights, features = train_weeks(train, self.settings.without, run)
+    def add_weeks(self, train: Dataset, run: Run, held_out: Array | None = None) -> None:
+        split = Split.whole(train)
+        shards = Shards(split if held_out is None else replace(split, held_out=held_out), scratch=run.scratch)
+        weights, features = train_weeks(shards, self.settings.without, run)
         artifact = replace(self.artifact, weights=self.artifact.weights | weights, weeks_features=features)
-        self.artifact = with_probe(artifact, train)
+        self.artifact = with_probe(artifact, next(shards.pasts()))
 
     def fit_weeks(self, split: Split, run: Run) -> None:
         """That part alone: it shares no weights with the other."""
-        weights, features = train_weeks(split.train, self.settings.without, run)
+        weights, features = train_weeks(Shards(split, scratch=run.scratch), self.settings.without, run)
         self.weeks = WeeksModel(weights, features) if features else None
         self.popularity = Popularity.of(split.train)
 

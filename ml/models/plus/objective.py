@@ -1,15 +1,18 @@
 """The loss of `cara-plus`: the log-probability of the next venue, as a choice between returning and exploring."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ml.data.dataset import Split
+from ml.data.shards import Shards
+from ml.data.team import Team
 from ml.features import formulas
 from ml.models.plus.histories import at
 from ml.models.plus.network import PlusNetwork
+from ml.models.plus.periods import CountsByPeriod
 from ml.models.plus.scoring import Scoring
 from ml.settings import TrainingSettings
 from ml.training.loop import Objective
@@ -26,17 +29,46 @@ VALIDATION_BATCH = 512
 class PlusObjective(Objective):
     network: PlusNetwork
 
-    def __init__(self, network: PlusNetwork, split: Split, settings: TrainingSettings, device: torch.device) -> None:
+    def __init__(
+        self,
+        network: PlusNetwork,
+        shards: Shards,
+        crowds: CountsByPeriod,
+        settings: TrainingSettings,
+        device: torch.device,
+    ) -> None:
         self.network = network
+        self.shards = shards
         self.settings = settings
         self.device = device
-        self.scoring = Scoring(network, split, device, settings.recurrence)
-        self.proposal = NearAndPopular(split.train, device)
-        self.windows = Windows(split, settings.window, settings.dimensions, device)
+        self.rounds = shards.rounds
+        self.scoring = Scoring(network, crowds, device, settings.recurrence)
+        self.proposal = NearAndPopular(shards.venues, crowds.visitors, device)
+        self._round: int | None = None
+
+    def share(self, round_: int, team: Team) -> tuple[Tensor, float]:
+        self._open(round_)
+        return torch.arange(self.examples), self.targets
+
+    def _open(self, round_: int) -> None:
+        if round_ == self._round:
+            return
+        if self._round is not None:
+            np.save(self._states_file(self._round), self.windows.ended_in.cpu().numpy())
+        self._round = round_
+        shard = self.shards.read(round_)
+        self.scoring.open(shard)
+        self.queries = self.scoring.timeline.queries_before(np.arange(len(shard.data)))
+        self.windows = Windows(shard, self.settings.window, self.settings.dimensions, self.device)
+        if (file := self._states_file(round_)).exists():
+            self.windows.ended_in = on(self.device, np.load(file))
         self.examples = len(self.windows)
-        self.targets = len(split.train)
-        self.queries = self.scoring.timeline.queries_before(np.arange(len(split.data)))
-        self.validation = on(device, split.sample_validation(VALIDATION_ROWS))
+        self.targets = int((~shard.held_out).sum())
+        self.validation = on(self.device, shard.sample_validation(-(-VALIDATION_ROWS // self.shards.team.size)))
+
+    def _states_file(self, round_: int) -> Path:
+        """Windows hand their states on from one epoch to the next, so those wait on disk between rounds."""
+        return self.scoring.crowds.folder / f"states.{round_}.{self.shards.team.rank}.npy"
 
     def loss(self, examples: Tensor) -> Tensor:
         with torch.autocast(self.device.type, torch.bfloat16, self.settings.mixed_precision):
@@ -45,21 +77,24 @@ class PlusObjective(Objective):
 
     def validate(self) -> float | None:
         """The mean log-probability of the held-out venues, against the same negatives each time."""
-        if not len(self.validation):
+        if not len(self.shards.split.validation):
             return None
-        states = replay(self.scoring.unroll, self.queries[self.validation], self.settings.dimensions)
-        draws = torch.Generator(self.device).manual_seed(0)
-        batches = zip(self.validation.split(VALIDATION_BATCH), states.split(VALIDATION_BATCH), strict=True)
-        return -sum(float(self._total_loss(rows, state, rows < 0, draws)) for rows, state in batches) / len(
-            self.validation
-        )
+        self._open(0)
+        total = 0.0
+        if len(self.validation):
+            states = replay(self.scoring.unroll, self.queries[self.validation], self.settings.dimensions)
+            draws = torch.Generator(self.device).manual_seed(0)
+            batches = zip(self.validation.split(VALIDATION_BATCH), states.split(VALIDATION_BATCH), strict=True)
+            total = sum(float(self._total_loss(rows, state, rows < 0, draws)) for rows, state in batches)
+        total, count = self.shards.team.combine(np.array([total, len(self.validation)]))
+        return -float(total / count) if count else None
 
     def _total_loss(
         self, rows: Tensor, state: Tensor, forgotten: Tensor, draws: torch.Generator | None = None
     ) -> Tensor:
         scoring = self.scoring
         target = self.scoring.timeline.venue[rows]
-        batch = scoring.read(self.queries[rows], state, scoring.crowds.offset[rows], forgotten)
+        batch = scoring.read(self.queries[rows], state, scoring.offset[rows], forgotten)
         familiar = batch.familiar
         returned = (familiar.venue == at(target, familiar.query)).nonzero()[:, 0]
         chosen = torch.full_like(rows, formulas.FAMILIAR).index_put(

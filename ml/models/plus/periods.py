@@ -1,68 +1,103 @@
 """The crowd as each training target may know it."""
 
+from pathlib import Path
+
 import numpy as np
 import torch
-from torch import Tensor
 
+from ml.arrays import Array
 from ml.data.dataset import Split
-from ml.features.crowd import LINKS, CrowdCounts, Links
-from ml.models.plus.histories import at
+from ml.data.shards import Shards
+from ml.data.spill import Buckets, append, mapped, page_out
+from ml.features.crowd import LINKS, Links, describe, stays
+from ml.features.crowd_links import count_links
+from ml.features.feature_set import FEATURES
+from ml.settings import Run
 from ml.training.timeline import on
 
 PERIODS = 12
-FILTER_BITS = 2_048
 
 
 class CountsByPeriod:
     """One count at the start of each period of the learnt rows, and one at their end.
 
     A target sees only the count from before its own period: no row of its own, none from the future, and figures about
-    as stale as a served model's.
+    as stale as a served model's. The tables are mapped from files in `folder`, so the processes of a host share them.
     """
 
-    def __init__(self, split: Split, device: torch.device) -> None:
-        train = split.train
-        cuts = np.quantile(train.time, np.arange(PERIODS) / PERIODS)
-        size = len(train.venues) + 1
-        period = np.where(split.held_out, PERIODS, np.searchsorted(cuts, split.data.time, "right") - 1)
-        # Row `offset[target] + venue` of a table is that venue as that target may know it.
-        self.offset = on(device, period * size)
-        self.final_offset = PERIODS * size
-        self.final = CrowdCounts.of(train)
-        crowds = [*(CrowdCounts.of(train.select(train.time < cut)) for cut in cuts), self.final]
-        self.description = on(device, np.concatenate([crowd.description for crowd in crowds]))
-        self.transitions = _stacked([crowd.transitions for crowd in crowds], device)
-        self.covisits = _stacked([crowd.covisits for crowd in crowds], device)
+    def __init__(self, shards: Shards, folder: Path, device: torch.device, run: Run) -> None:
+        team = shards.team
+        self.venues = shards.venues
+        self.folder = folder
+        self.size = len(self.venues) + 1
+        self.final_offset = PERIODS * self.size
+        self.cuts = np.quantile(np.concatenate(team.gather(next(shards.pasts()).time)), np.arange(PERIODS) / PERIODS)
+        for done, cut in enumerate([*self.cuts, np.inf]):
+            run.progress(done / (PERIODS + 1) / 2, "counting what other people do")
+            description, everyone = describe(shards, cut)
+            if team.leads:
+                append(folder / "description", description)
+                append(folder / "visitors", everyone.visitors.astype(np.int32))
+        self.visitors = everyone.visitors
+        self.stays = stays(shards)
+        visits = everyone.total().astype(np.int64)
+        team.wait()
 
+        visitors = mapped(folder / "visitors", np.int32).reshape(-1, self.size)
+        for kind, start, end in (("transitions", 0.5, 0.6), ("covisits", 0.6, 1)):
+            links = count_links(kind, shards, self.cuts, visitors, visits, folder, run.part(start, end))
+            if team.leads:
+                self._stack(kind, links)
+        team.wait()
+        self._description = mapped(folder / "description", np.float32)
+        self._links = {kind: self._map_links(kind) for kind in ("transitions", "covisits")}
+        self.description = on(device, self._description).view(-1, FEATURES.description_size)
+        self.transitions, self.covisits = (
+            Links(*(on(device, column) for column in links)) for links in self._links.values()
+        )
 
-def _stacked(periods: list[Links], device: torch.device) -> Links:
-    bounds = np.cumsum(np.concatenate([[0], *(np.diff(links.bounds) for links in periods)]))
-    venue, weight = (np.concatenate([links[column][:-LINKS] for links in periods]) for column in (1, 2))
-    return Links(on(device, bounds), on(device, np.pad(venue, (0, LINKS))), on(device, np.pad(weight, (0, LINKS))))
+    def offsets(self, split: Split) -> Array:
+        """Row `offset[target] + venue` of a table is that venue as that target may know it."""
+        # The first cut is the oldest check-in of a sample, so a few may come before it.
+        period = (np.searchsorted(self.cuts, split.data.time, "right") - 1).clip(0)
+        return np.where(split.held_out, PERIODS, period) * self.size
 
+    def frozen_tables(self) -> dict[str, Array]:
+        """What a model version stores: the last count, and what reasons and itineraries need beside it."""
+        venues = self.venues
+        tables = {
+            "transitions.people": np.fromfile(self.folder / "transitions.people", np.int32),
+            "venues.description": self._description.reshape(PERIODS + 1, self.size, -1)[-1].copy(),
+            "venues.category": np.append(venues.category, venues.categories.unknown).astype(np.int32),
+            "venues.visitors": self.visitors.astype(np.int32),
+            "venues.stay": self.stays,
+        }
+        for kind, links in self._links.items():
+            for column in links:
+                page_out(column)
+            first = links.bounds[self.final_offset]
+            tables[f"{kind}.bounds"] = links.bounds[self.final_offset :] - first
+            tables[f"{kind}.venue"] = links.venue[first:].copy()
+            tables[f"{kind}.weight"] = links.weight[first:].copy()
+        return tables
 
-def read_links(links: Links, rows: Tensor) -> tuple[Tensor, Tensor]:
-    """Venues and weights [n, LINKS], with weight 0 past a row's own links."""
-    entries = at(links.bounds, rows)[:, None] + torch.arange(LINKS, device=rows.device)
-    return at(links.venue, entries), at(links.weight, entries) * (entries < at(links.bounds, rows + 1)[:, None])
+    def _stack(self, kind: str, periods: Buckets) -> None:
+        def add(column: str, values: Array) -> None:
+            append(self.folder / f"{kind}.{column}", values)
 
+        add("bounds", np.zeros(1, np.int64))
+        written = 0
+        for period in range(PERIODS + 1):
+            lengths = np.zeros(self.size, np.int64)
+            for links in periods.take_in_parts(period):
+                lengths += np.bincount(links["source"], minlength=self.size)
+                for column in ("venue", "weight", "people") if period == PERIODS else ("venue", "weight"):
+                    add(column, links[column])
+            add("bounds", written + lengths.cumsum())
+            written += lengths.sum()
+        for column in ("venue", "weight", "people"):
+            add(column, np.zeros(LINKS, np.int32))
 
-def summed_onto(candidates: Tensor, owner: Tensor, linked: Tensor, weight: Tensor) -> Tensor:
-    """For each candidate [n, c], the total weight of the links [m, l] to it. `owner` [m] gives their rows."""
-    rows = torch.arange(len(candidates), device=candidates.device)[:, None]
-    # A Bloom filter a row spares the search for the many links that point to no candidate.
-    present = torch.zeros(len(candidates), FILTER_BITS, dtype=torch.bool, device=rows.device)
-    present.scatter_(1, candidates & (FILTER_BITS - 1), True)
-    maybe = (
-        at(present.flatten(), (linked & (FILTER_BITS - 1)) + (owner * FILTER_BITS).int()[:, None])
-        .flatten()
-        .nonzero()[:, 0]
-    )
-    wanted = (at(owner, maybe // linked.shape[1]) << 32) + at(linked.flatten(), maybe)
-
-    keys, key_of = ((rows << 32) + candidates).unique(return_inverse=True)
-    place = torch.searchsorted(keys, wanted).clamp(max=len(keys) - 1)
-    return at(
-        weight.new_zeros(len(keys)).scatter_add_(0, place, at(weight.flatten(), maybe) * (at(keys, place) == wanted)),
-        key_of,
-    )
+    def _map_links(self, kind: str) -> Links:
+        types = {"bounds": np.int64, "venue": np.int32, "weight": np.float32}
+        return Links(**{column: mapped(self.folder / f"{kind}.{column}", type_) for column, type_ in types.items()})

@@ -15,8 +15,9 @@ from ml.features import formulas
 from ml.features.feature_set import FEATURES
 from ml.features.inputs import Pair
 from ml.models.plus.histories import Familiar, Histories, at, offsets
+from ml.models.plus.links import read_links, summed_onto
 from ml.models.plus.network import Intent, PlusNetwork, curve
-from ml.models.plus.periods import CountsByPeriod, read_links, summed_onto
+from ml.models.plus.periods import CountsByPeriod
 from ml.models.recurrence import choose_recurrence
 from ml.training.timeline import QueryBatch, Timeline, on
 
@@ -42,23 +43,30 @@ class Batch:
 
 
 class Scoring:
-    def __init__(self, network: PlusNetwork, split: Split, device: torch.device, recurrence: str = "eager") -> None:
-        venues = split.data.venues
+    """`open` gives it the shard whose rows the queries name."""
+
+    def __init__(
+        self, network: PlusNetwork, crowds: CountsByPeriod, device: torch.device, recurrence: str = "eager"
+    ) -> None:
+        venues = crowds.venues
         self.network = network
         self.device = device
         self.recurrence = choose_recurrence(recurrence, network.cell)
-        self.timeline = Timeline(split.data, device)
-        self.histories = Histories(split.data, device)
-        self.crowds = CountsByPeriod(split, device)
+        self.crowds = crowds
         self.unknown_venue = venues.ids.unknown
         self.unknown_category = venues.categories.unknown
         self.category = on(device, np.append(venues.category, self.unknown_category))
         self.point = on(device, to_points(np.append(venues.lat, 0), np.append(venues.lon, 0)).T)
 
+    def open(self, shard: Split) -> None:
+        self.timeline = Timeline(shard.data, self.device)
+        self.histories = Histories(shard.data, self.device)
+        self.offset = on(self.device, self.crowds.offsets(shard))
+
     def unroll(self, state: Tensor, rows: Tensor) -> Tensor:
         network = self.network
         timeline = self.timeline
-        crowd = self.crowds.offset[rows] if network.training else self.crowds.final_offset
+        crowd = self.offset[rows] if network.training else self.crowds.final_offset
         venue = self._embed(timeline.venue[rows], crowd)
         time = network.embed_time(timeline.calendar[rows])
         return self.recurrence(state, network.cell.prepare(venue, time, timeline.gap[rows], timeline.distance[rows]))
@@ -143,7 +151,7 @@ class Scoring:
         linked, strength = read_links(
             crowds.covisits, at(batch.crowd, at(familiar.query, anchors)) + at(familiar.venue, anchors)
         )
-        covisits = summed_onto(candidates, owner, linked, strength * formulas.covisit_decay(rank)[:, None])
+        covisits = summed_onto(candidates, owner, linked, strength * formulas.covisit_decay(rank)[:, None], crowds.size)
 
         # Measured from the user's position, or float32 would lose the metres in the Earth's radius.
         origin = batch.position[queries, None]
@@ -163,7 +171,11 @@ class Scoring:
         values = torch.stack([*shared, *(feature.formula(pair) for feature in FEATURES.explore_only)])
         scores: Tensor = self.network.exploring(values, at(batch.intent.explore_context, queries)) + direct
         is_familiar = summed_onto(
-            candidates, at(row, theirs), at(familiar.venue, theirs)[:, None], strength.new_ones(len(theirs), 1)
+            candidates,
+            at(row, theirs),
+            at(familiar.venue, theirs)[:, None],
+            strength.new_ones(len(theirs), 1),
+            crowds.size,
         )
         return scores.masked_fill(is_familiar > 0, -math.inf)
 
@@ -183,7 +195,7 @@ class Scoring:
         )
         nearness = curve(at(intent.slopes, query), knot) * located
         onward = read_links(crowds.transitions, crowd + at(batch.last_venue, query))
-        transitions = summed_onto(venue, torch.arange(len(query), device=self.device), *onward)
+        transitions = summed_onto(venue, torch.arange(len(query), device=self.device), *onward, crowds.size)
         cell = query[:, None] * (self.unknown_category + 1) + at(self.category, venue)
         pair = Pair(
             torch,

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ml.arrays import Array
-from ml.data.dataset import Dataset
+from ml.data.shards import Shards
 from ml.features.weeks import DECLARED, WeeksFeatures
 from ml.features.weeks_counts import WeeksCounts
 from ml.models.plus.weeks_examples import Example, collect
@@ -132,12 +132,21 @@ def _visit_loss(batch: Batch, rows: Rows, logits: Tensor, by_example: Tensor) ->
     return total / len(batch.user)
 
 
-def train_weeks(data: Dataset, without: Sequence[str], run: Run) -> tuple[dict[str, Array], list[str]]:
+def train_weeks(shards: Shards, without: Sequence[str], run: Run) -> tuple[dict[str, Array], list[str]]:
     """The part's weights and its features' names: none of either, from too little data. It trains on the CPU."""
     features = WeeksFeatures([feature for feature in DECLARED if feature.group not in without])
-    active, anyone = collect(data, features, run.part(0, 0.6))
-    if len(active) < FEWEST_EXAMPLES:
+    network = _train(shards, features, run)
+    if network is None:
         return {}, []
+    weights = {name: values.numpy().copy() for name, values in network.state_dict().items()}
+    weights |= {f"counts.{name}": table for name, table in WeeksCounts.of(shards, for_serving=True)._asdict().items()}
+    return {PREFIX + name: values for name, values in weights.items()}, features.names
+
+
+def _train(shards: Shards, features: WeeksFeatures, run: Run) -> WeeksNetwork | None:
+    active, anyone = collect(shards, features, run.part(0, 0.6))
+    if len(active) < FEWEST_EXAMPLES:
+        return None
     random = np.random.default_rng(run.seed)
     torch.manual_seed(run.seed)
     network = WeeksNetwork(features)
@@ -156,10 +165,7 @@ def train_weeks(data: Dataset, without: Sequence[str], run: Run) -> tuple[dict[s
         0.1,
         run.part(0.98, 1),
     )
-
-    weights = {name: values.numpy().copy() for name, values in network.state_dict().items()}
-    weights |= {f"counts.{name}": table for name, table in WeeksCounts.of(data, for_serving=True)._asdict().items()}
-    return {PREFIX + name: values for name, values in weights.items()}, features.names
+    return network
 
 
 def _descend(

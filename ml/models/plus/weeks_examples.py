@@ -9,6 +9,7 @@ from ml.arrays import Array
 from ml.data.clock import DAY
 from ml.data.dataset import Dataset
 from ml.data.geo import to_points
+from ml.data.shards import Shards
 from ml.features.user_map import UserMap
 from ml.features.weeks import Prospects, Tastes, WeeksFeatures
 from ml.features.weeks_counts import WeeksCounts
@@ -43,8 +44,12 @@ class Example(NamedTuple):
     stands_for: Array = np.empty(0)
 
 
-def collect(data: Dataset, features: WeeksFeatures, run: Run) -> tuple[list[Example], list[Example]]:
-    """Examples of users who went on to check in, with venues; and of any users, without."""
+def collect(shards: Shards, features: WeeksFeatures, run: Run) -> tuple[list[Example], list[Example]]:
+    """Examples of users who went on to check in, with venues; and of any users, without.
+
+    The users are those of the first round, and the counts are of everyone.
+    """
+    data = next(shards.pasts())
     random = np.random.default_rng(run.seed)
     first = float(np.quantile(data.time, FIRST_CUT))
     end = float(data.time.max())
@@ -55,15 +60,23 @@ def collect(data: Dataset, features: WeeksFeatures, run: Run) -> tuple[list[Exam
     for done, cut in enumerate(cuts):
         run.progress(done / len(cuts), "counting the coming weeks")
         if data.time.min() < cut < end:
-            at_cut = _Cut(data, cut, end, features, random)
+            at_cut = _Cut(data, WeeksCounts.of(shards, cut), cut, end, features, random)
             active += at_cut.examples(np.intersect1d(at_cut.users, at_cut.future.user), ACTIVE_USERS, with_venues=True)
             anyone += at_cut.examples(at_cut.users, ANY_USERS, with_venues=False)
+            # Or two counts would be held at once.
+            del at_cut
     return active, anyone
 
 
 class _Cut:
     def __init__(
-        self, data: Dataset, cut: float, end: float, features: WeeksFeatures, random: np.random.Generator
+        self,
+        data: Dataset,
+        counts: WeeksCounts,
+        cut: float,
+        end: float,
+        features: WeeksFeatures,
+        random: np.random.Generator,
     ) -> None:
         self.cut = cut
         self.features = features
@@ -73,7 +86,7 @@ class _Cut:
         self.past = data.select(data.time < cut)
         self.future = data.select((data.time >= cut) & (data.time <= cut + HORIZONS_DAYS[-1] * DAY))
         self.users = self.past.user[self.past.opens_history]
-        self.counts = WeeksCounts.of(self.past)
+        self.counts = counts
         self.points = to_points(data.venues.lat, data.venues.lon)
         # Negatives are drawn by the root of popularity, from the venues that someone has been to.
         self.chance = np.sqrt(self.counts.visitors[:-1]) / np.sqrt(self.counts.visitors).sum()

@@ -1,0 +1,82 @@
+"""What a statistic's formula can read: sums by venue over everyone's check-ins, made a shard at a time."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from ml.arrays import Array
+from ml.data.clock import DAY, SATURDAY, hour_of, weekday_of
+from ml.data.dataset import Dataset
+from ml.data.shards import Shards
+from ml.data.spill import Spool
+
+AREA_DEGREES = 0.003, 0.004
+# One user's check-ins at one venue: how many, how many of those at weekends and in evenings, and the outermost times.
+# A user's number holds within one shard.
+PAIR = np.dtype(
+    [(name, "<i4") for name in ("user", "venue", "visits", "weekends", "evenings")]
+    + [(name, "<f8") for name in ("first", "last")]
+)
+# From a shard's pairs to a value for each.
+OfPairs = Callable[[Array], Array]
+
+
+class Everyone:
+    """All check-ins before some moment. Figures are by venue, with a last row for one of which nothing is known."""
+
+    def __init__(self, shards: Shards, pasts: Iterable[Dataset]) -> None:
+        self.venues = shards.venues
+        self.team = shards.team
+        self.size = len(self.venues) + 1
+        self.pairs = Spool(map(_pairs, pasts), shards.scratch)
+        self.now = max(self.team.gather(max(pairs["last"].max(initial=0) for pairs in self.pairs)))
+        self.visitors = self.summed(lambda pairs: np.ones(len(pairs))).astype(np.int64)
+
+    def summed(self, value: OfPairs) -> Array:
+        total = np.zeros(self.size)
+        for pairs in self.pairs:
+            total += np.bincount(pairs["venue"], value(pairs), self.size)
+        return self.team.combine(total)
+
+    def age_days(self, time: Array) -> Array:
+        return (self.now - time) / DAY
+
+    def total(self) -> Array:
+        return self.summed(lambda pairs: pairs["visits"])
+
+    def first_visits(self, half_life_days: float) -> Array:
+        return self.summed(lambda pairs: 0.5 ** (self.age_days(pairs["first"]) / half_life_days))
+
+    def in_area(self, values: Array) -> Array:
+        """Summed over the venues in each one's cell of about 300 m."""
+        venues = self.venues
+        _, area = np.unique(venues.lat // AREA_DEGREES[0] * 1e6 + venues.lon // AREA_DEGREES[1], return_inverse=True)
+        return np.append(np.bincount(area, values[:-1])[area], 0)
+
+    def days_since_newest(self) -> Array:
+        newest = np.full(self.size, np.inf)
+        for pairs in self.pairs:
+            np.minimum.at(newest, pairs["venue"], self.age_days(pairs["last"]))
+        return np.where(self.visitors > 0, self.team.combine(newest, "min"), 0)
+
+    def days_since_oldest(self) -> Array:
+        oldest = np.zeros(self.size)
+        for pairs in self.pairs:
+            np.maximum.at(oldest, pairs["venue"], self.age_days(pairs["first"]))
+        return self.team.combine(oldest, "max")
+
+
+def _pairs(past: Dataset) -> Array:
+    first, pair, visits = past.pairs
+    local = past.time + past.visits["offset"]
+    last = past.time[first]
+    np.maximum.at(last, pair, past.time)
+    pairs = np.empty(len(first), PAIR)
+    pairs["user"] = past.user[first]
+    pairs["venue"] = past.venue[first]
+    pairs["visits"] = visits
+    pairs["weekends"] = np.bincount(pair, weekday_of(local) >= SATURDAY)
+    pairs["evenings"] = np.bincount(pair, (hour_of(local) - 18) % 24 < 10)
+    pairs["first"] = past.time[first]
+    pairs["last"] = last
+    return pairs

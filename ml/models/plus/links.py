@@ -1,0 +1,52 @@
+"""Reading the crowd's links for a batch, and summing them onto its candidates."""
+
+import numba
+import numpy as np
+import torch
+from torch import Tensor
+
+from ml.arrays import Array
+from ml.features.crowd import LINKS, Links
+from ml.models.plus.histories import at
+
+
+def read_links(links: Links, rows: Tensor) -> tuple[Tensor, Tensor]:
+    """Venues and weights [n, LINKS], with weight 0 past a row's own links."""
+    entries = at(links.bounds, rows)[:, None] + torch.arange(LINKS, device=rows.device)
+    return at(links.venue, entries), at(links.weight, entries) * (entries < at(links.bounds, rows + 1)[:, None])
+
+
+def summed_onto(candidates: Tensor, owner: Tensor, linked: Tensor, weight: Tensor, venues: int) -> Tensor:
+    """For each candidate [n, c], the total weight of the links [m, l] to it. Their rows are `owner` [m], sorted."""
+    if candidates.is_cuda:
+        return summed_by_search(candidates, owner, linked, weight)
+    arrays = (each.contiguous().numpy() for each in (candidates, owner, linked.int(), weight))
+    return torch.from_numpy(_summed_by_table(*arrays, np.zeros(venues, np.float32)))
+
+
+def summed_by_search(candidates: Tensor, owner: Tensor, linked: Tensor, weight: Tensor) -> Tensor:
+    rows = torch.arange(len(candidates), device=candidates.device)[:, None]
+    keys, key_of = ((rows << 32) + candidates).unique(return_inverse=True)
+    wanted = ((owner[:, None] << 32) + linked).flatten()
+    place = torch.searchsorted(keys, wanted).clamp(max=len(keys) - 1)
+    return at(
+        weight.new_zeros(len(keys)).scatter_add_(0, place, weight.flatten() * (at(keys, place) == wanted)), key_of
+    )
+
+
+@numba.njit(cache=True)
+def _summed_by_table(candidates: Array, owner: Array, linked: Array, weight: Array, by_venue: Array) -> Array:
+    sums = np.empty(candidates.shape, np.float32)
+    stop = 0
+    for row in range(len(candidates)):
+        start = stop
+        while stop < len(owner) and owner[stop] == row:
+            for link in range(linked.shape[1]):
+                by_venue[linked[stop, link]] += weight[stop, link]
+            stop += 1
+        for column in range(candidates.shape[1]):
+            sums[row, column] = by_venue[candidates[row, column]]
+        for used in range(start, stop):
+            for link in range(linked.shape[1]):
+                by_venue[linked[used, link]] = 0
+    return sums

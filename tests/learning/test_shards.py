@@ -1,0 +1,164 @@
+"""Training a few users at a time, from columns on disk, must count and learn what training in memory does."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from benchmarks.rig.world import simulate_world
+from ml.data import shards, stored
+from ml.data.dataset import Dataset, Split
+from ml.data.shards import Shards, split_newest
+from ml.data.spill import Spool
+from ml.data.team import Team
+from ml.errors import TrainingError
+from ml.features import crowd_links
+from ml.features.weeks_counts import WeeksCounts
+from ml.models.plus import weeks_examples
+from ml.models.plus.links import summed_by_search, summed_onto
+from ml.models.plus.periods import CountsByPeriod
+from ml.models.served import popularity_of
+from ml.release.train import train_release
+from ml.serving.fallback import Popularity
+from ml.settings import SERVABLE, Run
+from tests.datasets import HOUR, planted
+
+WORLD = simulate_world(4_000, 60, 200)
+
+
+def on_disk(data, folder):
+    """Shuffled, with every tenth check-in twice."""
+    rows = np.empty(len(data), stored.ARRIVAL)
+    rows["user"], rows["arrival"], rows["visit"] = data.user, np.arange(len(data)), data.visits
+    rows = np.random.default_rng(0).permutation(np.concatenate([rows, rows[::10]]))
+    stored.write_dataset(folder, np.array(data.users.ids), data.venues, Spool(np.array_split(rows, 3), None))
+    return stored.open_dataset(folder)
+
+
+def frozen(split, folder):
+    folder.mkdir()
+    return CountsByPeriod(Shards(split), folder, torch.device("cpu"), Run()).frozen_tables()
+
+
+def test_columns_sorted_on_disk_are_the_dataset(tmp_path, monkeypatch):
+    monkeypatch.setattr(stored, "SORTED_AT_ONCE", 500)
+    data = on_disk(WORLD, tmp_path / "data")
+    assert data.fingerprint() == WORLD.fingerprint()
+    np.testing.assert_array_equal(data.bounds, WORLD.bounds)
+
+
+def test_every_row_is_in_one_shard_and_the_processes_get_alike_shares(monkeypatch):
+    monkeypatch.setattr(shards, "ROUND_ROWS", 2_000)
+    held = []
+    for rank in range(2):
+        team = Team()
+        team.rank, team.size = rank, 2
+        own = Shards(Split.whole(WORLD), team)
+        held.append(np.concatenate([own.rows(round_) for round_ in range(own.rounds)]))
+        np.testing.assert_array_equal(own.read(1).data.visits, WORLD.visits[own.rows(1)])
+    np.testing.assert_array_equal(np.sort(np.concatenate(held)), np.arange(len(WORLD)))
+    assert max(map(len, held)) < 0.65 * len(WORLD)
+
+
+def test_the_newest_are_held_out_even_when_times_tie(tmp_path):
+    visits = WORLD.visits.copy()
+    visits["time"] //= 1e7
+    data = replace(WORLD, visits=visits)
+    split, expected = split_newest(data, 0.1, tmp_path / "mask"), Split.newest(data, 0.1)
+    np.testing.assert_array_equal(split.held_out, expected.held_out)
+    np.testing.assert_array_equal(split.validation, expected.validation)
+
+
+def test_counts_by_shards_equal_counts_of_the_whole(tmp_path, monkeypatch):
+    split = Split.newest(WORLD, 0.1)
+
+    def counts(name):
+        weeks = WeeksCounts.of(Shards(split), for_serving=True)
+        # A singular vector's sign is arbitrary, and so is the order of links that tie.
+        weeks = weeks._replace(factors=abs(weeks.factors), linked=[], people=[])
+        return frozen(split, tmp_path / name) | weeks._asdict()
+
+    whole = counts("whole")
+    monkeypatch.setattr(shards, "ROUND_ROWS", 900)
+    monkeypatch.setattr(crowd_links, "SUMMED_AT_ONCE", 900)
+    for name, table in counts("in parts").items():
+        np.testing.assert_allclose(table, whole[name], atol=2e-3 if name == "factors" else 1e-5, err_msg=name)
+    venues = np.arange(len(WORLD.venues))
+    np.testing.assert_allclose(popularity_of(Shards(split)).at(9, venues), Popularity.of(split.train).at(9, venues))
+
+
+def test_the_links_are_those_of_a_plain_count(tmp_path):
+    data = planted("uniform", venues=30, users=20, visits=25)
+    moves, together = set(), defaultdict(float)
+    visitors = Counter(data.venue[data.first_visit])
+    for user in range(len(data.users)):
+        own = data.visits[data.user == user]
+        for at, steps in np.ndindex(len(own), 4):
+            if at + steps < len(own) and own["time"][at + steps] - own["time"][at] <= 12 * HOUR:
+                moves.add((user, steps, own["venue"][at], own["venue"][at + steps]))
+        found = list(dict.fromkeys(own["venue"]))
+        for at, other in np.ndindex(len(found), len(found)):
+            if 0 < abs(at - other) <= 20:
+                damping = (visitors[found[at]] + 1) * (visitors[found[other]] + 1)
+                together[found[at], found[other]] += (abs(at - other) * damping) ** -0.5
+    onward, people = defaultdict(float), Counter()
+    for _, steps, source, target in moves:
+        if source != target:
+            onward[source, target] += [0, 1, 0.4, 0.2][steps]
+            onward[target, source] += [0, 1, 0.4, 0.2][steps] / 2
+            people[source, target] += steps == 1
+
+    tables = frozen(Split.whole(data), tmp_path / "crowd")
+
+    def stored_links(kind, column):
+        source = np.repeat(np.arange(31), np.diff(tables[f"{kind}.bounds"]))
+        return dict(zip(zip(source, tables[f"{kind}.venue"], strict=False), tables[f"{kind}.{column}"], strict=False))
+
+    assert stored_links("covisits", "weight") == pytest.approx(together, rel=1e-5)
+    assert stored_links("transitions", "weight") == pytest.approx(onward, rel=1e-5)
+    assert Counter(stored_links("transitions", "people")) == people
+
+
+def test_training_in_rounds_learns_and_never_holds_all_the_checkins(tmp_path, monkeypatch):
+    data = on_disk(planted("order", users=50), tmp_path / "data")
+    monkeypatch.setattr(shards, "ROUND_ROWS", 700)
+    monkeypatch.setattr(weeks_examples, "ACTIVE_USERS", 4)
+    monkeypatch.setattr(weeks_examples, "MOST_CUTS", 3)
+    sizes, init = [], Dataset.__init__
+
+    def noting(self, *arguments, **named):
+        init(self, *arguments, **named)
+        sizes.append(len(self))
+
+    monkeypatch.setattr(Dataset, "__init__", noting)
+    (scratch := tmp_path / "scratch").mkdir()
+    settings = replace(SERVABLE["cara-plus"], epochs=2, negatives=8, learning_rate=0.01)
+    artifact = train_release(data, "cara-plus", settings, Run(scratch=scratch)).artifact
+    assert artifact.metrics["acc@10"] > 0.8
+    assert artifact.trained_until == data.visits["time"].max()
+    assert max(sizes) < len(data) / 2
+    assert not {"time", "venue", "first_visit"} & vars(data).keys()
+    assert not list(scratch.iterdir())
+
+
+def test_a_folder_that_another_host_cannot_see_is_refused(tmp_path):
+    class Apart(Team):
+        def gather(self, value):
+            return [value, False]
+
+    with pytest.raises(TrainingError, match="--scratch"), Apart().folder(tmp_path):
+        pass
+
+
+def test_links_are_summed_alike_on_a_cpu_and_in_the_form_for_a_gpu():
+    torch.manual_seed(0)
+    links = (
+        torch.randint(20, (9, 6)),
+        torch.randint(9, (14,)).sort().values,
+        torch.randint(20, (14, 5)),
+        torch.rand(14, 5),
+    )
+    assert summed_by_search(*links).sum() > 0
+    torch.testing.assert_close(summed_onto(*links, 20), summed_by_search(*links))
