@@ -6,6 +6,8 @@ x-cara: &cara
     context: .
     args:
       EXTRAS: ${CARA_EXTRAS:-}
+  # It keeps the compiled serving path, and an import's rejected rows after `run --rm`.
+  volumes: ["home:/data"]
   init: true
   restart: unless-stopped
   stop_grace_period: 30s
@@ -14,24 +16,39 @@ x-cara: &cara
   depends_on:
     postgres: { condition: service_healthy }
 
-x-database: &database
+x-settings: &settings
   CARA_DATABASE_URL: postgresql://cara@postgres/cara
   # Kept out of the URL, so that it may hold any character.
   PGPASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}
+  # An empty one takes its default.
+  CARA_DATABASE_CONNECTIONS: ${CARA_DATABASE_CONNECTIONS:-}
+  CARA_CACHE_MB: ${CARA_CACHE_MB:-}
+  CARA_DEVICE: ${CARA_DEVICE:-}
+  CARA_TRAINING_PROCESSES: ${CARA_TRAINING_PROCESSES:-}
+  CARA_TRAINING_FOLDER: ${CARA_TRAINING_FOLDER:-}
+  CARA_LEASE_SECONDS: ${CARA_LEASE_SECONDS:-}
+  CARA_KEEP_MODELS: ${CARA_KEEP_MODELS:-}
+  CARA_AUTO_TRAIN: ${CARA_AUTO_TRAIN:-}
+  CARA_RETRAIN_EVERY_HOURS: ${CARA_RETRAIN_EVERY_HOURS:-}
+  CARA_RETRAIN_AFTER_CHECKINS: ${CARA_RETRAIN_AFTER_CHECKINS:-}
+  CARA_ANSWER_RETENTION_DAYS: ${CARA_ANSWER_RETENTION_DAYS:-}
+  CARA_MAX_REQUESTS: ${CARA_MAX_REQUESTS:-}
+  CARA_ROOT_PATH: ${CARA_ROOT_PATH:-}
+  CARA_STRICT_PARAMETERS: ${CARA_STRICT_PARAMETERS:-}
+  CARA_TEXT_MODEL: ${CARA_TEXT_MODEL:-}
+  CARA_TILE_URL: ${CARA_TILE_URL:-}
+  CARA_TILE_CREDIT: ${CARA_TILE_CREDIT:-}
+  CARA_LOG_LEVEL: ${CARA_LOG_LEVEL:-}
 
 services:
   api:
     <<: *cara
     command: [cara, serve, --host, 0.0.0.0, --no-worker, --workers, "${CARA_API_PROCESSES:-1}"]
     environment:
-      <<: *database
+      <<: *settings
       CARA_REDIS_URL: redis://valkey
       CARA_API_KEY: ${CARA_API_KEY:?set CARA_API_KEY in .env}
       CARA_ADMIN_KEY: ${CARA_ADMIN_KEY:?set CARA_ADMIN_KEY in .env}
-      CARA_TILE_URL: ${CARA_TILE_URL:-}
-      CARA_ANSWER_RETENTION_DAYS: ${CARA_ANSWER_RETENTION_DAYS:-}
-      CARA_STRICT_PARAMETERS: ${CARA_STRICT_PARAMETERS:-}
-      CARA_TEXT_MODEL: ${CARA_TEXT_MODEL:-}
     ports: ["${CARA_LISTEN:-127.0.0.1:8000}:8000"]
     depends_on:
       postgres: { condition: service_healthy }
@@ -41,11 +58,7 @@ services:
     <<: *cara
     command: [cara, worker]
     environment:
-      <<: *database
-      CARA_AUTO_TRAIN: ${CARA_AUTO_TRAIN:-true}
-      CARA_TRAINING_PROCESSES: ${CARA_TRAINING_PROCESSES:-}
-      CARA_RETRAIN_EVERY_HOURS: ${CARA_RETRAIN_EVERY_HOURS:-}
-      CARA_RETRAIN_AFTER_CHECKINS: ${CARA_RETRAIN_AFTER_CHECKINS:-}
+      <<: *settings
     # It serves no port. Healthy means that it can reach the database, with a schema that it knows.
     healthcheck:
       test: [CMD, cara, migrate]
@@ -78,4 +91,5 @@ services:
       retries: 20
 
 volumes:
+  home:
   postgres:

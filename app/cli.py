@@ -1,6 +1,7 @@
 """The `cara` command. Each subcommand imports what it needs, so that the quick ones start quickly."""
 
 import gc
+import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -110,6 +111,8 @@ def train(
         request = Retrain(model=model, force=force, epochs=epochs, seed=seed)
     except ValidationError as error:
         raise CaraError(f"--{invalid(error.errors()[0])}") from None
+    # So that the job is cancelled, and not left to look as if it ran.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     train_now(_database(), load_settings(), request)
 
 
@@ -147,6 +150,21 @@ def migrate() -> None:
     """Bring the database's schema up to date. Every other command does so too."""
     _database()
     typer.echo("The database is up to date.")
+
+
+@commands.command()
+def doctor() -> None:
+    """Check the keys, cache, device, database, catalogue and model, and say what to do about each problem."""
+    from app import logs
+    from app.doctor import examine
+    from app.settings import load_settings
+
+    logs.configure("error")
+    levels = set()
+    for name, (level, text) in examine(load_settings()):
+        typer.echo(f"{level:<8}{name:<11}{text}")
+        levels.add(level)
+    raise typer.Exit("problem" in levels)
 
 
 @commands.command()

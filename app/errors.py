@@ -8,19 +8,21 @@ from ml.errors import CaraError
 
 
 class Problem(BaseModel):
-    code: str = Field(examples=["invalid"])
-    message: str = Field(description="The cause and the remedy.", examples=["lat: must be a number from -90 to 90"])
-    field: str | None = Field(description="The parameter or body field at fault, if one is.", examples=["lat"])
+    code: str = Field(description="One word for the status, to branch on.")
+    message: str = Field(description="The cause and the remedy.")
+    field: str | None = Field(description="The parameter or body field at fault, if one is.")
 
 
 class ErrorBody(BaseModel):
-    error: Problem
+    error: Problem = Field(description="Every refusal has this shape.")
 
 
 class ApiError(CaraError):
     status: ClassVar[int] = 500
     code: ClassVar[str] = "internal"
     headers: ClassVar[dict[str, str]] = {}
+    # A message and its field, for `/docs`.
+    example: ClassVar[tuple[str, str | None]]
 
     def __init__(self, message: str, field: str | None = None) -> None:
         super().__init__(f"{field}: {message}" if field else message)
@@ -36,6 +38,7 @@ class UnauthorizedError(ApiError):
 
     status = 401
     code = "unauthorized"
+    example = "must be 'Bearer KEY', with a key that `cara keys` shows", "Authorization"
     headers: ClassVar[dict[str, str]] = {"WWW-Authenticate": "Bearer"}
 
 
@@ -44,6 +47,7 @@ class ForbiddenError(ApiError):
 
     status = 403
     code = "forbidden"
+    example = "this route needs the admin key, which `cara keys` shows", "Authorization"
 
 
 class NotFoundError(ApiError):
@@ -51,6 +55,7 @@ class NotFoundError(ApiError):
 
     status = 404
     code = "not_found"
+    example = "no venue has the id 'v99': store it first", "venue"
 
 
 class ConflictError(ApiError):
@@ -58,6 +63,7 @@ class ConflictError(ApiError):
 
     status = 409
     code = "conflict"
+    example = "'visit-1001' is a check-in with another user, venue or time: use a new id", "id"
 
 
 class TooLargeError(ApiError):
@@ -65,6 +71,7 @@ class TooLargeError(ApiError):
 
     status = 413
     code = "too_large"
+    example = "must be at most 64 KiB: send smaller batches", "body"
 
 
 class InvalidError(ApiError):
@@ -72,6 +79,7 @@ class InvalidError(ApiError):
 
     status = 422
     code = "invalid"
+    example = "must be less than or equal to 90", "lat"
 
 
 class UnavailableError(ApiError):
@@ -79,6 +87,7 @@ class UnavailableError(ApiError):
 
     status = 503
     code = "unavailable"
+    example = "the database is unavailable", None
     headers: ClassVar[dict[str, str]] = {"Retry-After": "2"}
 
 
@@ -89,7 +98,18 @@ class OutageError(UnavailableError):
 
 
 def documented(*errors: type[ApiError]) -> dict[int | str, dict[str, Any]]:
-    return {error.status: {"model": ErrorBody, "description": error.__doc__} for error in errors}
+    return {
+        error.status: {
+            "model": ErrorBody,
+            "description": error.__doc__,
+            "content": {"application/json": {"example": {"error": _problem(error(*error.example))}}},
+        }
+        for error in errors
+    }
+
+
+def _problem(error: ApiError) -> dict[str, str | None]:
+    return {"code": error.code, "message": str(error), "field": error.field}
 
 
 def invalid(fault: Any) -> InvalidError:

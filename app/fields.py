@@ -49,7 +49,9 @@ Seconds = Annotated[
 ]
 # Read from the database's microseconds.
 Moment = Annotated[datetime, BeforeValidator(lambda value: as_datetime(value) if isinstance(value, int) else value)]
-PageSize = Annotated[int, Query(ge=1, le=1_000)]
+PageSize = Annotated[int, Query(ge=1, le=1_000, description="At most this many.")]
+IdCursor = Annotated[Id | None, Query(description="The `next` of the page before.")]
+Whose = Annotated[Id | None, Query(description="Only this user's. By default, everyone's.")]
 
 
 class Input(BaseModel):
@@ -66,20 +68,20 @@ Item = TypeVar("Item", bound=BaseModel)
 
 
 class Page(BaseModel, Generic[Item]):
-    items: list[Item]
+    items: list[Item] = Field(description="One page.")
     next: str | None = Field(description="Pass it as `cursor` for the next page. Null on the last.")
     warnings: list[str] = Field([], exclude_if=operator.not_, description="Only there if a parameter was not known.")
 
 
 class Rejected(BaseModel):
-    index: int
-    reason: str
+    index: int = Field(description="Its place in the batch, from 0.")
+    reason: str = Field(description="The field at fault, and the remedy.")
 
 
 class StoredRows(BaseModel):
-    stored: int
-    duplicates: int
-    rejected: list[Rejected]
+    stored: int = Field(description="The new ones.")
+    duplicates: int = Field(description="Those that were stored already.")
+    rejected: list[Rejected] = Field(description="The rows that were not stored.")
 
     @classmethod
     def of(

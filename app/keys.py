@@ -39,6 +39,12 @@ class Keys:
         return Role(max(role * hmac.compare_digest(offered, digest) for digest, role in self._digests))
 
 
+def shared_key_warning(settings: Settings) -> str | None:
+    if settings.database().get_backend_name() == "sqlite" or (settings.api_key and settings.admin_key):
+        return None
+    return "replicas each generate their own keys, which then differ: set CARA_API_KEY and CARA_ADMIN_KEY"
+
+
 def _digest(key: bytes) -> bytes:
     return hashlib.sha256(key).digest()
 

@@ -13,9 +13,11 @@ from fastapi_offline import FastAPIOffline
 from app import errors
 from app.console.routes import add_console
 from app.db.turns import MOST_WRITES
-from app.http.access import describe_keys
+from app.http.access import PUBLIC_FOLDERS, PUBLIC_PATHS, describe_keys
 from app.http.admission import Admission
+from app.http.examples import add_examples
 from app.http.observer import Observer
+from app.http.prefix import Prefix
 from app.http.query import LENIENT
 from app.http.responses import handle_errors
 from app.http.routes import (
@@ -36,11 +38,12 @@ from app.http.shortcut import Shortcut
 from app.keys import Keys
 from app.service import Service
 from app.settings import Settings
+from ml.errors import CaraError
 
 READING_THREADS = 40
 DESCRIPTION = """Post venues and check-ins; get back the top venues for a user, a time and a place.
 
-Press **Authorize** and paste a key from `cara keys`. Store a venue, post a check-in, and ask `/recommendations`."""
+Press **Authorize** and paste a key from `cara keys`. The examples work together, from the top down."""
 _SPEC: dict[str, Any] = {}
 
 
@@ -59,6 +62,7 @@ def create_app(settings: Settings) -> FastAPI:
         version=version("cara-recommender"),
         description=DESCRIPTION,
         lifespan=lifespan,
+        root_path=settings.root_path,
         redoc_url=None,
         static_url="/docs/static",
         # By default the page sends the spec's address to swagger.io.
@@ -84,9 +88,17 @@ def create_app(settings: Settings) -> FastAPI:
     app.add_middleware(Shortcut, route=recommendations.BUSIEST)
     app.add_middleware(Admission, keys=Keys(settings), max_requests=settings.max_requests)
     app.add_middleware(Observer)
+    if settings.root_path:
+        app.add_middleware(Prefix, root=settings.root_path)
     app.openapi = partial(_spec_of, app)  # type: ignore[method-assign]
-    app.openapi()
+    _require_free_prefix(settings.root_path, [*app.openapi()["paths"], *PUBLIC_PATHS, *PUBLIC_FOLDERS])
     return app
+
+
+def _require_free_prefix(root: str, paths: list[str]) -> None:
+    """Else there is no telling whether the proxy has taken it off."""
+    if root and any(f"{path}/".startswith(f"{root}/") for path in paths):
+        raise CaraError(f"CARA_ROOT_PATH: {root} is one of CARA's own paths, so choose another")
 
 
 def _spec_of(app: FastAPI) -> dict[str, Any]:
@@ -94,4 +106,5 @@ def _spec_of(app: FastAPI) -> dict[str, Any]:
     if not _SPEC:
         _SPEC.update(FastAPI.openapi(app))
         describe_keys(_SPEC)
+        add_examples(_SPEC)
     return _SPEC

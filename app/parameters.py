@@ -52,7 +52,7 @@ REPEATABLE = BeforeValidator(_listed)
 # The default of a repeatable parameter. A list would be copied for each request.
 NONE: Any = ()
 _NUMBER = BeforeValidator(not_boolean)
-_BOX_SCHEMA = {"type": "string", "examples": ["-74.02,40.70,-73.96,40.76"]}
+_BOX_SCHEMA = {"type": "string"}
 BoxText = Annotated[Box, BeforeValidator(_box), WithJsonSchema(_BOX_SCHEMA)]
 FilterText = Annotated[str, AfterValidator(_parsable)]
 KindName = Literal[*KINDS, "outing"]  # type: ignore[valid-type]
@@ -87,7 +87,8 @@ class ListParameters(BaseModel):
         None, description="A hard limit around the position: 25 with `lat` and `lon` and no `bbox`, else none."
     )
     bbox: BoxText | None = Field(
-        None, description="A map's view: west,south,east,north. It may cross the antimeridian."
+        None,
+        description="A map's west,south,east,north, as in -74.02,40.70,-73.96,40.76. It may cross the antimeridian.",
     )
     mode: Literal["all", "new", "known"] = Field(
         "all", description="`new`: only venues never visited. `known`: only visited ones."

@@ -19,9 +19,10 @@ from threadpoolctl import threadpool_limits
 from app import logs
 from app.db.database import Database
 from app.jobs.worker import work
-from app.keys import Keys
+from app.keys import Keys, shared_key_warning
 from app.main import create_app
 from app.settings import load_settings
+from app.state.cache import open_cache
 from ml.catalogue.meaning import TextModel
 from ml.errors import CaraError
 
@@ -39,6 +40,9 @@ def serve(host: str, port: int, workers: int, with_worker: bool) -> None:
     # Fail here, in plain words, rather than in a child.
     require_free_port(host, port)
     Keys(settings)
+    if warning := shared_key_warning(settings):
+        log.warning(warning)
+    open_cache(settings)
     if settings.text_model:
         TextModel(settings.text_model)
     Database.migrated(settings).close()

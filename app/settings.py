@@ -6,9 +6,9 @@ from typing import Literal
 import platformdirs
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
-from sqlalchemy import URL, make_url
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy import URL
 
+from app.urls import database_url
 from ml.errors import CaraError
 
 
@@ -32,6 +32,7 @@ class Settings(BaseSettings):
     retrain_after_checkins: int | None = Field(None, gt=0)
     answer_retention_days: float = Field(35, ge=0, le=3_650)
     max_requests: int = Field(256, ge=1)
+    root_path: str = Field("", pattern=r"^/?([\w~-][\w.~-]*/?)*$", max_length=200)
     strict_parameters: bool = False
     text_model: str | None = None
     tile_url: str = Field("https://tile.openstreetmap.org/{z}/{x}/{y}.png", pattern=r"^(none|https?://[\w{}.:-]+/\S*)$")
@@ -47,7 +48,7 @@ class Settings(BaseSettings):
     @classmethod
     def _supported_database(cls, url: SecretStr | None) -> SecretStr | None:
         if url:
-            _with_driver(url.get_secret_value())
+            database_url(url.get_secret_value())
         return url
 
     @field_validator("redis_url")
@@ -57,26 +58,19 @@ class Settings(BaseSettings):
             raise ValueError("must start with redis://, rediss:// or unix://, also for Valkey")
         return url
 
+    @field_validator("root_path")
+    @classmethod
+    def _one_leading_slash(cls, path: str) -> str:
+        return f"/{path.strip('/')}".rstrip("/")
+
     def make_home(self) -> Path:
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         return self.home
 
     def database(self) -> URL:
         if self.database_url:
-            return _with_driver(self.database_url.get_secret_value())
+            return database_url(self.database_url.get_secret_value())
         return URL.create("sqlite", database=str(self.make_home() / "cara.db"))
-
-
-def _with_driver(text: str) -> URL:
-    try:
-        url = make_url(text)
-    except (ArgumentError, ValueError):
-        raise ValueError("is not a URL such as postgresql://user:password@host/database") from None
-    if url.get_backend_name() in ("postgres", "postgresql"):
-        return url.set(drivername="postgresql+psycopg")
-    if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
-        raise ValueError("must be a postgresql:// URL, or sqlite:/// and a file's path")
-    return url
 
 
 def load_settings() -> Settings:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from benchmarks.rig.audit import audit
 from benchmarks.rig.cluster import QUICK_RETRAIN, Cluster
 from benchmarks.rig.traffic import Traffic
 from benchmarks.rig.under_load import run_under_load
@@ -17,15 +18,13 @@ def run(faults: int | None, embedded: bool, seed: int = 0, soak: float = 0) -> d
     """With no number of faults, one of each kind."""
     with Cluster(embedded, seed) as cluster:
         cluster.start()
-        users = sorted({user for user, _, _ in cluster.city.checkins})
-        venues = [venue["id"] for venue in cluster.city.venues]
         # In shuffled rounds, so that even a short run has every kind.
         kinds = cluster.faults()
         faults = len(kinds) if faults is None else faults
         plan = [fault for _ in range(faults // len(kinds) + 1) for fault in cluster.chance.sample(kinds, len(kinds))][
             :faults
         ]
-        with Traffic(cluster.replicas, users, venues, writers=8 if embedded else 3, seed=seed) as traffic:
+        with Traffic(cluster.replicas, cluster.city, writers=8 if embedded else 3, seed=seed) as traffic:
             for fault in plan:
                 time.sleep(cluster.chance.uniform(0.1, 0.5))
                 fault()
@@ -40,7 +39,7 @@ def run(faults: int | None, embedded: bool, seed: int = 0, soak: float = 0) -> d
             # Past the rest that a replica gives a failed Redis, so that the audit meets warm states.
             time.sleep(2.5)
         jobs = cluster.settle()
-        findings = traffic.audit(cluster.database) | jobs
+        findings = audit(traffic, cluster.database, cluster.settings) | jobs
         ended = Counter(
             (job["status"], job["attempts"])
             for job in cluster.replicas[0].call("GET", "/admin/jobs", limit=1_000)["items"]
@@ -55,7 +54,7 @@ def run(faults: int | None, embedded: bool, seed: int = 0, soak: float = 0) -> d
 
 
 def main(
-    faults: int = 108,
+    faults: int = 308,
     embedded: Annotated[bool, typer.Option(help="One process on SQLite, with eight writers.")] = False,
     seed: int = 0,
     soak: Annotated[float, typer.Option(help="Seconds.")] = 0,

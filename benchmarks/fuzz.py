@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from app.http.examples import EXAMPLES
 from benchmarks.rig.cara import ADMIN_KEY, CARA, Replica, environment, run_cara
 from benchmarks.rig.servers import Postgres
 from benchmarks.rig.world import simulate_world, write_files
@@ -31,12 +32,25 @@ def fuzz(replica: Replica, examples: int) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, cwd=replica.folder, capture_output=True, text=True, check=False)
 
 
+def stock(replica: Replica) -> None:
+    """What the spec's examples name, so that fuzzed requests get past "not found"."""
+    replica.call("PUT", "/venues/v17", EXAMPLES["put_venue"]["body"])
+    for path, operation in (
+        ("/venues/batch", "put_venues"),
+        ("/checkins/batch", "post_checkins"),
+        ("/events/batch", "post_events"),
+        ("/admin/experiments", "start_experiment"),
+    ):
+        replica.call("POST", path, EXAMPLES[operation]["body"])
+
+
 def main(examples: Annotated[int, typer.Option(help="For each route.")] = 550) -> None:
     with Postgres(durable=False) as postgres, tempfile.TemporaryDirectory() as folder:
         env = environment(Path(folder), database_url=postgres.new_database())
         run_cara(env, "import", write_files(simulate_world(2_000, 50, 100), Path(folder) / "data"))
         run_cara(env, "train", "--epochs", "1", "--force")
         with Replica(env, "serve", "--no-worker") as replica:
+            stock(replica)
             started = time.monotonic()
             done = fuzz(replica, examples)
             failed = replica.log().count('"status":500')

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-import secrets
+import random
 import threading
 from collections import deque
 from collections.abc import Sequence
@@ -22,7 +22,8 @@ WRITE_PATIENCE_S = 0.5
 
 
 def new_answer_id() -> str:
-    return f"{now():x}{secrets.token_hex(5)}"
+    """It need only be unique, and `secrets` would cost a system call."""
+    return f"{now():x}{random.getrandbits(40):010x}"
 
 
 class AnswerLog:

@@ -10,7 +10,7 @@ from ml.data.values import checkin_time
 
 class NewCheckin(Input):
     user: Id = Field(description="A first check-in creates the user.", examples=["u42"])
-    venue: Id = Field(examples=["v17"])
+    venue: Id = Field(examples=["v17"], description="It must be stored already.")
     time: Annotated[Seconds, AfterValidator(checkin_time)] | None = Field(
         None,
         description="ISO 8601 with an offset, or Unix seconds. Now, by default.",
@@ -22,12 +22,12 @@ class NewCheckin(Input):
 
 
 class CheckinBatch(Input):
-    checkins: list[SkipValidation[NewCheckin]] = Field(max_length=BATCH_LIMIT)
+    checkins: list[SkipValidation[NewCheckin]] = Field(max_length=BATCH_LIMIT, description="Up to 10,000.")
 
 
 class Checkin(Output):
-    id: str
-    user: str
-    venue: str
-    time: Moment
-    answer: str | None
+    id: str = Field(description="Yours, or one that was made up.")
+    user: str = Field(description="Who checked in.")
+    venue: str = Field(description="Where.")
+    time: Moment = Field(description="When, in UTC.")
+    answer: str | None = Field(description="The `id` of the answer that led to it.")

@@ -3,8 +3,8 @@
 import random
 import sqlite3
 import time
-from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Concatenate, Literal, ParamSpec, TypeVar
 
 from sqlalchemy import Connection, exc
@@ -15,6 +15,7 @@ from app.db.turns import Turns
 from app.db.watchdog import Watchdog
 from app.errors import OutageError, UnavailableError
 from app.settings import Settings
+from ml.errors import CaraError
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -41,8 +42,25 @@ class Database:
     @classmethod
     def migrated(cls, settings: Settings) -> "Database":
         database = cls(settings)
-        database.write(migrate)
+        try:
+            with database.explaining_refusals():
+                database.write(migrate)
+        except CaraError:
+            database.close()
+            raise
         return database
+
+    @contextmanager
+    def explaining_refusals(self) -> Iterator[None]:
+        """At the start, whatever the database refuses is a matter of how it was set up."""
+        try:
+            yield
+        except OutageError as error:
+            raise CaraError(f"{error}: check that it runs, and CARA_DATABASE_URL") from None
+        except exc.DBAPIError as error:
+            cause = str(error.orig).partition("\n")[0]
+            summary = dialect.NO_RIGHT if dialect.lacks_a_right(error.orig) else "the database refused to be set up"
+            raise CaraError(f"{summary} ({cause})") from None
 
     def read(
         self,

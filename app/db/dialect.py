@@ -41,6 +41,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects import postgresql, sqlite
 
 from ml.arrays import Array
+from ml.errors import CaraError
 
 if TYPE_CHECKING:
     import pyarrow
@@ -57,6 +58,12 @@ LOCK_WAIT_S = 0.1
 SQLITE_RETRY_S = 0.11
 # Under SQLite's limit of 32,766 parameters a statement.
 LOOKUP_CHUNK = 20_000
+# The first with RETURNING.
+OLDEST_SQLITE = (3, 35)
+NO_RIGHT = (
+    "the database's user lacks a right: make it the database's owner, or GRANT CREATE ON SCHEMA public to it. "
+    "A schema that the URL names must exist"
+)
 SCHEMA_LOCK = 0x63617261
 
 # Adds an ON CONFLICT clause, and perhaps RETURNING, to either dialect's INSERT. Statements are cached by it.
@@ -70,6 +77,11 @@ def is_sqlite(bound: Connection | Engine) -> bool:
 def open_engine(url: URL, connections: int) -> Engine:
     """Connections are in autocommit, so a read is one round trip. `begin` opens a transaction."""
     if url.get_backend_name() == "sqlite":
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise CaraError(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and CARA needs 3.35 or newer: "
+                "use a newer Python, or set CARA_DATABASE_URL to a Postgres"
+            )
         arguments: dict[str, Any] = {"timeout": LOCK_TIMEOUT_S}
         # FULL, because an acknowledged check-in must survive a power cut. Deleted rows are overwritten.
         setup = [
@@ -105,6 +117,10 @@ def open_engine(url: URL, connections: int) -> Engine:
         if isinstance(connection, psycopg.Connection):
             # As text, each element of an array is searched for characters to quote.
             connection.adapters.register_dumper(list, ListBinaryDumper)
+            # A pooler announces a process id of its own, and would hand prepared statements to other clients.
+            if connection.execute("SELECT pg_backend_pid()").fetchone() != (connection.info.backend_pid,):
+                connection.prepare_threshold = None
+            connection.rollback()
         for statement in setup:
             connection.execute(statement).close()
 
@@ -143,6 +159,16 @@ def cannot_write(error: BaseException | None) -> bool:
     if isinstance(error, sqlite3.OperationalError):
         return error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
     return isinstance(error, psycopg.errors.DiskFull)
+
+
+def lacks_a_right(error: BaseException | None) -> bool:
+    return isinstance(error, psycopg.errors.InsufficientPrivilege | psycopg.errors.InvalidSchemaName)
+
+
+def may_create_tables(connection: Connection) -> bool:
+    return is_sqlite(connection) or bool(
+        connection.scalar(select(func.has_schema_privilege(func.current_schema(), "CREATE")))
+    )
 
 
 def lock_schema(connection: Connection) -> None:
@@ -244,7 +270,7 @@ def look_up(connection: Connection, query: AnySelect, column: Column[Any], value
 @cache
 def _filtered(query: AnySelect, column: Column[Any], form: str) -> AnySelect:
     if form == "array":
-        return query.where(column == any_(bindparam("values", type_=ARRAY(column.type.as_generic()))))
+        return query.where(among(False, column))
     return query.where(
         column == bindparam("values") if form == "one" else column.in_(bindparam("values", expanding=True))
     )
@@ -258,9 +284,9 @@ class _JsonList(TypeDecorator[list[Any]]):
         return json.dumps(value, ensure_ascii=False)
 
 
-def among(connection: Connection, column: Column[Any]) -> ColumnElement[bool]:
+def among(for_sqlite: bool, column: Column[Any]) -> ColumnElement[bool]:
     """Whether `column` is in the parameter `values`, a list of any length."""
-    if is_sqlite(connection):
+    if for_sqlite:
         return column.in_(select(func.json_each(bindparam("values", type_=_JsonList)).table_valued("value")))
     return column == any_(bindparam("values", type_=ARRAY(column.type.as_generic())))
 

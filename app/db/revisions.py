@@ -1,15 +1,13 @@
 """The one query of a warm read."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, select
 
+from app.db.dialect import AnySelect, among, is_sqlite
 from app.db.tables import service, users
-
-_REVISIONS = select(
-    users.c.id, *service.c["edition", "edition_token", "active_model"], *users.c["key", "revision", "has_preferences"]
-).outerjoin_from(service, users, users.c.id.in_(bindparam("users", expanding=True)))
 
 
 class Revisions(NamedTuple):
@@ -23,8 +21,17 @@ class Revisions(NamedTuple):
     has_preferences: bool | None
 
 
+@cache
+def _query(for_sqlite: bool) -> AnySelect:
+    """One statement for any number of users, so that neither side prepares it twice."""
+    own = users.c["key", "revision", "has_preferences"]
+    query = select(users.c.id, *service.c["edition", "edition_token", "active_model"], *own)
+    return query.outerjoin_from(service, users, among(for_sqlite, users.c.id))
+
+
 def read_revisions(connection: Connection, ids: Sequence[str]) -> list[Revisions]:
-    found = {row[0]: Revisions._make(row[1:]) for row in connection.execute(_REVISIONS, {"users": ids}).all()}
+    rows = connection.execute(_query(is_sqlite(connection)), {"values": list(ids)}).all()
+    found = {row[0]: Revisions._make(row[1:]) for row in rows}
     stranger = next(iter(found.values()))._replace(user_key=None, user_revision=None, has_preferences=None)
     return [found.get(id_, stranger) for id_ in ids]
 

@@ -53,6 +53,8 @@ service = Table(
     Column("edition", BigInteger, nullable=False),
     Column("edition_token", BigInteger, nullable=False),
     Column("active_model", IdText, ForeignKey("models.version")),
+    # The version that was active before it, which is kept for rolling back.
+    Column("previous_model", Text),
 )
 
 # The latest editions. A replica that finds its own here can catch up; after a restore it cannot, and reloads.

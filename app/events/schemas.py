@@ -33,14 +33,14 @@ class NewEvent(Input):
 
 
 class EventBatch(Input):
-    events: list[SkipValidation[NewEvent]] = Field(max_length=BATCH_LIMIT)
+    events: list[SkipValidation[NewEvent]] = Field(max_length=BATCH_LIMIT, description="Up to 10,000.")
 
 
 class Event(Output):
-    id: str
-    user: str
-    venue: str
-    type: EventType
-    value: float | None
-    time: Moment
-    answer: str | None
+    id: str = Field(description="Yours, or one that was made up.")
+    user: str = Field(description="Who did it.")
+    venue: str = Field(description="To which venue.")
+    type: EventType = Field(description="What they did.")
+    value: float | None = Field(description="A rating, or any number that was sent.")
+    time: Moment = Field(description="When, in UTC.")
+    answer: str | None = Field(description="The `id` of the answer that led to it.")

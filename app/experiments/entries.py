@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import BigInteger, ColumnElement, Connection, bindparam, exists, func, select, tuple_, update
 
-from app.db.dialect import among, holds_key, insert_rows, look_up
+from app.db.dialect import among, holds_key, insert_rows, is_sqlite, look_up
 from app.db.tables import checkins, entries, events, experiments, now, users
 from app.experiments.schemas import StoredExperiment
 
@@ -52,7 +52,7 @@ def reopen(connection: Connection, ids: Iterable[str], time: int) -> None:
     """
     if ids := list(ids):
         moved = update(entries).where(entries.c.closes >= bindparam("since", type_=BigInteger)).values(outcome=None)
-        connection.execute(moved.where(among(connection, entries.c.user_id)), {"values": ids, "since": time})
+        connection.execute(moved.where(among(is_sqlite(connection), entries.c.user_id)), {"values": ids, "since": time})
 
 
 def has_uncounted(connection: Connection, experiment: StoredExperiment) -> bool:
@@ -70,7 +70,9 @@ def count_some(connection: Connection, experiment: StoredExperiment) -> int:
     if experiment.holdout:
         listed = holds_key(entries.c.venues, checkins.c.venue_key)
         counts |= {f"listed_{name}": _count("checkin", *period, listed) for name, period in periods.items()}
-    chosen = update(entries).where(entries.c.experiment == experiment.key, among(connection, entries.c.user_id))
+    chosen = update(entries).where(
+        entries.c.experiment == experiment.key, among(is_sqlite(connection), entries.c.user_id)
+    )
     connection.execute(chosen.values(counts), {"values": ids})
     return len(ids)
 

@@ -9,6 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.errors import ApiError, InvalidError, TooLargeError, UnavailableError
 from app.http.access import check_key, header, role_needed
+from app.http.prefix import route_path
 from app.keys import Keys
 from ml.data.nesting import nests_deeper, steps
 from ml.data.values import CONTROL
@@ -39,15 +40,15 @@ class Admission:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # Health checks take no room, so that a busy replica is not taken for a dead one.
-        if scope["type"] != "http" or not (needed := role_needed(scope["path"])):
+        if scope["type"] != "http" or not (needed := role_needed(path := route_path(scope))):
             return await self.app(scope, _giving(b"", receive) if scope["type"] == "http" else receive, send)
         check_key(scope, self.keys, needed)
         # A route's pattern would match "a\n" as "a".
-        if CONTROL.search(scope["path"]):
+        if CONTROL.search(path):
             raise InvalidError("must not hold control characters", "id")
         if len(scope["query_string"]) > QUERY_LIMIT:
             raise InvalidError(f"must be under {QUERY_LIMIT >> 10} KiB: send fewer values", "query")
-        kinds = _kinds_of(scope)
+        kinds = _kinds_of(scope["method"], path)
         for kind in kinds:
             if self.in_flight[kind] >= self.room[kind]:
                 raise UnavailableError(f"{self.room[kind]} {kind} are already in flight: retry shortly")
@@ -55,7 +56,7 @@ class Admission:
             self.in_flight[kind] += 1
         try:
             if scope["method"] in ("POST", "PUT", "PATCH"):
-                body = await _read(scope, receive, _body_limit(scope["path"], kinds[0]))
+                body = await _read(scope, receive, _body_limit(path, kinds[0]))
                 _check_structure(body)
                 receive = _giving(body, receive)
             await self.app(scope, receive, send)
@@ -64,10 +65,10 @@ class Admission:
                 self.in_flight[kind] -= 1
 
 
-def _kinds_of(scope: Scope) -> tuple[str, ...]:
-    if scope["method"] == "GET" or scope["path"] == "/rank":
+def _kinds_of(method: str, path: str) -> tuple[str, ...]:
+    if method == "GET" or path == "/rank":
         return ("requests",)
-    return ("batches",) if scope["method"] == "POST" and scope["path"].endswith("/batch") else ("requests", "writes")
+    return ("batches",) if method == "POST" and path.endswith("/batch") else ("requests", "writes")
 
 
 def _body_limit(path: str, kind: str) -> int:

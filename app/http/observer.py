@@ -1,9 +1,10 @@
 """The outermost layer: a request id, a log line, a latency, and an answer whatever was raised."""
 
+import random
 import re
-import secrets
 import time
 import traceback
+from functools import cache
 
 import structlog
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -17,6 +18,7 @@ log = structlog.get_logger()
 _PLAIN_ID = re.compile(rb"[\w-]{1,64}")
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}
 _PROBES = {"/healthz", "/readyz"}
+_latency = cache(metrics.LATENCY.labels)
 
 
 class Observer:
@@ -29,7 +31,7 @@ class Observer:
         started = time.perf_counter()
         status = 0
         offered = header(scope, b"x-request-id")
-        request_id = offered.decode() if _PLAIN_ID.fullmatch(offered) else secrets.token_hex(8)
+        request_id = offered.decode() if _PLAIN_ID.fullmatch(offered) else f"{random.getrandbits(64):016x}"
 
         async def stamped(message: Message) -> None:
             nonlocal status
@@ -63,7 +65,7 @@ class Observer:
             route = getattr(scope.get("route"), "path_format", "other")
             method = scope["method"] if scope["method"] in _METHODS else "other"
             seconds = time.perf_counter() - started
-            metrics.LATENCY.labels(method, route, status).observe(seconds)
+            _latency(method, route, status).observe(seconds)
             if status != 200 or route not in _PROBES:
                 log.info(
                     "request",

@@ -7,7 +7,9 @@ from fastapi import Query
 
 from app.db.dialect import AnyRow
 
-Cursor = Annotated[str | None, Query(pattern=r"^[0-9]{1,18}-[0-9]{1,18}$")]
+Cursor = Annotated[
+    str | None, Query(pattern=r"^[0-9]{1,18}-[0-9]{1,18}$", description="The `next` of the page before.")
+]
 
 
 def before(cursor: str | None) -> tuple[int, int] | None:

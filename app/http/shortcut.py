@@ -4,6 +4,8 @@ from fastapi import Request
 from fastapi.routing import APIRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from app.http.prefix import route_path
+
 
 class Shortcut:
     """For a GET route whose endpoint takes only the request, and returns a response."""
@@ -13,7 +15,7 @@ class Shortcut:
         self.route = route
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("path") != self.route.path or scope["method"] != "GET":
+        if scope.get("method") != "GET" or route_path(scope) != self.route.path:
             return await self.app(scope, receive, send)
         scope["route"] = self.route
         response = await self.route.endpoint(Request(scope, receive))

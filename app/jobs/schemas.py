@@ -19,18 +19,24 @@ class Retrain(Input):
         strict=True, allow_inf_nan=False, json_schema_extra={"examples": [{"model": "cara-plus"}]}
     )
 
-    model: str = Field(DEFAULT_MODEL, json_schema_extra=lambda schema: schema.update(enum=list(SCORERS)))
+    model: str = Field(
+        DEFAULT_MODEL,
+        json_schema_extra=lambda schema: schema.update(enum=list(SCORERS)),
+        description="`cara` is the paper's, and much less accurate.",
+    )
     force: bool = Field(False, description="Activate the new version whatever its metrics.")
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(0, ge=0, lt=2**32, description="The same seed and data give the same weights.")
     epochs: int | None = Field(None, ge=1, le=500, description="At most; training stops early.")
     patience: int | None = Field(None, ge=1, le=100, description="Epochs without a gain before it stops.")
-    dimensions: int | None = Field(None, ge=2, le=512)
-    learning_rate: float | None = Field(None, gt=0, le=1)
-    weight_decay: float | None = Field(None, ge=0, le=1)
-    dropout: float | None = Field(None, ge=0, le=0.9)
+    dimensions: int | None = Field(None, ge=2, le=512, description="The size of the state and the embeddings.")
+    learning_rate: float | None = Field(None, gt=0, le=1, description="AdamW's. Lower it if training diverges.")
+    weight_decay: float | None = Field(
+        None, ge=0, le=1, description="Pulls the weights towards 0, against overfitting."
+    )
+    dropout: float | None = Field(None, ge=0, le=0.9, description="The share of inputs left out at each step.")
     batch_size: int | None = Field(None, ge=16, le=65_536, description="Check-ins a step.")
     window: int | None = Field(None, ge=2, le=256, description="Check-ins that a gradient flows back through.")
-    negatives: int | None = Field(None, ge=1, le=1_024)
+    negatives: int | None = Field(None, ge=1, le=1_024, description="Unvisited venues that each visit is set against.")
 
     @field_validator("model")
     @classmethod
@@ -44,19 +50,21 @@ class Retrain(Input):
 
 
 class Job(Output):
-    id: str
-    status: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    id: str = Field(description="For following or cancelling it.")
+    status: Literal["queued", "running", "succeeded", "failed", "cancelled"] = Field(
+        description="Only one job is queued or running at a time."
+    )
     progress: float = Field(description="From 0 to 1. It jumps ahead when training stops early.")
-    stage: str | None
-    request: dict[str, Any]
-    metrics: dict[str, Any] | None
+    stage: str | None = Field(description="What it is doing now, in a few words.")
+    request: dict[str, Any] = Field(description="The settings that it was given.")
+    metrics: dict[str, Any] | None = Field(description="Its version's, once it has succeeded.")
     model: str | None = Field(description="The version that it made.")
-    activated: bool
+    activated: bool = Field(description="Whether its version went live.")
     reason: str | None = Field(description="Why it failed, or why its version was not activated.")
-    attempts: int
-    created: Moment
-    finished: Moment | None
+    attempts: int = Field(description="How many workers have taken it. After three, it fails.")
+    created: Moment = Field(description="When it was queued.")
+    finished: Moment | None = Field(description="Null until it ends.")
 
 
 class Jobs(BaseModel):
-    items: list[Job]
+    items: list[Job] = Field(description="Newest first.")

@@ -84,7 +84,8 @@ def newest_first(connection: Connection) -> Sequence[AnyRow]:
 def activate(connection: Connection, version: str) -> None:
     _lock_active(connection)
     get(connection, version)
-    connection.execute(update(service).values(active_model=version))
+    switching = update(service).where(service.c.active_model.is_distinct_from(version))
+    connection.execute(switching.values(active_model=version, previous_model=service.c.active_model))
 
 
 def remove(connection: Connection, version: str) -> None:
@@ -97,10 +98,13 @@ def remove(connection: Connection, version: str) -> None:
 
 
 def prune(connection: Connection, keep: int) -> None:
-    """Keep the newest versions, and however old they are, the active one and those in a running experiment."""
+    """Keep the newest versions; and at any age the active one, the one before it, and those in a running experiment."""
     _lock_active(connection)
-    tried = versions_in_use(connection)
-    old = [row.version for row in newest_first(connection)[keep:] if not row.active and row.version not in tried]
+    kept = {
+        *connection.execute(select(*service.c["active_model", "previous_model"])).one(),
+        *versions_in_use(connection),
+    }
+    old = [row.version for row in newest_first(connection)[keep:] if row.version not in kept]
     connection.execute(delete(models).where(models.c.version.in_(old)))
 
 

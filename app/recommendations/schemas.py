@@ -15,25 +15,25 @@ ReasonCode = Literal[
 
 
 class Reason(BaseModel):
-    code: ReasonCode
-    text: str = Field(examples=["You often come here on weekday mornings"])
+    code: ReasonCode = Field(description="Stable, for your own wording or icons.")
+    text: str = Field(examples=["You often come here on weekday mornings"], description="In English, ready to show.")
 
 
 class Item(BaseModel):
-    venue: str = Field(examples=["v17"])
-    name: str | None = Field(examples=["Corner Cafe"])
-    category: str | None = Field(examples=["Cafe"])
-    categories: list[str] = Field(examples=[["Cafe", "Bakery"]])
-    kind: Kind
-    lat: float = Field(examples=[40.75])
-    lon: float = Field(examples=[-73.99])
+    venue: str = Field(examples=["v17"], description="Its id.")
+    name: str | None = Field(examples=["Corner Cafe"], description="Null if it has none.")
+    category: str | None = Field(examples=["Cafe"], description="The first of `categories`.")
+    categories: list[str] = Field(examples=[["Cafe", "Bakery"]], description="As they were stored.")
+    kind: Kind = Field(description="What sort of place it is.")
+    lat: float = Field(examples=[40.75], description="Degrees north.")
+    lon: float = Field(examples=[-73.99], description="Degrees east.")
     distance_km: float | None = Field(description="Null where no position is known.", examples=[0.4])
     score: float = Field(
         description="The probability of being the next visit, among the venues that pass the filters. "
         "With `within_days`, that of a visit in those days. For similar venues, its share of the likeness.",
         examples=[0.31],
     )
-    visited: bool
+    visited: bool = Field(description="Whether the user has checked in there.")
     open: bool | None = Field(description="Null when its hours are unknown.")
     reasons: list[Reason] = Field(description="What raised its score, strongest first.")
     boosted: bool = Field(description="Whether one of the surface's boosts applies to it.")
@@ -42,21 +42,25 @@ class Item(BaseModel):
 
 
 class Answer(BaseModel):
-    id: str
+    id: str = Field(description="Send it as `answer` with a check-in or event that it led to.")
     model: str | None = Field(description="The model version being served.")
-    source: Literal["model", "fallback", "transitions", "similar"]
+    source: Literal["model", "fallback", "transitions", "similar"] = Field(
+        description="What ranked it. `fallback` is counting, where no model can answer."
+    )
     warnings: list[str] = Field(description="An unknown parameter, category or attribute, or why the list is empty.")
     experiment: str | None = Field(description="The running experiment that covers this request, if one does.")
     variant: str | None = Field(description="The user's arm in it. `holdout` comes with no items: show nothing.")
 
 
 class Recommendations(Answer):
-    items: list[Item]
+    items: list[Item] = Field(description="Best first.")
 
 
 class Skipped(BaseModel):
-    venue: str
-    reason: Literal["unknown", "inactive", "private", "filtered"]
+    venue: str = Field(description="Its id, as it was sent.")
+    reason: Literal["unknown", "inactive", "private", "filtered"] = Field(
+        description="`filtered` covers every parameter, and hides."
+    )
 
 
 class Ranking(Recommendations):

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Protocol
 
 import redis
@@ -12,6 +13,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from app.settings import Settings
+from ml.errors import CaraError
 
 LIFETIME_S = 14 * 86_400
 REDIS_TIMEOUT_S = 0.25
@@ -78,6 +80,21 @@ class RedisCache:
             retry=Retry(NoBackoff(), 1, supported_errors=(redis.ConnectionError,)),
         )
         self._resting_until = 0.0
+        self._require_usable()
+
+    def _require_usable(self) -> None:
+        """A server that is down is no reason not to start, but a URL that can never work is."""
+        pool = self.client.connection_pool
+        try:
+            pool.connection_class(**pool.connection_kwargs)
+        except (TypeError, ValueError, redis.RedisError) as error:
+            raise CaraError(
+                f"CARA_REDIS_URL has an option that cannot be used ({error}). For TLS, write rediss://"
+            ) from None
+        with suppress(redis.RedisError, OSError):
+            server: Any = self.client.info("cluster")
+            if server.get("cluster_enabled"):
+                raise CaraError("CARA_REDIS_URL is a Redis Cluster, which is not supported: give one server, or none")
 
     def get(self, users: Sequence[int]) -> Sequence[bytes | None]:
         # MGET answers nil for a key of the wrong type, where GET fails.

@@ -77,8 +77,8 @@ class NewSurface(SurfaceDefinition):
 
 
 class Surface(SurfaceDefinition):
-    name: str = Field(examples=["outing"])
+    name: str = Field(examples=["outing"], description="What requests give as `surface`.")
 
 
 class Surfaces(BaseModel):
-    items: list[Surface]
+    items: list[Surface] = Field(description="In the order of their names.")

@@ -19,8 +19,8 @@ class Likes(Dislikes):
 
 
 class Home(Input):
-    lat: Latitude
-    lon: Longitude
+    lat: Latitude = Field(description="Degrees north.")
+    lon: Longitude = Field(description="Degrees east.")
 
 
 class Profile(Input):
@@ -30,14 +30,14 @@ class Profile(Input):
 
 
 class User(Output):
-    id: str
-    checkins: int
+    id: str = Field(description="Your own.")
+    checkins: int = Field(description="How many they have.")
     venues: int = Field(description="Distinct venues visited.")
-    first_checkin: Moment | None
-    last_checkin: Moment | None
-    likes: Likes | None = None
-    dislikes: Dislikes | None = None
-    home: Home | None = None
+    first_checkin: Moment | None = Field(description="Null if they have none.")
+    last_checkin: Moment | None = Field(description="Null if they have none.")
+    likes: Likes | None = Field(None, description="As they stated them.")
+    dislikes: Dislikes | None = Field(None, description="As they stated them.")
+    home: Home | None = Field(None, description="As they stated it.")
     warnings: list[str] = Field([], exclude_if=operator.not_, description="Only there if a category is not known.")
 
 

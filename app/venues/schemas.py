@@ -46,7 +46,7 @@ if TYPE_CHECKING:
 else:
     VenueDetails = create_model("VenueDetails", __base__=Input, **_fields(_taken))
     VenuePatch = create_model("VenuePatch", __base__=Input, **_fields(_patching))
-    Venue = create_model("Venue", __base__=Output, id=str, **_fields(_given))
+    Venue = create_model("Venue", __base__=Output, id=(str, Field(description="Your own.")), **_fields(_given))
 
 
 class VenueBody(VenueDetails):
@@ -54,16 +54,16 @@ class VenueBody(VenueDetails):
 
 
 class NewVenue(VenueDetails):
-    id: Id = Field(examples=["v17"])
+    id: Id = Field(examples=["v17"], description="Your own, of up to 256 characters.")
 
 
 class VenueBatch(Input):
-    venues: list[SkipValidation[NewVenue]] = Field(max_length=BATCH_LIMIT)
+    venues: list[SkipValidation[NewVenue]] = Field(max_length=BATCH_LIMIT, description="Up to 10,000.")
 
 
 class StoredVenues(BaseModel):
-    stored: int
-    rejected: list[Rejected]
+    stored: int = Field(description="Created or replaced.")
+    rejected: list[Rejected] = Field(description="The rows that were not stored.")
 
 
 class Category(BaseModel):
@@ -73,7 +73,7 @@ class Category(BaseModel):
 
 
 class Categories(BaseModel):
-    items: list[Category]
+    items: list[Category] = Field(description="Commonest first.")
 
 
 class KindCorrection(Input):

@@ -1,8 +1,10 @@
 """A whole deployment on loopback, and the ways in which it can be hurt."""
 
+import json
 import random
 import secrets
 import signal
+import subprocess
 import tempfile
 import time
 from collections import defaultdict
@@ -19,7 +21,7 @@ from app.db.tables import model_chunks, now
 from app.demo import load_city
 from app.models import store as model_store
 from app.settings import Settings
-from benchmarks.rig.cara import Replica, Worker, environment
+from benchmarks.rig.cara import CARA, Replica, Worker, environment
 from benchmarks.rig.servers import Postgres, Redis, is_alive, wait_for
 from benchmarks.rig.traffic import START
 from benchmarks.rig.under_load import writes_behind_a_lock
@@ -47,9 +49,8 @@ class Cluster(ExitStack):
             self.postgres = self.enter_context(Postgres())
             self.redis = self.enter_context(Redis())
             urls = {"database_url": self.postgres.new_database(), "redis_url": self.redis.url}
-        self.database = Database.migrated(
-            Settings.model_validate({"home": home, "database_url": urls.get("database_url")})
-        )
+        self.settings = Settings.model_validate({"home": home, "database_url": urls.get("database_url")})
+        self.database = Database.migrated(self.settings)
         self.callback(self.database.close)
         load_city(self.database, self.city)
         env = environment(home, lease_seconds=LEASE_S, **urls) | {"OMP_NUM_THREADS": "1"}
@@ -61,7 +62,7 @@ class Cluster(ExitStack):
         self.replicas[0].retrain(**QUICK_RETRAIN)
 
     def faults(self) -> list[Callable[[], None]]:
-        everywhere = [self.kill_api, self.stop_api, self.kill_worker, self.corrupt_model]
+        everywhere = [self.kill_api, self.stop_api, self.kill_worker, self.corrupt_model, self.kill_digest]
         of_redis = [self.kill_redis, self.freeze_redis, self.flush_redis, self.rewind_redis, self.garble_redis]
         return (
             everywhere
@@ -99,6 +100,19 @@ class Cluster(ExitStack):
         _require(number == signal.SIGKILL or code == 0, f"SIGTERM gave exit code {code}")
         wait_for(lambda: not any(map(is_alive, family)), "its children to end", 60)
         replica.start()
+
+    def kill_digest(self) -> None:
+        """`cara recommend`, once it has begun to write. Its file is whole or not there."""
+        out = self.replicas[0].folder / f"{secrets.token_hex(4)}.jsonl"
+        command = [CARA, "recommend", "--surface", "discover", "--out", out]
+        with subprocess.Popen(
+            command, env=self.replicas[0].env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as run:
+            wait_for(lambda: any(out.parent.glob(f"{out.name}*")), "the digest to begin")
+            time.sleep(self.chance.uniform(0, 0.3))
+            run.kill()
+        users = {json.loads(line)["user"] for line in out.read_text().splitlines()} if out.exists() else None
+        _require(users is None or users >= {user for user, _, _ in self.city.checkins}, "half a digest was left")
 
     def kill_redis(self) -> None:
         self.redis.kill()

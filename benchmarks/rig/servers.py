@@ -112,7 +112,7 @@ def is_alive(process: psutil.Process) -> bool:
 
 class Postgres(Server):
     def __init__(self, durable: bool = True) -> None:
-        found = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None) or shutil.which("initdb")
+        found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
         if not found:
             raise NotInstalledError("Postgres is not installed (no initdb)")
         super().__init__()
@@ -160,16 +160,19 @@ class Postgres(Server):
 
 
 class Redis(Server):
-    def __init__(self) -> None:
-        if not (program := shutil.which("redis-server") or shutil.which("valkey-server")):
+    def __init__(self, options: Sequence[str] = ()) -> None:
+        if not (program := shutil.which("valkey-server") or shutil.which("redis-server")):
             raise NotInstalledError("neither redis-server nor valkey-server is installed")
         super().__init__()
         self.program = program
+        self.options = options
         self.url = f"redis://127.0.0.1:{self.port}"
         self.client = redis.Redis.from_url(self.url)
 
     def start(self) -> None:
-        self.launch([self.program, "--port", str(self.port), "--bind", "127.0.0.1", "--save", ""], self._answers)
+        self.launch(
+            [self.program, "--port", str(self.port), "--bind", "127.0.0.1", "--save", "", *self.options], self._answers
+        )
 
     def _answers(self) -> bool:
         with contextlib.suppress(redis.ConnectionError):

@@ -1,47 +1,59 @@
-"""Writers and readers that keep a record of what the service promised, and the audit of those promises."""
+"""Writers and readers that keep a record of what the service promised."""
 
 import random
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 import httpx
-import numpy as np
-from scipy.special import softmax
 
-from app.db.database import Database
-from app.db.revisions import revisions_of
-from app.jobs.dataset import read_dataset
-from app.models import store as model_store
 from benchmarks.rig.cara import Replica
-from ml.arrays import Array, mask_of
-from ml.data.dataset import Dataset, Queries
-from ml.models.served import score_artifact
+from ml.data.simulation import City
 
 START = 1_767_000_000
 PAUSE_S = 0.04
+EXPERIMENT: dict[str, Any] = {
+    "name": "under-faults",
+    "surface": "tried",
+    "goal": "click",
+    "window_hours": 3 / 3_600,
+    "holdout": 0.2,
+    "variants": [{"name": "live"}, {"name": "varied", "parameters": {"diversity": 0.5}}],
+}
+QUESTIONS: list[dict[str, Any]] = [
+    {"surface": "tried"},
+    {"surface": "discover"},
+    {"filter": "price <= 2 OR kind = 'home'", "k": 50},
+    {"q": "flat", "with": "u2"},
+]
 
 
 class Traffic:
-    def __init__(
-        self, replicas: Sequence[Replica], users: Sequence[str], venues: Sequence[str], writers: int, seed: int
-    ) -> None:
+    def __init__(self, replicas: Sequence[Replica], city: City, writers: int, seed: int) -> None:
         self.replicas = replicas
-        self.users = users
-        self.venues = venues
+        self.users = sorted({user for user, _, _ in city.checkins})
+        self.users_with_events = self.users[::2]
+        self.venues = [venue["id"] for venue in city.venues]
+        self.private = {venue["id"] for venue in city.venues if venue["category"] == "Home"}
+        # Users and venues. A check-in counts from when it is first sent.
+        self.visited = {(user, venue) for user, venue, _ in city.checkins}
+        self.shown_private: set[tuple[str, str]] = set()
+        self.arms: dict[str, set[str]] = defaultdict(set)
         self.acknowledged: dict[str, tuple[str, str]] = {}
         self.deleted: set[str] = set()
         self.outcomes: Counter[object] = Counter()
         self.broken: list[str] = []
         self._stopping = threading.Event()
-        jobs = [self._write] * writers + [self._read] * 2
+        jobs = [self._write] * writers + [self._read] * 2 + [self._steer]
         self._threads = [
             threading.Thread(target=job, args=(random.Random(f"{seed} {at}"),)) for at, job in enumerate(jobs)
         ]
 
     def __enter__(self) -> "Traffic":
+        self.replicas[0].call("PUT", "/admin/surfaces/tried", {})
+        self.replicas[0].call("POST", "/admin/experiments", EXPERIMENT)
         for thread in self._threads:
             thread.start()
         return self
@@ -51,7 +63,7 @@ class Traffic:
         for thread in self._threads:
             thread.join()
 
-    def _send(self, chance: random.Random, method: str, path: str, **request: Any) -> int | None:
+    def _send(self, chance: random.Random, method: str, path: str, **request: Any) -> httpx.Response | None:
         """Retries on any replica, as a client would, until there is a definite answer."""
         while not self._stopping.wait(PAUSE_S):
             try:
@@ -64,7 +76,7 @@ class Traffic:
                 continue
             if response.is_error and (method, response.status_code) != ("DELETE", 404):
                 self.broken.append(f"{method} {path} answered {response.status_code}: {response.text}")
-            return response.status_code
+            return response
         return None
 
     def _write(self, chance: random.Random) -> None:
@@ -72,66 +84,41 @@ class Traffic:
         while not self._stopping.is_set():
             # Mostly in order, sometimes late. No two share a time, so that each is stored under its own id.
             when = START + (time.time() - started) * 600 - (chance.random() < 0.2) * chance.uniform(0, 9e4)
-            body = {
-                "id": f"{chance.getrandbits(64):x}",
-                "user": chance.choice(self.users),
-                "venue": chance.choice(self.venues),
-                "time": when,
-            }
-            if self._send(chance, "POST", "/checkins", json=body) not in (200, 201):
+            path = "/events" if chance.random() < 0.3 else "/checkins"
+            user = chance.choice(self.users_with_events if path == "/events" else self.users)
+            id_, venue = f"{chance.getrandbits(64):x}", chance.choice(self.venues)
+            body: dict[str, Any] = {"id": id_, "user": user, "venue": venue, "time": when}
+            if path == "/events":
+                body |= {
+                    "type": chance.choice(["click", "click", "save", "rate", "hide"]),
+                    "value": 5,
+                    "time": time.time(),
+                }
+            else:
+                self.visited.add((user, venue))
+            response = self._send(chance, "POST", path, json=body)
+            if not response or response.is_error:
                 continue
             if chance.random() >= 0.05:
-                self.acknowledged[str(body["id"])] = str(body["user"]), str(body["venue"])
-            elif self._send(chance, "DELETE", f"/checkins/{body['id']}"):
-                self.deleted.add(str(body["id"]))
+                self.acknowledged[id_] = user, venue
+            elif self._send(chance, "DELETE", f"{path}/{id_}"):
+                self.deleted.add(id_)
 
     def _read(self, chance: random.Random) -> None:
         while not self._stopping.is_set():
             user = chance.choice(self.users) if chance.random() < 0.8 else f"stranger-{chance.random()}"
-            self._send(chance, "GET", "/recommendations", params={"user": user})
+            path, about = chance.choice([("", {})] * 3 + [("/similar", {"venue": chance.choice(self.venues)})])
+            question = {"user": user, **about, **chance.choice([{}, *QUESTIONS])}
+            response = self._send(chance, "GET", f"/recommendations{path}", params=question)
+            if response and response.is_success:
+                answer = response.json()
+                self.shown_private |= {
+                    (user, item["venue"]) for item in answer["items"] if item["venue"] in self.private
+                }
+                if answer["variant"]:
+                    self.arms[user].add(answer["variant"])
 
-    def audit(self, database: Database) -> dict[str, int]:
-        """Every count but the first must be 0."""
-        stored: list[dict[str, str]] = []
-        cursor: dict[str, str] = {}
-        while True:
-            page = self.replicas[0].call("GET", "/checkins", limit=1_000, **cursor)
-            stored += page["items"]
-            if not page["next"]:
-                break
-            cursor = {"cursor": page["next"]}
-        data = database.snapshot(read_dataset)
-        private = np.array([self.replicas[0].call("GET", f"/venues/{id_}")["private"] for id_ in data.venues.ids.ids])
-        by_id = {row["id"]: (row["user"], row["venue"]) for row in stored}
-        return {
-            "acknowledged": len(self.acknowledged),
-            "lost": sum(by_id.get(id_) != content for id_, content in self.acknowledged.items()),
-            "stored twice": len(stored) - len({(row["user"], row["venue"], row["time"]) for row in stored}),
-            "deleted but stored": len(self.deleted & by_id.keys()),
-            "unexpected answers": len(self.broken),
-            "answers unlike a replay": sum(
-                not self._equals_replay(database, data, private, user) for user in self.users
-            ),
-        }
-
-    def _equals_replay(self, database: Database, data: Dataset, private: Array, user: str) -> bool:
-        revisions = database.read(revisions_of, user)
-        when = time.time() // 1
-        assert revisions.model is not None
-        index = np.array([data.users.index(str(revisions.user_key))])
-        [logits] = score_artifact(
-            database.snapshot(model_store.load, revisions.model),
-            data,
-            Queries.of(data, index, data.bounds[index + 1], np.array([when])),
-        )
-        # The probability is shared among the venues that this user may be shown.
-        visited = mask_of(data.venue[data.user == index[0]], len(private))
-        logits[private & ~visited] = -np.inf
-        for replica in self.replicas:
-            answer = replica.call("GET", "/recommendations", user=user, time=when, k=500)
-            expected = softmax(logits)[data.venues.ids.indices(item["venue"] for item in answer["items"])]
-            if answer["model"] != revisions.model or not np.allclose(
-                [item["score"] for item in answer["items"]], expected, rtol=1e-4
-            ):
-                return False
-        return True
+    def _steer(self, chance: random.Random) -> None:
+        while not self._stopping.wait(1):
+            boost = {"filter": f"price = {chance.randint(1, 3)}", "factor": chance.choice([0.5, 3])}
+            self._send(chance, "PUT", "/admin/surfaces/tried", json={"parameters": {"k": 20}, "boosts": [boost]})

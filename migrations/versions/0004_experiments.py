@@ -1,4 +1,4 @@
-"""Experiments with their users, and what the live figures need to know of answers and check-ins."""
+"""Experiments with their users, what the live figures need of answers and check-ins, and the previous model."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,6 +10,7 @@ ID = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 
 def upgrade() -> None:
+    op.add_column("service", sa.Column("previous_model", sa.Text))
     op.add_column("checkins", sa.Column("uncounted", sa.Boolean))
     op.add_column("answers", sa.Column("new", sa.Integer))
     op.add_column("answers", sa.Column("withheld", sa.Boolean))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
 from importlib import resources
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import tzfpy
@@ -19,8 +19,9 @@ SATURDAY = 5
 
 @cache
 def zone_rules(name: str) -> ZoneInfo:
-    """ZoneInfo's own cache keeps eight zones, and reads any other from disk again."""
-    return ZoneInfo(name)
+    """From the `tzdata` package and never the system's, so that every host has the same offsets."""
+    with resources.files("tzdata.zoneinfo").joinpath(name).open("rb") as file:
+        return ZoneInfo.from_file(file, name)
 
 
 def zone_at(lat: float, lon: float) -> str:
@@ -31,7 +32,9 @@ def zone_at(lat: float, lon: float) -> str:
 @cache
 def zone_names() -> dict[str, str]:
     """IANA zone names by their lower-case spelling."""
-    return {name.lower(): name for name in available_timezones() - {"localtime"}}
+    names = resources.files("tzdata").joinpath("zones").read_text("utf-8").split()
+    # It stands for a zone that has not been set.
+    return {name.lower(): name for name in names if name != "Factory"}
 
 
 @cache

@@ -32,6 +32,8 @@ class Schedule(NamedTuple):
 
     @classmethod
     def of(cls, hours: str, zone: str, lat: float, lon: float) -> "Schedule":
+        # An earlier release stored this zone, which the library lacks.
+        zone = "UTC" if zone == "Factory" else zone
         return cls(hours, zone, (round(lat, _PLACE_DIGITS), round(lon, _PLACE_DIGITS)) if _SUN.search(hours) else None)
 
     def is_open(self, time: float) -> bool | None:
@@ -52,6 +54,8 @@ def _is_open(schedule: Schedule, minute: int) -> bool | None:
     """By the letter of the syntax, a day's rule cuts short the night before. Mappers mean that night to run on."""
     day, night = _day_and_night(schedule)
     clock = datetime.fromtimestamp(minute * 60, zone_rules(schedule.zone))
+    if not schedule.place:
+        clock = clock.replace(tzinfo=None)
     state = _state(day, clock)
     if night and not state:
         yesterday = clock - timedelta(days=1)
@@ -93,8 +97,8 @@ def _after_midnight(span: re.Match[str]) -> str | None:
 def _parsed(hours: str, schedule: Schedule) -> "opening_hours.OpeningHours":
     import opening_hours
 
-    zone = zone_rules(schedule.zone)
-    # The library follows the sun only while it is free to find the zone itself, though it then takes ours.
+    # Only the sun needs a zone, and the library follows it only while it is free to find one itself.
+    zone = zone_rules(schedule.zone) if schedule.place else None
     parse = partial(opening_hours.OpeningHours, hours, zone, coords=schedule.place, auto_country=False)
     with suppress(opening_hours.UnknownCountryError):  # type: ignore[attr-defined]
         return parse(country=country_of(schedule.zone) if _HOLIDAYS.search(hours) else None)

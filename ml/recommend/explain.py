@@ -33,21 +33,24 @@ def explain(
     contributions = scored.explain(chosen) if with_reasons else {}
     categories = catalogue.categories_at(venues)
     is_open = catalogue.is_open(catalogue.schedule[venues].tolist(), request.time)
-    columns = {
-        "venue": catalogue.ids[venues].tolist(),
-        "name": catalogue.name[venues].tolist(),
-        "category": [names[0] if names else None for names in categories],
-        "categories": categories,
-        "kind": [KINDS[kind] for kind in catalogue.kind[venues].tolist()],
-        "lat": lat.tolist(),
-        "lon": lon.tolist(),
-        "distance_km": distances,
-        "score": scores.tolist(),
-        "visited": visited,
-        "open": is_open,
-        "reasons": give_reasons(
-            catalogue, request, Listed(venues, categories, distances, visited, is_open), contributions
-        ),
-        "boosted": boosted.tolist(),
-    }
-    return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+    reasons = give_reasons(catalogue, request, Listed(venues, categories, distances, visited, is_open), contributions)
+    ids, names, kinds = (column[venues].tolist() for column in (catalogue.ids, catalogue.name, catalogue.kind))
+    lats, lons, shown_scores, is_boosted = lat.tolist(), lon.tolist(), scores.tolist(), boosted.tolist()
+    return [
+        {
+            "venue": ids[at],
+            "name": names[at],
+            "category": categories[at][0] if categories[at] else None,
+            "categories": categories[at],
+            "kind": KINDS[kinds[at]],
+            "lat": lats[at],
+            "lon": lons[at],
+            "distance_km": distances[at],
+            "score": shown_scores[at],
+            "visited": visited[at],
+            "open": is_open[at],
+            "reasons": reasons[at],
+            "boosted": is_boosted[at],
+        }
+        for at in range(len(ids))
+    ]

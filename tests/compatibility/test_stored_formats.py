@@ -2,16 +2,34 @@
 
 import gzip
 import json
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import psycopg
 import pytest
 
 from app.transfer.commands import import_paths
+from benchmarks.rig.cara import environment
 from ml.data.files.options import Options
 
 FIXTURES = sorted(Path(__file__).parent.glob("format-*"))
-pytestmark = pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)
+EVERY_FORMAT = pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)
+EITHER_DATABASE = pytest.mark.parametrize("database", ["sqlite", "postgres"])
+# By then two migrations have run, and the third has changed three tables.
+KILLED_HALF_WAY = """
+import os, signal, sqlalchemy
+from app.db.database import Database
+from app.settings import load_settings
+
+@sqlalchemy.event.listens_for(sqlalchemy.Engine, "after_cursor_execute")
+def die(connection, cursor, statement, *rest):
+    if "CREATE TABLE experiments" in statement:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+Database.migrated(load_settings())
+"""
 
 
 def assert_whole(api, fixture):
@@ -19,6 +37,8 @@ def assert_whole(api, fixture):
     for path, items in expected["lists"].items():
         found = api.ok("GET", path)["items"]
         assert [{name: item[name] for name in old} for item, old in zip(found, items, strict=True)] == items
+    for name, rows in expected.get("experiment_rows", {}).items():
+        assert api.get(f"/admin/experiments/{name}/rows.csv").text == rows
     for version, scores in expected["scores"].items():
         api.ok("POST", f"/admin/models/{version}/activate")
         assert dict(api.scores("regular0")) == pytest.approx(scores, abs=1e-4)
@@ -27,18 +47,33 @@ def assert_whole(api, fixture):
     assert api.check_in("regular0", "A")["user"] == "regular0"
 
 
-def test_a_sqlite_database(start, fixture, tmp_path):
-    (tmp_path / "cara.db").write_bytes(gzip.decompress((fixture / "cara.db.gz").read_bytes()))
-    assert_whole(start(home=tmp_path), fixture)
-
-
-def test_a_postgres_dump(start, postgres, fixture):
-    url = postgres.new_database()
+def stored_by(fixture, database, request):
+    """The settings of an installation that has the fixture's database."""
+    home = request.getfixturevalue("tmp_path")
+    if database == "sqlite":
+        (home / "cara.db").write_bytes(gzip.decompress((fixture / "cara.db.gz").read_bytes()))
+        return {"home": home}
+    url = request.getfixturevalue("postgres").new_database()
     with psycopg.connect(url) as connection:
         connection.execute(gzip.decompress((fixture / "postgres.sql.gz").read_bytes()))
-    assert_whole(start(database_url=url), fixture)
+    return {"home": home, "database_url": url}
 
 
+@EVERY_FORMAT
+@EITHER_DATABASE
+def test_a_database(start, fixture, database, request):
+    assert_whole(start(**stored_by(fixture, database, request)), fixture)
+
+
+@EITHER_DATABASE
+def test_a_migration_that_is_killed_half_way_completes_on_the_next_start(start, database, request):
+    settings = stored_by(FIXTURES[0], database, request)
+    killed = subprocess.run([sys.executable, "-c", KILLED_HALF_WAY], env=environment(**settings), check=False)
+    assert killed.returncode == -signal.SIGKILL
+    assert_whole(start(**settings), FIXTURES[0])
+
+
+@EVERY_FORMAT
 def test_an_export_with_its_model_versions(api, fixture, tmp_path):
     import_paths(api.database, [fixture / "export"], Options(), False, tmp_path / "rejected.csv")
     assert_whole(api, fixture)

@@ -1,16 +1,18 @@
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import sys
 import tomllib
+from contextlib import closing
 from pathlib import Path
 from subprocess import PIPE, STDOUT
 
 import numpy as np
 import pytest
 
-from benchmarks.rig.cara import Replica, environment, run_cara
+from benchmarks.rig.cara import CARA, Replica, environment, run_cara
 from benchmarks.rig.servers import free_port, wait_for
 from benchmarks.rig.world import simulate_world, write_files
 from ml.models.registry import MODELS
@@ -33,8 +35,9 @@ def files(tmp_path_factory):
 
 def test_import_train_evaluate_and_ask(stored_env, files, tmp_path):
     assert "stored, 0 duplicates" in run_cara(stored_env, "import", files / "checkins.csv", files / "venues.csv").stdout
-    with Replica(stored_env, "serve", "--no-worker") as replica:
+    with Replica(stored_env | {"CARA_API_KEY": ""}, "serve", "--no-worker") as replica:
         assert replica.call("GET", "/recommendations", user="u1")["source"] == "fallback"
+        assert ("generate their own keys" in replica.log()) == ("CARA_DATABASE_URL" in stored_env)
         printed = run_cara(stored_env, "train", "--epochs", "1", "--force").stdout
         assert f"Model version {replica.call('GET', '/recommendations', user='u1')['model']} is live" in printed
     printed = run_cara(
@@ -120,6 +123,16 @@ def test_the_demos_printed_calls_work_and_it_keeps_to_its_own_home(tmp_path):
 def test_a_failure_is_one_plain_line(env, arguments, cause):
     failed = run_cara(env, *arguments, check=False)
     assert (failed.returncode, cause in failed.stderr, "Traceback" in failed.stderr) == (1, True, False)
+
+
+def test_sigterm_cancels_a_training_run(env, files):
+    run_cara(env, "import", files)
+    with subprocess.Popen([CARA, "train", "--epochs", "500"], env=env, stderr=subprocess.PIPE, text=True) as training:
+        training.stderr.readline()
+        training.terminate()
+        assert "Traceback" not in training.stderr.read()
+    with closing(sqlite3.connect(f"{env['CARA_HOME']}/cara.db")) as connection:
+        assert connection.execute("SELECT status FROM jobs").fetchall() == [("cancelled",)]
 
 
 def test_the_listings(env):

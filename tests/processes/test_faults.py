@@ -14,7 +14,7 @@ import psycopg
 import pytest
 
 from benchmarks import faults
-from benchmarks.fuzz import fuzz
+from benchmarks.fuzz import fuzz, stock
 from benchmarks.rig.cara import ADMIN_KEY, CARA, Replica, environment, run_cara
 from benchmarks.rig.load import request
 from benchmarks.rig.servers import is_alive, wait_for
@@ -172,6 +172,6 @@ def test_a_backup_restores_under_a_running_replica_and_a_stale_cache(api, reques
 
 def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_spec(tmp_path, postgres):
     with Replica(environment(tmp_path, database_url=postgres.new_database()), "serve", "--no-worker") as replica:
-        replica.call("PUT", "/venues/v17", ABC["A"])
+        stock(replica)
         done = fuzz(replica, examples=10)
     assert done.returncode == 0, done.stdout[-5_000:]

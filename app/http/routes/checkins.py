@@ -5,7 +5,7 @@ from fastapi import APIRouter, Response
 from app.checkins import store
 from app.checkins.schemas import Checkin, CheckinBatch, NewCheckin
 from app.errors import ConflictError, NotFoundError, documented
-from app.fields import Id, Page, PageSize, PathId, StoredRows, check_each, microseconds
+from app.fields import Page, PageSize, PathId, StoredRows, Whose, check_each, microseconds
 from app.http.dependencies import ServiceDep
 from app.http.paging import Cursor, before, following
 from app.http.query import Warnings
@@ -49,7 +49,7 @@ def _as_row(checkin: NewCheckin) -> store.CheckinRow:
 
 @router.get("/checkins")
 def list_checkins(
-    service: ServiceDep, warnings: Warnings, user: Id | None = None, cursor: Cursor = None, limit: PageSize = 100
+    service: ServiceDep, warnings: Warnings, user: Whose = None, cursor: Cursor = None, limit: PageSize = 100
 ) -> Page[Checkin]:
     """A user's check-ins, newest first. Without `user`, everyone's, which reads the whole table."""
     rows = service.database.read(store.page, user, before(cursor), limit + 1)

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Response
 from app.errors import ConflictError, NotFoundError, documented
 from app.events import store
 from app.events.schemas import Event, EventBatch, NewEvent
-from app.fields import Id, Page, PageSize, PathId, StoredRows, check_each, microseconds
+from app.fields import Page, PageSize, PathId, StoredRows, Whose, check_each, microseconds
 from app.http.dependencies import ServiceDep
 from app.http.paging import Cursor, before, following
 from app.http.query import STRICT
@@ -43,9 +43,7 @@ def post_events(batch: EventBatch, service: ServiceDep) -> StoredRows:
 
 
 @router.get("/events")
-def list_events(
-    service: ServiceDep, user: Id | None = None, cursor: Cursor = None, limit: PageSize = 100
-) -> Page[Event]:
+def list_events(service: ServiceDep, user: Whose = None, cursor: Cursor = None, limit: PageSize = 100) -> Page[Event]:
     """A user's events, newest first. Without `user`, everyone's, which reads the whole table."""
     rows = service.database.read(store.page, user, before(cursor), limit + 1)
     return Page(items=[Event.model_validate(row) for row in rows[:limit]], next=following(rows, limit))

@@ -34,6 +34,13 @@ def list_experiments(service: ServiceDep) -> Experiments:
     return Experiments(items=[*service.database.read(store.newest_first)])
 
 
+@router.post("/admin/experiments/{name:path}/stop", responses=documented(NotFoundError, ConflictError))
+def stop_experiment(name: PathId, service: ServiceDep, stopping: Stopping | None = None) -> Result:
+    """Nobody more enters, and everyone is served alike. A variant can be promoted now, or by a later call."""
+    rollout.stop(service, name, stopping.promote if stopping else None)
+    return _result(service, name)
+
+
 @router.get(
     "/admin/experiments/{name:path}" + ROWS_SUFFIX,
     response_class=StreamingResponse,
@@ -47,13 +54,6 @@ def get_experiment_rows(name: PathId, service: ServiceDep) -> StreamingResponse:
 @router.get("/admin/experiments/{name:path}", responses=documented(NotFoundError))
 def get_experiment(name: PathId, service: ServiceDep) -> Result:
     """The result so far. Read it as often as you like: the intervals allow for that."""
-    return _result(service, name)
-
-
-@router.post("/admin/experiments/{name:path}/stop", responses=documented(NotFoundError, ConflictError))
-def stop_experiment(name: PathId, service: ServiceDep, stopping: Stopping | None = None) -> Result:
-    """Nobody more enters, and everyone is served alike. A variant can be promoted now, or by a later call."""
-    rollout.stop(service, name, stopping.promote if stopping else None)
     return _result(service, name)
 
 

@@ -18,7 +18,7 @@ router = APIRouter(tags=["operations"])
 
 
 class Alive(BaseModel):
-    status: Literal["ok"] = "ok"
+    status: Literal["ok"] = Field("ok", description="Always `ok`: anything else is an error's status.")
 
 
 class Ready(Alive):

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 
 from app.errors import InvalidError, NotFoundError, documented
-from app.fields import Id, Page, PageSize, PathId, check_each
+from app.fields import IdCursor, Page, PageSize, PathId, check_each
 from app.http.dependencies import ServiceDep
 from app.http.query import STRICT, Warnings
 from app.venues import store
@@ -37,9 +37,7 @@ def put_venues(batch: VenueBatch, service: ServiceDep) -> StoredVenues:
 
 
 @router.get("/venues")
-def list_venues(
-    service: ServiceDep, warnings: Warnings, cursor: Id | None = None, limit: PageSize = 100
-) -> Page[Venue]:
+def list_venues(service: ServiceDep, warnings: Warnings, cursor: IdCursor = None, limit: PageSize = 100) -> Page[Venue]:
     """Venues in the order of their ids, private ones too."""
     venues = service.database.read(store.page, cursor, limit + 1)
     following = venues[limit - 1]["id"] if venues[limit:] else None

@@ -1,0 +1,120 @@
+"""Holding a deployment to what it promised the traffic. Every count but the first must be 0."""
+
+import asyncio
+import csv
+import json
+import time
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from app.db.database import Database
+from app.db.revisions import revisions_of
+from app.jobs.dataset import read_dataset
+from app.models import store as model_store
+from app.recommendations.queries import RecommendationQuery
+from app.service import Service
+from app.settings import Settings
+from benchmarks.rig.cara import Replica, run_cara
+from benchmarks.rig.traffic import EXPERIMENT, QUESTIONS, Traffic
+from ml.arrays import mask_of
+from ml.data.dataset import Dataset, Queries
+from ml.models.served import score_artifact
+
+
+def audit(traffic: Traffic, database: Database, settings: Settings) -> dict[str, int]:
+    replica = traffic.replicas[0]
+    checkins, events = (list(_all(replica, path)) for path in ("/checkins", "/events"))
+    stored = {row["id"]: (row["user"], row["venue"]) for row in checkins + events}
+    distinct = {(row["user"], row["venue"], row["time"], row.get("type")) for row in checkins + events}
+    data = database.snapshot(read_dataset)
+    without_events = [user for user in traffic.users if user not in traffic.users_with_events]
+    return {
+        "acknowledged": len(traffic.acknowledged),
+        "lost": sum(stored.get(id_) != content for id_, content in traffic.acknowledged.items()),
+        "stored twice": len(checkins) + len(events) - len(distinct),
+        "deleted but stored": len(traffic.deleted & stored.keys()),
+        "unexpected answers": len(traffic.broken),
+        "private venues shown": len(traffic.shown_private - traffic.visited),
+        "users with a wrong arm or count": _wrong_entries(traffic, events),
+        "answers unlike a replay": sum(not _equals_replay(traffic, database, data, user) for user in without_events)
+        + _unlike_a_fresh_service(traffic, settings),
+    }
+
+
+def _all(replica: Replica, path: str) -> Iterator[dict[str, Any]]:
+    page = replica.call("GET", path, limit=1_000)
+    yield from page["items"]
+    while page["next"]:
+        page = replica.call("GET", path, limit=1_000, cursor=page["next"])
+        yield from page["items"]
+
+
+def _wrong_entries(traffic: Traffic, events: list[dict[str, Any]]) -> int:
+    text = traffic.replicas[-1].http.get(f"/admin/experiments/{EXPERIMENT['name']}/rows.csv").raise_for_status().text
+    clicks = [(event["user"], datetime.fromisoformat(event["time"])) for event in events if event["type"] == "click"]
+    wrong = {user for user, arms in traffic.arms.items() if len(arms) > 1}
+    rows = list(csv.DictReader(text.splitlines()))
+    for row in rows:
+        entered, closes = (datetime.fromisoformat(row[name]) for name in ("entered", "closes"))
+        count = sum(user == row["user"] and entered < when <= closes for user, when in clicks)
+        if row["outcome"] not in ("", str(count)) or traffic.arms.get(row["user"], {row["arm"]}) != {row["arm"]}:
+            wrong.add(row["user"])
+    return len(wrong) + (not rows)
+
+
+def _equals_replay(traffic: Traffic, database: Database, data: Dataset, user: str) -> bool:
+    """Against the model alone, with none of the service's code."""
+    revisions = database.read(revisions_of, user)
+    when = time.time() // 1
+    assert revisions.model is not None
+    index = np.array([data.users.index(str(revisions.user_key))])
+    artifact = database.snapshot(model_store.load, revisions.model)
+    [logits] = score_artifact(artifact, data, Queries.of(data, index, data.bounds[index + 1], np.array([when])))
+    # The probability is shared among the venues that this user may be shown.
+    private = mask_of(data.venues.ids.indices(traffic.private), len(logits))
+    logits[private & ~mask_of(data.venue[data.user == index[0]], len(logits))] = -np.inf
+    for replica in traffic.replicas:
+        answer = replica.call("GET", "/recommendations", user=user, time=when, k=500)
+        expected = softmax(logits)[data.venues.ids.indices(item["venue"] for item in answer["items"])]
+        scores = [item["score"] for item in answer["items"]]
+        if answer["model"] != revisions.model or not np.allclose(scores, expected, rtol=1e-4):
+            return False
+    return True
+
+
+def _unlike_a_fresh_service(traffic: Traffic, settings: Settings) -> int:
+    """Events, surfaces, filters and arms: each replica's lists, and a batch's, against those of one with no cache."""
+    when = time.time() // 1
+    fresh = Service(settings)
+
+    async def all_lists(question: dict[str, Any]) -> list[dict[str, Any]]:
+        query = RecommendationQuery.model_validate({"user": "anyone", "time": when, "log": False, **question})
+        return await fresh.recommendations.for_each(query, traffic.users)
+
+    async def all_questions() -> list[list[dict[str, Any]]]:
+        return [await all_lists(question) for question in QUESTIONS]
+
+    try:
+        expected = asyncio.run(all_questions())
+    finally:
+        fresh.close()
+    pairs = [
+        (replica.call("GET", "/recommendations", user=user, time=when, log=False, **question), answer)
+        for question, answers in zip(QUESTIONS, expected, strict=True)
+        for user, answer in zip(traffic.users, answers, strict=True)
+        for replica in traffic.replicas
+    ]
+    out = traffic.replicas[0].folder / "digest.jsonl"
+    settings_of_batch = [f"--set={name}={value}" for name, value in {"time": when, **QUESTIONS[0]}.items()]
+    run_cara(traffic.replicas[0].env, "recommend", "--out", out, *settings_of_batch)
+    lines = {line["user"]: line for line in map(json.loads, out.read_text().splitlines())}
+    pairs += [(lines[user], answer) for user, answer in zip(traffic.users, expected[0], strict=True)]
+    return sum(_listed(given) != _listed(answer) for given, answer in pairs)
+
+
+def _listed(answer: dict[str, Any]) -> list[tuple[str, float]]:
+    return [(item["venue"], item["score"]) for item in answer["items"]]

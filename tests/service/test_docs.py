@@ -1,0 +1,76 @@
+"""`/docs` is enough to work from."""
+
+import pytest
+
+from app.errors import ApiError
+from app.jobs.worker import run_next
+
+# The page's one job has ended by then, and its one version is live.
+CONFLICTS = {"cancel_job", "delete_model"}
+
+
+def in_the_pages_order(spec):
+    operations = [(method, path, each) for path, methods in spec["paths"].items() for method, each in methods.items()]
+    tags = [tag["name"] for tag in spec["tags"]]
+    return sorted(operations, key=lambda operation: tags.index(operation[2]["tags"][0]))
+
+
+def as_filled_in(parameter):
+    schema = parameter["schema"]
+    shown = [example for form in (schema, *schema.get("anyOf", ())) for example in form.get("examples", ())]
+    return parameter.get("example", shown[0] if shown else schema.get("default"))
+
+
+def test_the_examples_work_together_from_top_to_bottom(embedded):
+    spec = embedded.ok("GET", "/openapi.json")
+    copied = {}
+    for method, path, operation in in_the_pages_order(spec):
+        name = operation["operationId"]
+        values = {each["name"]: as_filled_in(each) for each in operation.get("parameters", ())} | copied.get(name, {})
+        query = {key: value for key, value in values.items() if value is not None and f"{{{key}}}" not in path}
+        body = (
+            operation["requestBody"]["content"]["application/json"]["example"] if "requestBody" in operation else None
+        )
+        response = embedded.request(method, path.format(**values), params=query, json=body)
+        assert response.status_code == 409 if name in CONFLICTS else response.is_success, (name, response.text)
+        answer = response.json() if response.text.startswith("{") else {}
+        assert not answer.get("rejected"), name
+        assert not answer.get("warnings"), name
+        assert answer.get("items", answer.get("stops", True)) or name == "list_experiments", name
+        for target, link in operation["responses"][str(response.status_code)].get("links", {}).items():
+            [(parameter, expression)] = link["parameters"].items()
+            value = answer
+            for step in expression.split("/")[1:]:
+                value = value[int(step) if step.isdigit() else step]
+            copied[target] = {parameter: value}
+        run_next(embedded.database, embedded.settings)
+
+
+def test_every_field_is_described_and_every_error_has_an_example_of_its_own(embedded):
+    spec = embedded.ok("GET", "/openapi.json")
+    schemas = spec["components"]["schemas"]
+    fields = {f"{name}.{key}": each for name in schemas for key, each in schemas[name].get("properties", {}).items()}
+    codes = {str(error.status): error.code for error in ApiError.__subclasses__()}
+    for _, path, operation in in_the_pages_order(spec):
+        fields |= {f"{path} {each['name']}": each for each in operation.get("parameters", ())}
+        for status in codes.keys() & operation["responses"].keys():
+            example = operation["responses"][status]["content"]["application/json"]["example"]
+            assert example["error"]["code"] == codes[status]
+    assert [name for name, field in fields.items() if not field.get("description")] == []
+
+
+def test_a_misspelt_filter_on_checkins_is_not_silent(embedded):
+    [warning] = embedded.ok("GET", "/checkins", user_id="u1")["warnings"]
+    assert "'user'" in warning
+
+
+@pytest.mark.parametrize("prefix", ["", "/where/next"])
+def test_under_a_root_path_every_route_keeps_its_key(start, prefix):
+    api = start(root_path="where/next/")
+    assert api.ok("GET", f"{prefix}/openapi.json")["servers"] == [{"url": "/where/next"}]
+    assert api.get(f"{prefix}/console/main.js").is_success
+    assert api.ok("GET", f"{prefix}/recommendations", user="u")["items"] == []
+    for key, status in (("wrong", 401), (api.settings.api_key.get_secret_value(), 403)):
+        assert api.get(f"{prefix}/admin/stats", headers={"Authorization": f"Bearer {key}"}).status_code == status
+    assert api.get("/where/next", follow_redirects=False).headers["location"] == "/where/next/"
+    assert "servers" not in start().ok("GET", "/openapi.json")
