@@ -52,9 +52,9 @@ def main(path: str, seconds: float) -> None:
     )
     optimizer = torch.optim.Adam(model.parameters(), 0.001)
     train = ((split == 0) & (start < torch.arange(len(item)))).nonzero()[:, 0]
-    started = time.perf_counter()
+    started = time.process_time()
     seen = 0
-    while (spent := time.perf_counter() - started) < seconds:
+    while (spent := time.process_time() - started) < seconds:
         optimizer.zero_grad()
         model.calculate_loss(batch(train[torch.randint(len(train), (BATCH,))])).backward()
         optimizer.step()

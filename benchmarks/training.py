@@ -20,10 +20,10 @@ from ml.settings import SERVABLE, Run
 
 
 def our_rate(protocol: NextVenue) -> float:
-    """Over the second epoch, features and negatives included."""
+    """A second of CPU time, over the second epoch, features and negatives included."""
     reported: list[float] = []
     run = Run(
-        device="cpu", progress=lambda done, stage: reported.append(time.perf_counter()) if stage == "epoch 2" else None
+        device="cpu", progress=lambda done, stage: reported.append(time.process_time()) if stage == "epoch 2" else None
     )
     CaraPlus(replace(SERVABLE["cara-plus"], epochs=2)).fit(
         replace(protocol.split, validation=protocol.split.validation[:0]), run

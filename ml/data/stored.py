@@ -59,7 +59,7 @@ def write_dataset(folder: Path, users: Array, venues: Venues, arrivals: Spool) -
 def open_dataset(folder: Path) -> Dataset:
     with np.load(folder / "venues.npz") as columns:
         names = json.loads((folder / "venues.json").read_text())
-        venues = Venues(**columns, **{name: Vocabulary(ids) for name, ids in names.items()})
+        venues = Venues(**dict(columns) | {name: Vocabulary(ids) for name, ids in names.items()})
     users = StoredUsers(np.load(folder / "users.npy", "r"))
     data = Dataset(users, venues, mapped(folder / "user", np.int64), mapped(folder / "visits", VISIT))
     # Working them out would read every user's rows.

@@ -20,8 +20,8 @@ def summed_onto(candidates: Tensor, owner: Tensor, linked: Tensor, weight: Tenso
     """For each candidate [n, c], the total weight of the links [m, l] to it. Their rows are `owner` [m], sorted."""
     if candidates.is_cuda:
         return summed_by_search(candidates, owner, linked, weight)
-    arrays = (each.contiguous().numpy() for each in (candidates, owner, linked.int(), weight))
-    return torch.from_numpy(_summed_by_table(*arrays, np.zeros(venues, np.float32)))
+    rows, owners, targets, weights = (each.contiguous().numpy() for each in (candidates, owner, linked.int(), weight))
+    return torch.from_numpy(_summed_by_table(rows, owners, targets, weights, np.zeros(venues, np.float32)))
 
 
 def summed_by_search(candidates: Tensor, owner: Tensor, linked: Tensor, weight: Tensor) -> Tensor:

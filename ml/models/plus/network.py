@@ -11,6 +11,7 @@ from ml.features import formulas
 from ml.features.declared import Feature
 from ml.features.feature_set import FEATURES, kept
 from ml.models.cell import CaraCell
+from ml.models.plus.head_cpu import head_scores
 from ml.models.recurrent import Calendar
 from ml.settings import TrainingSettings
 
@@ -51,6 +52,12 @@ class ScoringHead(nn.Module):
 
     def forward(self, values: Tensor, context: Tensor) -> Tensor:
         """Features [f, n, c] and contexts [n, f + 2 * width] to scores [n, c]."""
+        if values.is_cuda:
+            return self.broadcast(values, context)
+        kept = functional.pad(self.kept, (0, 2 * len(self.hidden)), value=1)
+        return head_scores(values, self.hidden * self.kept, context * kept)
+
+    def broadcast(self, values: Tensor, context: Tensor) -> Tensor:
         linear, shift, output = context.T.contiguous()[..., None].split(self.sizes)
         hidden = (((self.hidden * self.kept) @ values.flatten(1)).unflatten(1, values.shape[1:]) + shift).relu_()
         return (values * (linear * self.kept[:, None, None])).sum(0) + (hidden * output).sum(0)

@@ -28,6 +28,7 @@ VALIDATION_BATCH = 512
 
 class PlusObjective(Objective):
     network: PlusNetwork
+    windows: Windows
 
     def __init__(
         self,
