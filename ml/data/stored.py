@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -59,7 +60,8 @@ def write_dataset(folder: Path, users: Array, venues: Venues, arrivals: Spool) -
 def open_dataset(folder: Path) -> Dataset:
     with np.load(folder / "venues.npz") as columns:
         names = json.loads((folder / "venues.json").read_text())
-        venues = Venues(**dict(columns) | {name: Vocabulary(ids) for name, ids in names.items()})
+        vocabularies: dict[str, Any] = {name: Vocabulary(ids) for name, ids in names.items()}
+        venues = Venues(**columns, **vocabularies)
     users = StoredUsers(np.load(folder / "users.npy", "r"))
     data = Dataset(users, venues, mapped(folder / "user", np.int64), mapped(folder / "visits", VISIT))
     # Working them out would read every user's rows.
