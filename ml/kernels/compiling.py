@@ -3,6 +3,7 @@
 import hashlib
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, update_wrapper
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast, get_args, get_type_hints
@@ -51,6 +52,17 @@ def compile_all() -> None:
     """Those of every module that has been imported."""
     for each in _KERNELS:
         each.compile()
+
+
+def for_any_types(function: Function) -> Function:
+    """For training, which can wait while it is compiled for each new type of argument, and may write into them."""
+    import numba
+
+    dispatcher = numba.njit(fastmath=_OPTIONS["fastmath"])(function)
+    # Numba refuses if it finds no folder to write in.
+    with suppress(RuntimeError):
+        dispatcher.enable_caching()
+    return cast(Function, dispatcher)
 
 
 def packed(kind: type[Any], **members: Any) -> Any:

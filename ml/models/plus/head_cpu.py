@@ -2,18 +2,17 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
 
 from ml.arrays import Array
+from ml.kernels.compiling import for_any_types
 
 # Sums may be reordered, and so vectorised. Infinities and NaNs keep their meaning.
-_compiled = numba.njit(cache=True, fastmath={"reassoc", "contract", "nsz"})
 
 
-@_compiled
+@for_any_types
 def _scores(values: Array, hidden: Array, context: Array) -> Array:
     features, count, venues = values.shape
     width = hidden.shape[2]
@@ -34,7 +33,7 @@ def _scores(values: Array, hidden: Array, context: Array) -> Array:
     return scores
 
 
-@_compiled
+@for_any_types
 def _gradients(values: Array, hidden: Array, context: Array, grad: Array) -> tuple[Array, Array]:
     """Of `hidden` and of `context`."""
     features, count, venues = values.shape

@@ -1,12 +1,12 @@
 """Reading the crowd's links for a batch, and summing them onto its candidates."""
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
 
 from ml.arrays import Array
 from ml.features.crowd import LINKS, Links
+from ml.kernels.compiling import for_any_types
 from ml.models.plus.histories import at
 
 
@@ -34,7 +34,7 @@ def summed_by_search(candidates: Tensor, owner: Tensor, linked: Tensor, weight: 
     )
 
 
-@numba.njit(cache=True)
+@for_any_types
 def _summed_by_table(candidates: Array, owner: Array, linked: Array, weight: Array, by_venue: Array) -> Array:
     sums = np.empty(candidates.shape, np.float32)
     stop = 0
