@@ -110,25 +110,29 @@ class Bench:
         )
         return measured
 
+    def cold_read(self, replica: Replica) -> float:
+        """Seconds. A late check-in makes the next read a cold one."""
+        seconds = []
+        for _ in range(ROUNDS):
+            replica.call(
+                "POST", "/checkins", {"user": "long", "venue": self.venues[0], "time": random.uniform(1e9, 1.2e9)}
+            )
+            started = time.monotonic()
+            replica.call("GET", "/recommendations", user="long")
+            seconds.append(time.monotonic() - started)
+        return statistics.median(seconds)
+
     def stalls(self) -> None:
-        self.through("nothing", lambda: time.sleep(self.seconds))
         for start in range(0, LONG_HISTORY, 10_000):
             rows = [
                 {"user": "long", "venue": random.choice(self.venues), "time": 1.3e9 + 600 * at}
                 for at in range(start, start + 10_000)
             ]
             self.ours.call("POST", "/checkins/batch", {"checkins": rows})
-        # The first read is the only cold one, until a late check-in.
-        alone = []
-        for at in range(ROUNDS):
-            started = time.monotonic()
-            self.ours.call("GET", "/recommendations", user="long")
-            alone.append(time.monotonic() - started)
-            self.ours.call("POST", "/checkins", {"user": "long", "venue": self.venues[0], "time": 1.2e9 + at})
-        print(f"A cold read of {LONG_HISTORY:,} visits: {statistics.median(alone):.3f} s")
         self.through(
             f"a cold read of {LONG_HISTORY:,} visits", lambda: self.ours.call("GET", "/recommendations", user="long")
         )
+        print(f"A cold read of {LONG_HISTORY:,} visits: {self.cold_read(self.ours):.3f} s")
         self.ours.call("DELETE", "/users/long")
         job = self.ours.call("POST", "/admin/retrain", {"epochs": 1, "force": True})
         self.ours.wait_for_job(job["id"], "running")
@@ -142,7 +146,9 @@ class Bench:
             self.ours.call("POST", f"/admin/models/{older}/activate")
             time.sleep(self.seconds)
 
-        self.through("a model switch", switch)
+        at_rest = self.through("nothing", lambda: time.sleep(self.seconds))
+        ratio = self.through("a model switch", switch).percentile(99) / at_rest.percentile(99)
+        print(f"p99 through a switch, against p99 at rest: {ratio:.2f}")
 
 
 def main(

@@ -104,7 +104,7 @@ class Cluster(ExitStack):
     def kill_digest(self) -> None:
         """`cara recommend`, once it has begun to write. Its file is whole or not there."""
         out = self.replicas[0].folder / f"{secrets.token_hex(4)}.jsonl"
-        command = [CARA, "recommend", "--surface", "discover", "--out", out]
+        command: list[str | Path] = [CARA, "recommend", "--surface", "discover", "--out", out]
         with subprocess.Popen(
             command, env=self.replicas[0].env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         ) as run:
