@@ -74,5 +74,5 @@ def _arrivals(connection: Connection, index: _UserIndex) -> Iterator[Array]:
         arrivals = np.empty(len(rows), ARRIVAL)
         arrivals["user"] = index.of([row[-2] for row in rows])
         arrivals["arrival"] = [row[-1] for row in rows]
-        arrivals["visit"] = as_visits(rows)
+        arrivals["visit"] = as_visits(np.array([row[: len(VISIT_COLUMNS)] for row in rows], float))
         yield arrivals

@@ -1,7 +1,6 @@
 """The queries of the read path."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection, bindparam, delete, select
@@ -29,16 +28,14 @@ def read_histories(connection: Connection, users: Sequence[str]) -> tuple[list[R
 
 
 def _in_order(rows: Array) -> Array:
-    *columns, _ = rows[np.lexsort((rows[:, -1], rows[:, 0]))].T
+    return as_visits(rows[np.lexsort((rows[:, -1], rows[:, 0]))])
+
+
+def as_visits(rows: Array) -> Array:
+    """From rows that start with `VISIT_COLUMNS`, as doubles, which hold microseconds exactly."""
     visits = np.empty(len(rows), VISIT)
-    for name, column in zip(("time", "lat", "lon", "venue", "offset"), columns, strict=True):
+    for name, column in zip(("time", "lat", "lon", "venue", "offset"), rows.T, strict=False):
         visits[name] = column
-    visits["time"] /= 1e6
-    return visits
-
-
-def as_visits(rows: Sequence[Sequence[Any]]) -> Array:
-    visits = np.array([row[:5] for row in rows], VISIT)
     visits["time"] /= 1e6
     return visits
 

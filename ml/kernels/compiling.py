@@ -125,9 +125,11 @@ def _cache_folders(chosen: str) -> list[Path]:
     here = Path(__file__).parent
     sources = b"".join(path.read_bytes() for path in sorted(here.glob("*.py")))
     name = f"kernels-{hashlib.sha256(sources).hexdigest()[:12]}"
-    return [
-        Path(parent, name) for parent in (chosen, here / "__pycache__", Path("~/.cache/cara").expanduser()) if parent
-    ]
+    parents = [Path(chosen)] * bool(chosen) + [here / "__pycache__"]
+    # A container's user may have no home.
+    with suppress(RuntimeError):
+        parents.append(Path.home() / ".cache" / "cara")
+    return [parent / name for parent in parents]
 
 
 def _numba_type(hint: Any, readonly: bool) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import torch
 from torch import Tensor, nn
 
-from ml.serving.cell import STATE_LIMIT
+from ml.kernels.cell import STATE_LIMIT
 
 
 class CaraCell(nn.Module):

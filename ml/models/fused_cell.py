@@ -7,8 +7,8 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
+from ml.kernels.cell import STATE_LIMIT
 from ml.models.window_cell import weight_gradients
-from ml.serving.cell import STATE_LIMIT
 
 USERS_A_PROGRAM = 16
 # Triton would otherwise compile again for counts of 1, and for multiples of 16.

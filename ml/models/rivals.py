@@ -5,9 +5,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ml.data.dataset import Dataset
+from ml.kernels.cell import STATE_LIMIT
 from ml.models.network import dot
 from ml.models.recurrent import Calendar, Recurrent, Steps, log_hours
-from ml.serving.cell import STATE_LIMIT
 from ml.settings import TrainingSettings
 from ml.training.timeline import QueryBatch, Timeline
 

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ml.serving.cell import STATE_LIMIT
+from ml.kernels.cell import STATE_LIMIT
 
 
 def weight_gradients(inputs: Tensor, states: Tensor, gates: Tensor, inputs_grad: Tensor) -> tuple[Tensor, ...]:

@@ -2,18 +2,10 @@
 
 from collections.abc import Collection, Mapping
 
-import numpy as np
-
 from ml.arrays import Array
-from ml.data.clock import HOUR
 from ml.errors import ModelFormatError
-from ml.kernels.cell import STATE_LIMIT as STATE_LIMIT
 from ml.kernels.cell import CellWeights
 from ml.kernels.compiling import packed
-
-
-def transition_inputs(gap_s: Array, distance_km: Array) -> tuple[Array, Array]:
-    return np.log1p(gap_s / HOUR).astype(np.float32), np.log1p(distance_km).astype(np.float32)
 
 
 def require_shapes(weights: Mapping[str, Array], shapes: Mapping[str, tuple[int, ...]]) -> None:

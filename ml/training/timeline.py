@@ -8,9 +8,8 @@ import torch
 from torch import Tensor
 
 from ml.arrays import Array
-from ml.data.clock import calendar_ids
+from ml.data.clock import HOUR, calendar_ids
 from ml.data.dataset import Dataset, Queries
-from ml.serving.cell import transition_inputs
 
 
 def on(device: torch.device, values: Array) -> Tensor:
@@ -59,7 +58,8 @@ class Timeline:
         self.device = device
         self.venue = on(device, data.venue)
         self.calendar = on(device, calendar_ids(data.time + data.visits["offset"]).astype(np.int8))
-        self.gap, self.distance = (on(device, column) for column in transition_inputs(*data.moves()))
+        gap_s, km = data.moves()
+        self.gap, self.distance = (on(device, np.log1p(each).astype(np.float32)) for each in (gap_s / HOUR, km))
         self.lat, self.lon = on(device, data.visits["lat"]), on(device, data.visits["lon"])
         self.venue_lat, self.venue_lon = on(device, data.venues.lat), on(device, data.venues.lon)
 
