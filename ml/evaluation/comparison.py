@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from ml.data.dataset import Dataset
 from ml.evaluation.protocol import Protocol, Sample
 from ml.evaluation.sampled import CURVE
-from ml.evaluation.statistics import Mean, mark, paired_p_value
+from ml.evaluation.statistics import SIGNIFICANCE, TIE, Mean, mark, paired_p_value
 from ml.evaluation.trial import Trial, run_trial, trial_name
 from ml.models.registry import Spec
 from ml.settings import Run
@@ -86,21 +87,30 @@ def _group_rows(group: str, trials: Mapping[str, Sequence[Trial]], skylines: set
     rivals = [model for model in samples if model not in skylines]
     metrics = next(iter(samples.values())).values
     best = {metric: max(rivals, key=lambda model: samples[model].values[metric].mean()) for metric in metrics if rivals}
+    # By model and metric, for every rival but the highest.
+    differences: dict[str, dict[str, float]] = {model: {} for model in samples}
+    p_values: dict[str, dict[str, float]] = {model: {} for model in samples}
+    for model, (metric, highest) in product(rivals, best.items()):
+        if model != highest:
+            own = samples[model].values[metric]
+            other = samples[highest].values[metric]
+            differences[model][metric] = float((own - other).mean())
+            p_values[model][metric] = paired_p_value(own, other, samples[model].user)
+    tied = {metric for own in differences.values() for metric, difference in own.items() if abs(difference) < TIE}
+    unsure = {metric for own in p_values.values() for metric, p_value in own.items() if p_value >= SIGNIFICANCE}
     for model, sample in samples.items():
         means = {metric: Mean.of(values, sample.user) for metric, values in sample.values.items()}
-        p_values = {
-            metric: paired_p_value(sample.values[metric], samples[winner].values[metric], sample.user)
-            for metric, winner in best.items()
-            if winner != model and model in rivals
-        }
+        best_at = [metric for metric, highest in best.items() if highest == model and metric not in tied]
         yield {
             "model": model,
             "group": group,
             "metrics": {metric: mean.value for metric, mean in means.items()} | sample.totals,
             "intervals": {metric: mean.interval() for metric, mean in means.items()},
-            "p_values": p_values,
-            "marks": {metric: mark(p_value) for metric, p_value in p_values.items()},
-            "best_at": [metric for metric, winner in best.items() if winner == model],
+            "differences": differences[model],
+            "p_values": p_values[model],
+            "marks": {metric: mark(p_value) for metric, p_value in p_values[model].items()},
+            "best_at": best_at,
+            "wins_at": [metric for metric in best_at if metric not in unsure and len(rivals) > 1],
             "by_seed": {
                 metric: [float(trial.samples[group].values[metric].mean()) for trial in trials[model]]
                 for metric in means

@@ -7,6 +7,10 @@ from scipy.special import stdtr, stdtrit
 
 from ml.arrays import Array
 
+# Means that differ by less differ only by rounding.
+TIE = 1e-12
+SIGNIFICANCE = 0.05
+
 
 class Mean(NamedTuple):
     value: float
@@ -34,13 +38,24 @@ class Mean(NamedTuple):
 def paired_p_value(one: Array, other: Array, user: Array) -> float:
     """Two-sided t-test of the same targets under two models."""
     difference = Mean.of(one - other, user)
-    if difference.users < 2 or abs(difference.value) < 1e-12:
+    if difference.users < 2 or abs(difference.value) < TIE:
         return 1.0
     return (
         float(2 * stdtr(difference.users - 1, -abs(difference.value) / difference.error)) if difference.error else 0.0
     )
 
 
+def difference_text(difference: float) -> str:
+    """Never a string of zeros, unless it is a tie."""
+    if abs(difference) < TIE:
+        return "tie"
+    return f"{difference:+.4f}" if abs(difference) >= 5e-5 else f"{difference:+.0e}"
+
+
+def p_text(p_value: float) -> str:
+    return "p<0.001" if p_value < 0.001 else f"p={p_value:.3f}"
+
+
 def mark(p_value: float | None) -> str:
     """The CARA paper's."""
-    return "" if p_value is None or p_value >= 0.05 else "-" if p_value >= 0.01 else "*"
+    return "" if p_value is None or p_value >= SIGNIFICANCE else "-" if p_value >= 0.01 else "*"

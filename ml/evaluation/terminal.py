@@ -1,13 +1,20 @@
 """A comparison as tables in the terminal."""
 
+from typing import Any
+
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from ml.evaluation.comparison import Report, by_group
+from ml.evaluation.statistics import difference_text, p_text
 
-LEGEND = "Bold is best. Worse than it by a paired t-test over users: - p < 0.05, * p < 0.01. Skylines read the answers."
+LEGEND = (
+    "Bold is a winner: ahead of every other model at p < 0.05. A column with no bold has no winner. "
+    "Under a figure are its difference from the highest and the p-value of a paired t-test over users: "
+    "- p < 0.05, * p < 0.01. A small p does not make a small difference matter. Skylines, in italics, read the answers."
+)
 
 
 def print_report(report: Report) -> None:
@@ -22,16 +29,19 @@ def print_report(report: Report) -> None:
             title_justify="left",
         )
         for row in rows:
-            cells = [
-                Text(
-                    f"{row['metrics'][metric]:.4f}{row['marks'].get(metric, '')}",
-                    "bold" if metric in row["best_at"] else "",
-                )
-                for metric in metrics
-            ]
+            cells = [_cell(row, metric) for metric in metrics]
             table.add_row(Text(row["model"], "italic" if row["skyline"] else ""), *cells)
         # A figure cut short would be a wrong one.
         console.width = max(console.width, console.measure(table, options=console.options.update_width(1_000)).maximum)
         console.print(table)
     console.print(LEGEND)
     console.print(f"Protocol {report['protocol']}, data fingerprint {report['data']['fingerprint']}.")
+
+
+def _cell(row: dict[str, Any], metric: str) -> Text:
+    cell = Text(
+        f"{row['metrics'][metric]:.4f}{row['marks'].get(metric, '')}", "bold" if metric in row["wins_at"] else ""
+    )
+    if metric in row["differences"]:
+        cell.append(f"\n{difference_text(row['differences'][metric])}\n{p_text(row['p_values'][metric])}", "dim")
+    return cell
