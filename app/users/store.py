@@ -1,6 +1,7 @@
 """Users in the database."""
 
 import hashlib
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -115,8 +116,11 @@ def summary(connection: Connection, id_: str) -> dict[str, Any]:
     raise unknown_user(id_)
 
 
-def page(connection: Connection, after: str | None, limit: int) -> list[dict[str, Any]]:
+def page(connection: Connection, after: str | None, limit: int, prefix: str | None = None) -> list[dict[str, Any]]:
     chosen = select(users).where(users.c.id > (after or "")).order_by(users.c.id).limit(limit)
+    if prefix:
+        # A range uses the index, and unlike LIKE it has no wildcards and treats case alike in both databases.
+        chosen = chosen.where(users.c.id >= prefix, users.c.id < prefix + chr(sys.maxunicode))
     return [_with_profile(row) for row in connection.execute(_summaries(chosen))]
 
 

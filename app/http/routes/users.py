@@ -1,6 +1,8 @@
 """`/users`."""
 
-from fastapi import APIRouter, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
 
 from app.errors import InvalidError, NotFoundError, documented
 from app.fields import Id, Page, PageSize, PathId
@@ -16,9 +18,15 @@ router = APIRouter(tags=["users"])
 
 
 @router.get("/users")
-def list_users(service: ServiceDep, warnings: Warnings, cursor: Id | None = None, limit: PageSize = 100) -> Page[User]:
+def list_users(
+    service: ServiceDep,
+    warnings: Warnings,
+    cursor: Id | None = None,
+    limit: PageSize = 100,
+    prefix: Annotated[Id | None, Query(description="Only the users whose id starts with this. Case matters.")] = None,
+) -> Page[User]:
     """Users in the order of their ids."""
-    rows = service.database.read(store.page, cursor, limit + 1)
+    rows = service.database.read(store.page, cursor, limit + 1, prefix)
     return Page(
         items=[User.model_validate(row) for row in rows[:limit]],
         next=rows[limit - 1]["id"] if rows[limit:] else None,
