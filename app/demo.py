@@ -71,14 +71,21 @@ def load_city(database: Database, city: City) -> None:
 
 def _announce(url: str, keys: Keys, city: City) -> None:
     httpx.Client(transport=httpx.HTTPTransport(retries=10), timeout=60, trust_env=False).get(f"{url}/readyz")
+    typer.echo(welcome(url, keys, city))
+
+
+def welcome(url: str, keys: Keys, city: City) -> str:
+    """The console's sign-in page sends people here for the keys, since `cara keys` shows another home's."""
     [(user, _)] = Counter(user for user, _, _ in city.checkins).most_common(1)
     curl = f"curl -s -H {shlex.quote(f'Authorization: Bearer {keys.api[0]}')}"
     cheap_vegetarian = r'''"filter=price <= 2 AND \"diet:vegetarian\" = 'yes'"'''
-    typer.echo(f"""
+    return f"""
 The simulated city is being served. Ctrl+C stops it.
 
   Console, signed in   {url}/#key={quote(keys.admin[0], safe="")}
   API reference        {url}/docs
+  Admin key            {keys.admin[0]}
+  API key              {keys.api[0]}
 
 Where should {user} go now?
   {curl} '{url}/recommendations?user={user}&surface=outing&k=3'
@@ -97,4 +104,4 @@ Ramen that is not dear, with vegetarian dishes:
 
 A plan of three stops:
   {curl} '{url}/itineraries?user={user}&stops=3'
-""")
+"""

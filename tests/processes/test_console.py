@@ -1,19 +1,31 @@
+import base64
+import re
 import shutil
-from datetime import UTC, datetime
+import threading
+from datetime import UTC, datetime, timedelta
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import combinations
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from app.db.database import Database
-from app.demo import load_city
+from app.db.tables import now
+from app.demo import load_city, welcome
+from app.keys import Keys
+from app.models import store as model_store
 from app.settings import Settings
 from benchmarks.rig.cara import ADMIN_KEY, API_KEY, Replica, environment
+from ml.evaluation.page import render_page
 from tests.api import MONDAY, small_city
 from tests.conftest import missing
+from tests.learning.test_report import LONG_NAME, report_of
 
 HOSTILE = "<img src=x onerror=alert(1)>"
-PHONE = {"width": 360, "height": 740}
+PHONE = {"width": 320, "height": 640}
+SIDEWAYS = {"width": 667, "height": 340}
+ONE_PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 expect.set_options(timeout=30_000)
 
 
@@ -25,10 +37,40 @@ def browser():
         yield playwright.chromium.launch(executable_path=program)
 
 
+class Tiles(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200)
+        self.send_header("Content-Type", "image/png")
+        self.end_headers()
+        self.wfile.write(base64.b64decode(ONE_PIXEL))
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def tile_url():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Tiles) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/{{z}}/{{x}}/{{y}}.png"
+        server.shutdown()
+
+
 @pytest.fixture(scope="module")
-def replica(tmp_path_factory):
-    home = tmp_path_factory.mktemp("console")
-    load_city(Database.migrated(Settings(home=home)), small_city())
+def home(tmp_path_factory):
+    return tmp_path_factory.mktemp("console")
+
+
+@pytest.fixture(scope="module")
+def database(home):
+    database = Database.migrated(Settings(home=home))
+    yield database
+    database.close()
+
+
+@pytest.fixture(scope="module")
+def replica(home, database):
+    load_city(database, small_city())
     with Replica(environment(home)) as replica:
         texts = {"name": HOSTILE, "category": HOSTILE, "description": HOSTILE, "attributes": {HOSTILE: [HOSTILE * 9]}}
         replica.call("PUT", "/venues/hostile", {"lat": 52.48, "lon": -1.9, "kind": "food", **texts})
@@ -265,7 +307,167 @@ def test_hostile_names_stay_text_on_a_phone(page, replica):
     assert "default-src 'none'; script-src 'self';" in replica.http.get("/").headers["Content-Security-Policy"]
 
 
-def test_training_and_rolling_back(page, replica):
+def test_a_check_in_is_for_the_user_and_the_time_on_show(page, replica):
+    def shown_time():
+        return datetime.fromisoformat(parse_qs(page.url.partition("?")[2])["time"][0])
+
+    check_in = page.get_by_role("button", name="Check in at").first
+    posted = bodies_posted(page, "/checkins")
+    held = []
+    answer_to(page, lambda: page.goto(f"{replica.url}/#key={API_KEY}"))
+    page.route("**/checkins?user=newcomer*", lambda route: held.append(route), times=1)
+    page.get_by_label("User").fill("newcomer")
+    with page.expect_request("**/checkins?user=newcomer*"):
+        check_in.click()
+    expect(page.locator("#items")).to_have_attribute("aria-busy", "true")
+    check_in.click()
+    answer_to(page, held[0].continue_)
+    assert posted == []
+
+    # A newcomer's slider starts now, so all of it is in the future.
+    answer_to(page, lambda: page.get_by_label("When").press("End"))
+    check_in.click()
+    expect(page.locator("#toast")).to_contain_text("at most a day ahead")
+    answer_to(page, lambda: page.get_by_label("When").fill("20"))
+    time = shown_time()
+    text = page.locator("#when-text").inner_text()
+    assert time > datetime.now(UTC) + timedelta(hours=9)
+    answer_to(page, check_in.click)
+    expect(page.locator("#toast")).to_contain_text(text)
+    [stored] = replica.call("GET", "/checkins", user="newcomer")["items"]
+    assert (len(posted), datetime.fromisoformat(stored["time"])) == (1, time)
+
+
+def test_a_shared_address_gives_the_same_question_under_a_path_prefix(page, replica):
+    prefixed = f"{replica.url}/some/prefix/"
+    outside = []
+
+    def proxy(route):
+        url = route.request.url
+        if not url.startswith(prefixed):
+            outside.append(url)
+        route.continue_(url=url.replace(prefixed, f"{replica.url}/"))
+
+    page.route("**/*", proxy)
+    answer_to(page, lambda: page.goto(f"{prefixed}#key={ADMIN_KEY}"))
+    answer_to(page, page.get_by_role("button", name="Another").click)
+    answer_to(page, lambda: page.get_by_label("When").press("PageUp"))
+    page.get_by_text("Kinds and filters").click()
+    asked = answer_to(page, lambda: page.get_by_label("Places").select_option("New"))
+    shared = page.url
+    page.get_by_role("link", name="Operate").click()
+    expect(page.locator("#counts")).to_be_visible()
+    page.get_by_role("link", name="Experiments").first.click()
+    expect(page.locator("#experiment-index")).to_be_visible()
+    links = page.locator("a[href]").evaluate_all("links => links.map((link) => link.href)")
+    assert [link for link in links if not link.startswith(prefixed)] == outside == []
+
+    with page.expect_event("load"):
+        page.get_by_role("button", name="Sign out").click()
+    page.goto(shared)
+    page.get_by_label("Key").fill(API_KEY)
+    assert answer_to(page, lambda: page.keyboard.press("Enter")) == asked
+
+
+def test_a_user_past_the_first_page_is_suggested(page, replica):
+    visits = [{"user": f"z{at:03}", "venue": "v1", "time": MONDAY} for at in range(210)]
+    replica.call("POST", "/checkins/batch", {"checkins": visits})
+    answer_to(page, lambda: page.goto(f"{replica.url}/#key={API_KEY}"))
+    expect(page.locator("#users [value=z209]")).to_have_count(0)
+    page.get_by_label("User").fill("z20")
+    expect(page.locator("#users option")).to_have_count(10)
+    expect(page.locator("#users [value=z209]")).to_have_count(1)
+
+
+def test_pins_in_one_spot_and_a_far_one_can_all_be_picked(page, replica):
+    def overlap(one, other):
+        return all(
+            one[start] < other[start] + other[size] and other[start] < one[start] + one[size]
+            for start, size in (("x", "width"), ("y", "height"))
+        )
+
+    def crowded(route):
+        answer = route.fetch().json()
+        for at, item in enumerate(answer["items"]):
+            item.update(lat=far_lat if at == 9 else 52.48, lon=-1.9)
+        route.fulfill(json=answer)
+
+    far_lat = 52.48
+    page.route("**/recommendations?*", crowded)
+    page.goto(f"{replica.url}/#key={API_KEY}")
+    expect(page.locator(".pin")).to_have_count(10)
+    answer_to(page, lambda: page.goto(f"{replica.url}/#explore?user=u3&lat=52.48&lon=-1.9"))
+    # Moving the time keeps the view if it can, and here it cannot.
+    far_lat = 53.5
+    answer_to(page, lambda: page.get_by_label("When").press("ArrowRight"))
+    for size in (page.viewport_size, PHONE, SIDEWAYS):
+        page.set_viewport_size(size)
+        for marker in page.locator(".pin, #map .you").all():
+            expect(marker).to_be_in_viewport(ratio=1)
+        page.locator("#map .you").hover()
+        boxes = [marker.bounding_box() for marker in page.locator(".pin, #map .you, .leaflet-control, #legend").all()]
+        assert not any(overlap(*pair) for pair in combinations(boxes, 2))
+    for at in (1, 9):
+        page.locator(".pin").nth(at).click()
+        expect(page.locator("#items > li").nth(at).locator(".similar")).to_be_focused()
+
+
+@pytest.mark.parametrize("size", [PHONE, SIDEWAYS], ids=["upright", "sideways"])
+def test_the_keyboard_and_the_scroll_keep_their_place_on_a_phone(page, replica, size):
+    rows = page.locator("#items > li")
+    page.set_viewport_size(size)
+    answer_to(page, lambda: page.goto(f"{replica.url}/#key={API_KEY}"))
+    hide = rows.nth(5).get_by_role("button", name="Hide")
+    hide.focus()
+    top = page.evaluate("scrollY")
+    assert top > 0
+    answer_to(page, lambda: page.get_by_label("When").dispatch_event("input"))
+    expect(hide).to_be_focused()
+    answer_to(page, lambda: page.keyboard.press("Enter"))
+    expect(page.get_by_role("button", name="Undo")).to_be_focused()
+    page.keyboard.press("Tab")
+    expect(hide).to_be_focused()
+    answer_to(page, lambda: page.get_by_role("button", name="Undo").press("Enter"))
+    expect(rows.locator(":focus")).to_have_text("Hide")
+    assert page.evaluate("scrollY") == pytest.approx(top, abs=2)
+    assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
+    # The map leaves the list most of the height, or stands beside it.
+    area = page.locator("#map").bounding_box()
+    assert area["height"] >= 190
+    assert area["height"] < 0.4 * size["height"] or area["x"] >= rows.first.bounding_box()["width"]
+
+
+def test_operate_keeps_up_with_the_counts_and_says_when_the_server_is_frozen(page, replica):
+    page.clock.install()
+    answer_to(page, lambda: page.goto(f"{replica.url}/#key={ADMIN_KEY}"))
+    # Explore writes its address between the click on a tab and the event that announces it.
+    page.get_by_role("link", name="Operate").evaluate(
+        "tab => { tab.click(); document.getElementById('clear-filters').click(); }"
+    )
+    expect(page.locator("#operate")).to_be_visible()
+    checkins = page.locator("#counts dd").last
+    count = int(checkins.inner_text().replace(",", ""))
+    replica.call("POST", "/checkins", {"user": "u4", "venue": "v2", "time": MONDAY + 1})
+    page.clock.fast_forward(60_000)
+    expect(checkins).to_have_text(f"{count + 1:,}")
+    replica.freeze()
+    try:
+        with page.expect_request("**/admin/*"):
+            pass
+        page.clock.fast_forward(5_000)
+        expect(page.get_by_text("The service is not answering")).to_be_in_viewport()
+    finally:
+        replica.thaw()
+    expect(page.locator("#waiting")).to_be_hidden()
+
+
+def test_training_and_switching_versions(page, replica, database):
+    def button(name):
+        return page.get_by_role("button", name=name)
+
+    def served():
+        return replica.call("GET", "/readyz")["model"]
+
     first = replica.retrain(epochs=1)["model"]
     answer = replica.call("GET", "/recommendations", user="u1", k=500)
     replica.call("POST", "/checkins", {"user": "u1", "venue": "v1", "answer": answer["id"]})
@@ -278,14 +480,41 @@ def test_training_and_rolling_back(page, replica):
     expect(unnamed).to_contain_text("100%")
     expect(unnamed).to_contain_text("checkin: 1")
 
-    page.get_by_role("button", name="Retrain").click()
+    started = bodies_posted(page, "/admin/retrain")
+    button("Retrain").click()
+    expect(button("Cancel job")).to_be_visible()
+    # The second click of a slow double click, wherever the first has left the buttons.
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
     expect(page.locator("#job")).to_contain_text("Running")
-    page.get_by_role("button", name="Cancel job").click()
+    expect(button("Retrain")).to_be_focused()
+    button("Cancel job").dblclick()
+    button("Cancel it").click()
     expect(page.locator("#job")).to_contain_text("cancelled")
-    replica.retrain(epochs=1)
-    page.get_by_role("button", name="Roll back").click()
-    expect(page.locator("#versions li", has_text="Live")).to_contain_text(first)
-    assert replica.call("GET", "/readyz")["model"] == first
+    assert len(started) == 1
+
+    live = page.locator("#versions li", has=page.locator(".badge"))
+    refused = replica.retrain(epochs=1, learning_rate=1e-9, force=False)["model"]
+    expect(page.locator("#versions li", has_text=refused)).to_contain_text("Refused by the gate: its NDCG@10")
+    button("Activate anyway").dblclick()
+    expect(page.locator("#versions .confirm")).to_contain_text("The gate refused it")
+    assert served() == first
+    button("Switch to it").press("Enter")
+    expect(live).to_contain_text(refused)
+    expect(live).to_be_focused()
+
+    artifact = database.read(model_store.load, first)
+    database.write(model_store.save, "broken", now(), artifact, b"not a model")
+    database.write(model_store.activate, "broken")
+    expect(live.locator(".badge")).to_have_text("Damaged")
+    expect(page.locator("#damaged")).to_contain_text(f"version {refused} is answering")
+    expect(button("Roll back")).to_have_count(1)
+    button("Roll back").click()
+    button("Switch to it").click()
+    expect(live).to_contain_text(first)
+    expect(live.locator(".badge")).to_have_text("Live")
+    expect(page.locator("#damaged")).to_be_hidden()
+    assert served() == first
 
 
 def test_starting_promoting_and_deleting_an_experiment_on_a_phone(page, replica):
@@ -467,14 +696,34 @@ def test_exploring_names_the_arm_and_explains_the_holdout(page, replica):
     replica.call("DELETE", "/admin/surfaces/split")
 
 
-def test_wrong_keys_no_data_and_no_service(page, env):
-    with Replica(env, "serve", "--no-worker") as empty:
-        page.goto(empty.url)
-        for key, shown in (("wrong", "That key was refused"), (API_KEY, "There are no venues yet")):
-            page.get_by_label("Key").fill(key)
-            page.keyboard.press("Enter")
-            expect(page.get_by_text(shown)).to_be_visible()
+def test_wrong_keys_no_data_tiles_and_no_service(page, tmp_path, tile_url):
+    def sign_in(key):
+        page.get_by_label("Key").fill(key)
+        page.keyboard.press("Enter")
+
+    api_key = "clé-ключ"
+    with Replica(environment(tmp_path, tile_url=tile_url, api_key=api_key), "serve", "--no-worker") as empty:
+        for key in ("abc%", "a%0Ab", "%E2%82"):
+            page.goto("about:blank")
+            page.goto(f"{empty.url}/#key={key}")
+            expect(page.get_by_role("alert")).to_contain_text("Wrong key")
+        page.reload()
+        sign_in("чужой")
+        expect(page.get_by_role("alert")).to_contain_text("Wrong key")
+
+        label = page.locator("#key-hints li", has_text="cara demo").locator("b").inner_text()
+        printed = welcome(empty.url, Keys(Settings(api_key=api_key, admin_key=ADMIN_KEY)), small_city())
+        sign_in(re.search(rf"{label} +(\S+)", printed)[1])
+        expect(page.locator("#explore-first-steps")).to_be_visible()
+        expect(page.locator(".leaflet-tile-loaded").first).to_have_js_property("naturalWidth", 1)
+        credit = page.get_by_role("link", name="OpenStreetMap")
+        expect(credit).to_have_attribute("href", "https://www.openstreetmap.org/copyright")
         page.get_by_role("link", name="Operate").click()
+        expect(page.locator("#operate-first-steps")).to_be_visible()
+
+        with page.expect_event("load"):
+            page.get_by_role("button", name="Sign out").click()
+        sign_in(api_key)
         expect(page.get_by_text("needs the admin key")).to_be_visible()
         page.get_by_role("link", name="Experiments").click()
         expect(page.locator("#experiments-error")).to_contain_text("needs the admin key")
@@ -489,3 +738,16 @@ def test_the_api_reference_can_be_authorised_offline(page, replica):
     page.get_by_role("button", name="Authorize").first.click()
     expect(page.locator(".auth-container input")).to_be_visible()
     assert elsewhere == []
+
+
+def test_the_evaluation_report_is_legible_on_a_phone(page, tmp_path):
+    page.set_viewport_size(PHONE)
+    page.set_content(render_page(report_of(tmp_path, {LONG_NAME: [0.2, 0.4], "pop": [0.1, 0.2]}), "x" * 80))
+    assert fits_a_phone(page)
+    names = page.get_by_text(LONG_NAME).filter(visible=True)
+    expect(names).not_to_have_count(0)
+    for name in names.all():
+        box = name.bounding_box()
+        assert 0 <= box["x"] < box["x"] + box["width"] <= PHONE["width"]
+        assert name.evaluate("node => node.scrollWidth <= node.clientWidth")
+    assert min(page.locator("svg text").evaluate_all("all => all.map((each) => each.getScreenCTM().a)")) > 0.9

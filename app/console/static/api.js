@@ -1,4 +1,7 @@
 // Calls to the service. The key lives in this tab alone.
+// Every path is relative, so that the console works under a proxy's prefix.
+
+const OVERDUE_MS = 5_000;
 
 export const key = {
   get: () => sessionStorage.getItem("cara-key"),
@@ -7,16 +10,42 @@ export const key = {
 
 export const segment = encodeURIComponent;
 
+// A header is bytes, and the server reads them as UTF-8.
+const asBytes = (text) => Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join("");
+
+function refuseKey() {
+  dispatchEvent(new Event("key-refused"));
+  return Object.assign(new Error("Wrong key."), { status: 401 });
+}
+
+const overdue = new Set();
+
+// A frozen server gives no error: it just never answers.
+async function watched(answer) {
+  const announce = () => dispatchEvent(new CustomEvent("waiting", { detail: overdue.size > 0 }));
+  const timer = setTimeout(() => {
+    overdue.add(answer);
+    announce();
+  }, OVERDUE_MS);
+  try {
+    return await answer;
+  } finally {
+    clearTimeout(timer);
+    if (overdue.delete(answer)) announce();
+  }
+}
+
 async function send(method, path, { query = {}, body, signal } = {}) {
-  const headers = { Authorization: `Bearer ${key.get()}`, "Content-Type": "application/json" };
-  const response = await fetch(`${path}?${new URLSearchParams(query)}`, { method, headers, signal, body: JSON.stringify(body) }).catch(
-    (error) => {
-      throw signal?.aborted ? error : new Error("The service cannot be reached. Check that it is running.");
-    },
-  );
+  // No header can carry a control character, so no key has one.
+  if (/\p{Cc}/u.test(key.get())) throw refuseKey();
+  const headers = { Authorization: `Bearer ${asBytes(key.get() ?? "")}`, "Content-Type": "application/json" };
+  const request = fetch(`${path}?${new URLSearchParams(query)}`, { method, headers, signal, body: JSON.stringify(body) });
+  const response = await watched(request).catch((error) => {
+    throw signal?.aborted ? error : new Error("The service cannot be reached. Check that it is running.");
+  });
   if (response.ok) return response;
+  if (response.status === 401) throw refuseKey();
   const answer = await response.json().catch(() => null);
-  if (response.status === 401) dispatchEvent(new Event("key-refused"));
   const { message = `The service answered ${response.status}.`, field } = answer?.error ?? {};
   throw Object.assign(new Error(message), { status: response.status, field });
 }

@@ -16,12 +16,40 @@ export function showText(node, text) {
 
 export const fromTemplate = (id) => document.importNode(byId(id).content.firstElementChild, true);
 
+const FOCUSABLE = "a, button, summary";
+
+// Notes where the keyboard is in a list. The function returned puts it back there after the list is redrawn:
+// on the same control of the row with the same `data-key`, or if that row has gone, of the row now in its place.
+export function notePlace(list) {
+  const row = [...list.children].find((each) => each.contains(document.activeElement));
+  if (!row) return () => {};
+  const rowAt = [...list.children].indexOf(row);
+  const controlAt = [...row.querySelectorAll(FOCUSABLE)].indexOf(document.activeElement);
+  return () => {
+    const rows = [...list.children];
+    const same = rows.find((each) => row.dataset.key && each.dataset.key === row.dataset.key) ?? rows[rowAt] ?? rows.at(-1) ?? list;
+    const target = same.querySelectorAll(FOCUSABLE)[controlAt] ?? Object.assign(same, { tabIndex: -1 });
+    target.focus({ preventScroll: true });
+  };
+}
+
+export function replaceRows(list, rows) {
+  const returnToPlace = notePlace(list);
+  list.replaceChildren(...rows);
+  returnToPlace();
+}
+
+export function keyed(key, row) {
+  row.dataset.key = key;
+  return row;
+}
+
 const drawn = new WeakMap();
-// Redrawing takes the keyboard's focus and any selection away, so it waits until the data changes.
+// Redrawing takes any selection and open question away, so it waits until the data changes.
 export function redraw(node, data, draw) {
   const text = JSON.stringify(data);
   if (drawn.get(node) === text) return;
-  node.replaceChildren(...[draw(data)].flat());
+  replaceRows(node, [draw(data)].flat());
   drawn.set(node, text);
 }
 
@@ -58,18 +86,34 @@ export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${
 export const onSingleClick = (action) => (event) => event.detail < 2 && action();
 
 let toastTimer;
-export function toast(text, ...buttons) {
-  byId("toast").replaceChildren(element("p", {}, element("span", {}, text), buttons));
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => byId("toast").replaceChildren(), 10_000);
+// Set while the toast holds a button, which must hand the keyboard back before it goes.
+let leaveToast = null;
+
+function fillToast(...content) {
+  if (byId("toast").contains(document.activeElement)) leaveToast?.();
+  leaveToast = null;
+  byId("toast").replaceChildren(...content);
 }
 
-export function toastWithUndo(text, undo) {
+export function toast(text, ...buttons) {
+  fillToast(element("p", {}, element("span", {}, text), buttons));
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(fillToast, 10_000);
+}
+
+export function toastWithUndo(text, undo, returnToPlace) {
   const button = element("button", {}, "Undo");
   button.onclick = onSingleClick(async () => {
+    returnToPlace();
     button.disabled = true;
     await undo().catch((error) => toast(error.message));
   });
+  button.onkeydown = (event) => {
+    if (!["Tab", "Escape"].includes(event.key)) return;
+    event.preventDefault();
+    returnToPlace();
+  };
   toast(text, button);
+  leaveToast = returnToPlace;
   button.focus({ preventScroll: true });
 }

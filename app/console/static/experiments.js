@@ -1,7 +1,7 @@
 // The third view: the list of experiments, or the one that the address names, kept up to date.
 
 import { call, explainToAdmin } from "./api.js";
-import { byId, element, redraw, showText, toast } from "./dom.js";
+import { byId, element, keyed, redraw, showText, toast } from "./dom.js";
 import { offerActions } from "./experiment-actions.js";
 import { newExperiment } from "./experiment-editor.js";
 import { showReport } from "./experiment-report.js";
@@ -61,7 +61,8 @@ function showList({ items }) {
 function experimentRow(experiment) {
   const link = element("a", { href: addressOf(experiment.name) }, experiment.name);
   const status = element("span", { className: `tag ${experiment.status}` }, statusOf(experiment));
-  return element("li", {}, element("div", { className: "title" }, element("h3", {}, link), status), element("p", { className: "muted" }, describeExperiment(experiment)));
+  const about = element("p", { className: "muted" }, describeExperiment(experiment));
+  return keyed(experiment.name, element("li", {}, element("div", { className: "title" }, element("h3", {}, link), status), about));
 }
 
 byId("new-experiment").addEventListener("click", () => newExperiment().catch((error) => toast(error.message)));

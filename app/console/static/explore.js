@@ -1,24 +1,28 @@
 // The first view: one user's answers, as the time, the place and the filters change.
 
+import { describeArm, describeScore, describeSource, whyEmpty } from "./answer-words.js";
 import { call, segment } from "./api.js";
-import { byId, counted, element, showText, toast, toastWithUndo } from "./dom.js";
+import { byId, counted, element, notePlace, replaceRows, showText, toast, toastWithUndo } from "./dom.js";
 import { itemRow } from "./items.js";
 import { VenueMap } from "./map.js";
 import { isSaved, loadMarks, showHidden, timeAfterLastMark } from "./marks.js";
 import { clearFilters, daysAsked, fitAnswerToSurface, loadSurfaces, restoreSettings, settings, showFilterCount, showFilterError } from "./question.js";
+import { loadUsers, suggestUsers, userAfter } from "./users.js";
 
 const STEP_MS = 30 * 60_000;
-const WEEK_MS = 7 * 86_400_000;
+const DAY_MS = 86_400_000;
+const WEEK_MS = 7 * DAY_MS;
 const TYPING_MS = 200;
 const DONE = { save: "saved", unsave: "unsaved", hide: "hid", unhide: "unhid" };
 const TRAIL = 8;
 const CATALOGUE_PAGES = 6;
 
 let map, asking, loading, pause;
-let suggestions = [];
 let firstVenue = null;
 // The user being shown: their id, their newest venues, their saves and hides, and the time at which the slider starts.
 let shown = null;
+// The id of the user who was asked for last. They become `shown` once they are loaded.
+let chosen = null;
 let position = null;
 // The id of the venue that the listed venues are similar to, if any.
 let similarTo = null;
@@ -57,7 +61,7 @@ export async function showExplore() {
     await Promise.all([loadSurfaces(), firstVenue || loadCatalogue()]);
     restoreSettings(given);
     similarTo = given.get("similar");
-    await loadUser(given.get("user") || byId("user").value || suggestions[0] || "guest", !shown);
+    await loadUser(given.get("user") || byId("user").value || userAfter(null) || "guest", !shown);
     position = given.has("lat") ? { lat: Number(given.get("lat")), lon: Number(given.get("lon")) } : null;
     moveSliderTo(Date.parse(given.get("time")));
     await ask(true);
@@ -76,10 +80,9 @@ function moveSliderTo(time) {
 }
 
 async function loadCatalogue() {
-  const [users, venues] = await Promise.all(["users", "venues"].map((path) => call("GET", path, { query: { limit: path === "users" ? 200 : 1000 } })));
-  suggestions = users.items.sort((a, b) => b.checkins - a.checkins).map((user) => user.id);
-  byId("users").replaceChildren(...suggestions.map((id) => element("option", { value: id })));
+  const [venues] = await Promise.all([call("GET", "venues", { query: { limit: 1000 } }), loadUsers()]);
   firstVenue = venues.items[0];
+  byId("explore-first-steps").hidden = Boolean(firstVenue);
   // The rest are only scenery: nothing waits for them, and a failure loses nothing.
   drawCatalogue(venues, CATALOGUE_PAGES).catch(() => {});
 }
@@ -90,7 +93,8 @@ async function drawCatalogue(page, pagesLeft) {
 }
 
 async function loadUser(id, resetTime) {
-  byId("user").value = id;
+  byId("user").value = chosen = id;
+  if (id !== shown?.id) byId("items").ariaBusy = true;
   loading?.abort();
   const { signal } = (loading = new AbortController());
   const [{ items }, marks] = await Promise.all([call("GET", "checkins", { query: { user: id, limit: TRAIL }, signal }), loadMarks(id, signal)]);
@@ -108,9 +112,13 @@ async function loadUser(id, resetTime) {
   map.showTrail(trail);
 }
 
-function showTime() {
+function timeText(time) {
   const format = { weekday: "short", day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", timeZone: shown.zone };
-  byId("when").ariaValueText = byId("when-text").value = askedTime().toLocaleString("en-GB", format);
+  return time.toLocaleString("en-GB", format);
+}
+
+function showTime() {
+  byId("when").ariaValueText = byId("when-text").value = timeText(askedTime());
   byId("when-text").title = shown.zone;
 }
 
@@ -162,29 +170,6 @@ function showQuestion() {
   byId("reset-position").hidden = !position;
 }
 
-function describeSource({ source, model }) {
-  if (source === "similar") return "Ranked by shared visitors, categories and attributes";
-  return source === "model" ? `Ranked by model ${model}` : "Ranked by the fallback: own visits, popularity and distance";
-}
-
-function describeScore({ source }, days) {
-  if (source === "similar") return "Share of the likeness";
-  if (!days) return "Chance of being the next visit";
-  // Counting is not calibrated.
-  return `${source === "model" ? "Chance" : "Rough chance"} of a visit within ${counted(Number(days), "day")}`;
-}
-
-function describeArm({ experiment, variant }, user) {
-  if (!experiment) return null;
-  return `In the experiment ${experiment}, ${user} ${variant === "holdout" ? "is in the holdout" : `gets the variant ${variant}`}.`;
-}
-
-function whyEmpty({ variant, warnings }) {
-  if (variant === "holdout") return "The list is empty on purpose: the holdout is shown nothing, to measure what people do without it. Try another user.";
-  if (!firstVenue) return "There are no venues yet. Load some with cara import, or try cara demo.";
-  return warnings.length ? null : "No venue passes these filters here.";
-}
-
 function showList(answer, items, user, days) {
   const best = Math.max(...items.map((item) => item.score));
   const scoreMeans = describeScore(answer, days);
@@ -203,14 +188,15 @@ function showList(answer, items, user, days) {
     });
   });
   rows.forEach((row, at) => ["mouseenter", "focusin"].forEach((event) => row.addEventListener(event, () => map.point(at))));
-  byId("items").replaceChildren(...rows);
+  replaceRows(byId("items"), rows);
+  byId("items").ariaBusy = user !== chosen;
   showText(byId("score-means"), items.length ? scoreMeans : null);
   showHidden(shown.marks, (item) => act(user, () => mark(user, item, "unhide")));
   byId("warnings").replaceChildren(...answer.warnings.map((text) => element("li", { className: "notice warning" }, text)));
   showFilterError(null);
   showText(byId("answer-error"), null);
   showText(byId("answer-arm"), describeArm(answer, user));
-  showText(byId("answer-empty"), items.length ? null : whyEmpty(answer));
+  showText(byId("answer-empty"), items.length || !firstVenue ? null : whyEmpty(answer));
   showText(byId("source"), items.length ? describeSource(answer) : null);
 }
 
@@ -227,7 +213,7 @@ async function leaveSimilar() {
   similarTo = null;
   history.pushState(null, "", address());
   await ask(true).catch(fail);
-  const row = [...byId("items").children].find((each) => each.dataset.venue === venue);
+  const row = [...byId("items").children].find((each) => each.dataset.key === venue);
   (row?.querySelector(".similar") ?? byId("surface")).focus();
 }
 
@@ -246,19 +232,26 @@ async function act(user, action) {
 
 // Undoing erases the row, so that nothing is learnt from a slip.
 async function store(path, body, text, reload) {
+  // Unhiding may take its whole panel away, so the keyboard then goes to the list.
+  if (!byId("items").contains(document.activeElement)) byId("items").lastElementChild?.querySelector("button").focus({ preventScroll: true });
+  const returnToPlace = notePlace(byId("items"));
   const stored = await call("POST", path, { body });
-  toastWithUndo(text, async () => {
+  const undo = async () => {
     await call("DELETE", `${path}/${segment(stored.id)}`);
     toast("That was undone.");
     await reload().catch(fail);
-  });
+  };
+  toastWithUndo(text, undo, returnToPlace);
 }
 
 // A made-up visit must not count as a hit in the statistics, hence `log`.
 async function checkIn(user, item) {
-  const reload = () => loadUser(shown.id, false).then(() => ask());
-  const time = new Date(Math.min(item.arrival ? Date.parse(item.arrival) : askedTime(), Date.now())).toISOString();
-  await store("checkins", { user, venue: item.venue, time, log: false }, `${user} checked in at ${item.name ?? item.venue}.`, reload);
+  const reload = () => loadUser(chosen, chosen !== shown.id).then(() => ask());
+  const time = item.arrival ? new Date(item.arrival) : askedTime();
+  if (time - Date.now() > DAY_MS) throw new Error("A check-in can be at most a day ahead. Move the time back first.");
+  const text = `${user} checked in at ${item.name ?? item.venue} on ${timeText(time)}.`;
+  await store("checkins", { user, venue: item.venue, time: time.toISOString(), log: false }, text, reload);
+  if (user !== chosen) return;
   position = null;
   byId("when").value = 2;
   await reload().catch(fail);
@@ -292,8 +285,9 @@ function setUp() {
     askAgain(false);
   };
   byId("user-form").addEventListener("submit", (event) => event.preventDefault());
+  byId("user").addEventListener("input", () => suggestUsers(byId("user").value));
   byId("user").addEventListener("change", () => showUser(byId("user").value));
-  byId("another").addEventListener("click", () => showUser(suggestions[(suggestions.indexOf(shown?.id) + 1) % suggestions.length]));
+  byId("another").addEventListener("click", () => showUser(userAfter(chosen)));
   byId("reset-position").addEventListener("click", () => moveTo(null));
   byId("when").addEventListener("input", () => {
     if (shown) showTime();

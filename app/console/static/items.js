@@ -1,6 +1,6 @@
 // One recommended venue, as a row of the list.
 
-import { bar, element, onSingleClick, percent } from "./dom.js";
+import { bar, element, keyed, onSingleClick, percent } from "./dom.js";
 
 // A venue may have 200.
 const ATTRIBUTES_SHOWN = 8;
@@ -64,6 +64,5 @@ export function itemRow(item, { rank, best, scoreMeans, forWeeks, saved, onCheck
       ),
     ),
   );
-  row.dataset.venue = item.venue;
-  return row;
+  return keyed(item.venue, row);
 }

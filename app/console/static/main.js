@@ -8,9 +8,18 @@ import { showOperate } from "./operate.js";
 
 const VIEWS = { explore: showExplore, operate: showOperate, experiments: showExperiments };
 
+function decoded(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    // A stray % is then part of the key, which the server judges.
+    return text;
+  }
+}
+
 function route() {
   if (location.hash.startsWith("#key=")) {
-    key.set(decodeURIComponent(location.hash.slice("#key=".length)));
+    key.set(decoded(location.hash.slice("#key=".length)));
     history.replaceState(null, "", "#explore");
   }
   const named = Object.keys(VIEWS).find((name) => location.hash.split("?")[0] === `#${name}`);
@@ -43,9 +52,17 @@ byId("sign-out").addEventListener("click", () => {
 
 addEventListener("key-refused", () => {
   key.set(null);
-  showText(byId("sign-in-error"), "That key was refused. Run cara keys to see the current ones.");
+  showText(byId("sign-in-error"), "Wrong key. Check that it is whole, and that it is this installation's.");
   route();
 });
 
-addEventListener("hashchange", route);
+addEventListener("waiting", ({ detail: waiting }) => {
+  showText(byId("waiting"), waiting ? "The service is not answering. What you see may be out of date." : null);
+});
+
+addEventListener("hashchange", ({ newURL }) => {
+  // The event comes a moment after the change, and meanwhile Explore may have written its own address.
+  history.replaceState(null, "", newURL);
+  route();
+});
 route();

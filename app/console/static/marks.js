@@ -1,7 +1,7 @@
 // What a user has saved and hidden, read from their newest events.
 
 import { call, segment } from "./api.js";
-import { byId, counted, element, onSingleClick } from "./dom.js";
+import { byId, counted, element, onSingleClick, replaceRows } from "./dom.js";
 
 const EVENTS_READ = 1_000;
 // Each name takes a request.
@@ -33,5 +33,5 @@ export function showHidden({ hidden, hiddenCount }, onUnhide) {
   });
   panel.hidden = !hiddenCount;
   panel.querySelector("summary").textContent = counted(hiddenCount, "hidden venue") + (hiddenCount > hidden.length ? `, the latest ${hidden.length} shown` : "");
-  panel.querySelector("ul").replaceChildren(...rows);
+  replaceRows(panel.querySelector("ul"), rows);
 }

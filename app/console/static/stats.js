@@ -26,7 +26,8 @@ function showTable(id, headings, rows, cells) {
 
 export function showStats({ venues, users, checkins, hit_rates: days, surfaces }) {
   const tiles = Object.entries({ Venues: venues, Users: users, "Check-ins": checkins });
-  byId("counts").replaceChildren(...tiles.map(([name, count]) => element("div", { className: "card" }, element("dt", {}, name), element("dd", {}, whole(count)))));
+  redraw(byId("counts"), tiles, () => tiles.map(([name, count]) => element("div", { className: "card" }, element("dt", {}, name), element("dd", {}, whole(count)))));
+  byId("operate-first-steps").hidden = checkins > 0;
   showTable("hit-rates", ["Day", "Hit rate", "Answers", "Followed", "Version"], days, dayCells);
   showTable("surface-stats", ["Surface", "Hit rate", "Answers", "Users", "Followed", "Hits", "Credited", "New", "Venues", "Coverage"], surfaces, surfaceCells);
 }

@@ -2,24 +2,19 @@
 
 import { call, segment } from "./api.js";
 import { askToConfirm } from "./confirm.js";
-import { byId, chips, element, toast } from "./dom.js";
+import { byId, chips, element, keyed, redraw, toast } from "./dom.js";
 import { editSurface } from "./surface-editor.js";
 import { describeTuning } from "./tuning.js";
 
-let listed = "";
-
 export async function loadSurfaces() {
   const { items } = await call("GET", "admin/surfaces");
-  // Redrawing would take the keyboard's focus away.
-  if (listed === JSON.stringify(items)) return;
-  listed = JSON.stringify(items);
-  byId("surfaces").replaceChildren(...(items.length ? items.map(surfaceRow) : [element("li", { className: "notice" }, "No surfaces.")]));
+  redraw(byId("surfaces"), items, () => (items.length ? items.map(surfaceRow) : element("li", { className: "notice" }, "No surfaces.")));
 }
 
 // Leaves the keyboard on the surface that was edited, if it is listed.
 async function returnTo(name) {
   await loadSurfaces().catch((error) => toast(error.message));
-  const row = [...byId("surfaces").children].find((each) => each.dataset.name === name);
+  const row = [...byId("surfaces").children].find((each) => each.dataset.key === name);
   (row?.querySelector("button") ?? byId("new-surface")).focus();
 }
 
@@ -39,8 +34,7 @@ function surfaceRow(surface) {
     ),
   );
   remove.onclick = () => confirmDeletion(name, row, remove);
-  row.dataset.name = name;
-  return row;
+  return keyed(name, row);
 }
 
 function confirmDeletion(name, row, opener) {

@@ -1,0 +1,25 @@
+// What Explore says about an answer.
+
+import { counted } from "./dom.js";
+
+export function describeSource({ source, model }) {
+  if (source === "similar") return "Ranked by shared visitors, categories and attributes";
+  return source === "model" ? `Ranked by model ${model}` : "Ranked by the fallback: own visits, popularity and distance";
+}
+
+export function describeScore({ source }, days) {
+  if (source === "similar") return "Share of the likeness";
+  if (!days) return "Chance of being the next visit";
+  // Counting is not calibrated.
+  return `${source === "model" ? "Chance" : "Rough chance"} of a visit within ${counted(Number(days), "day")}`;
+}
+
+export function describeArm({ experiment, variant }, user) {
+  if (!experiment) return null;
+  return `In the experiment ${experiment}, ${user} ${variant === "holdout" ? "is in the holdout" : `gets the variant ${variant}`}.`;
+}
+
+export function whyEmpty({ variant, warnings }) {
+  if (variant === "holdout") return "The list is empty on purpose: the holdout is shown nothing, to measure what people do without it. Try another user.";
+  return warnings.length ? null : "No venue passes these filters here.";
+}

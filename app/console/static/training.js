@@ -1,0 +1,59 @@
+// The newest training job, under Operate: starting, following and cancelling it.
+
+import { call, segment } from "./api.js";
+import { askToConfirm } from "./confirm.js";
+import { byId, onSingleClick, showText, toast, when } from "./dom.js";
+
+let job;
+let starting = false;
+
+const isLive = () => ["queued", "running"].includes(job?.status);
+
+export async function loadJob() {
+  showJob((await call("GET", "admin/jobs", { query: { limit: 1 } })).items[0]);
+}
+
+function showJob(newest) {
+  const sameJob = newest?.id === job?.id;
+  job = newest;
+  if (!isLive() || !sameJob) {
+    if (byId("live-job").contains(document.activeElement)) byId("start-job").focus({ preventScroll: true });
+    byId("live-job").querySelector(".confirm")?.remove();
+  }
+  // A button that was really disabled would lose the keyboard's focus.
+  byId("start-job").ariaDisabled = isLive();
+  byId("live-job").hidden = !isLive();
+  byId("progress").value = job?.progress ?? 0;
+  showText(byId("job"), describeJob());
+}
+
+function describeJob() {
+  if (!job) return "No training job has run yet.";
+  if (job.status === "queued") return "Waiting for a worker.";
+  if (job.status === "running") return `Running: ${job.stage}`;
+  return `Last job ${job.status}, ${when(job.finished)}: ${job.reason ?? `version ${job.model} went live`}.`;
+}
+
+async function start() {
+  if (starting || isLive()) return;
+  starting = true;
+  const body = { model: byId("model").value, force: byId("force").checked };
+  await call("POST", "admin/retrain", { body }).then(showJob, (error) => toast(error.message));
+  starting = false;
+}
+
+function askToCancel() {
+  const { id } = job;
+  const wording = { question: "Cancel this job? What it has learnt so far is lost.", no: "Let it run", yes: "Cancel it" };
+  askToConfirm(byId("live-job"), byId("cancel-job"), wording, async () => {
+    const cancelled = await call("DELETE", `admin/jobs/${segment(id)}`);
+    byId("start-job").focus({ preventScroll: true });
+    showJob(cancelled);
+  });
+}
+
+byId("retrain").addEventListener("submit", (event) => {
+  event.preventDefault();
+  start();
+});
+byId("cancel-job").addEventListener("click", onSingleClick(askToCancel));

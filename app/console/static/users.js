@@ -1,0 +1,30 @@
+// Finding a user: the suggestions under the box, and the round that "Another" makes.
+
+import { call } from "./api.js";
+import { byId, element } from "./dom.js";
+
+const FIRST_USERS = 200;
+const MATCHES = 20;
+
+let round = [];
+let searching;
+
+const suggest = (ids) => byId("users").replaceChildren(...ids.map((id) => element("option", { value: id })));
+
+export async function loadUsers() {
+  const { items } = await call("GET", "users", { query: { limit: FIRST_USERS } });
+  round = items.sort((a, b) => b.checkins - a.checkins).map((user) => user.id);
+  suggest(round);
+}
+
+// The busiest, after someone who is not in the round.
+export const userAfter = (id) => round[(round.indexOf(id) + 1) % round.length];
+
+export async function suggestUsers(prefix) {
+  searching?.abort();
+  if (!prefix) return suggest(round);
+  const { signal } = (searching = new AbortController());
+  // Any id can be typed in full, so a failure loses nothing.
+  const found = await call("GET", "users", { query: { prefix, limit: MATCHES }, signal }).catch(() => null);
+  if (found) suggest(found.items.map((user) => user.id));
+}

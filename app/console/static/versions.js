@@ -1,0 +1,66 @@
+// The model versions, under Operate: which is live, which the gate refused, and switching between them.
+
+import { call, segment } from "./api.js";
+import { askToConfirm } from "./confirm.js";
+import { bar, byId, counted, element, keyed, onSingleClick, redraw, showText, toast, when } from "./dom.js";
+
+const JOBS_READ = 1_000;
+
+// By version, why the gate refused it, or null. That never changes, so the jobs are read only when a version is new.
+const objections = new Map();
+
+async function loadObjections(versions) {
+  if (versions.every(({ version }) => objections.has(version))) return;
+  const { items: jobs } = await call("GET", "admin/jobs", { query: { limit: JOBS_READ } });
+  for (const { version } of versions) {
+    const reason = jobs.find((job) => job.model === version && !job.activated)?.reason;
+    objections.set(version, reason?.replace(/^not activated: |\. Activate it by hand.*$/g, "") ?? null);
+  }
+}
+
+export async function loadVersions() {
+  const [{ items: versions }, { model: served, refused }] = await Promise.all([call("GET", "admin/models"), call("GET", "readyz")]);
+  await loadObjections(versions);
+  const standIn = served ? `version ${served}` : "the fallback";
+  showText(byId("damaged"), refused && `The active version cannot be loaded, so ${standIn} is answering. The service says: ${refused}.`);
+  const activeAt = versions.findIndex((version) => version.active);
+  const rows = () => versions.map((version, at) => versionRow(version, { older: activeAt >= 0 && at > activeAt, damaged: Boolean(refused) }));
+  const nothing = () => element("li", { className: "notice" }, "No model yet: the fallback is answering.");
+  redraw(byId("versions"), [versions, refused], versions.length ? rows : nothing);
+}
+
+function switchButton(version, older) {
+  const objection = objections.get(version);
+  // Going to a version that was never let in is no way back.
+  const verb = objection ? "Activate anyway" : older ? "Roll back" : "Activate";
+  const question = `Switch every replica to ${version}?${objection ? ` The gate refused it: ${objection}.` : ""}`;
+  const button = element("button", { ariaLabel: `${verb}: ${version}` }, verb);
+  button.onclick = onSingleClick(() =>
+    askToConfirm(button.parentElement, button, { question, no: "Not now", yes: "Switch to it" }, async () => {
+      await call("POST", `admin/models/${segment(version)}/activate`);
+      toast(`${version} is live.`);
+      button.focus();
+      await loadVersions();
+    }),
+  );
+  return button;
+}
+
+function versionRow({ version, model, created, active, metrics }, { older, damaged }) {
+  const figures = Object.entries({ [model]: metrics, ...metrics.baselines }).filter(([, each]) => "ndcg@10" in each);
+  const objection = objections.get(version);
+  const badge = element("strong", { className: damaged ? "badge error" : "badge" }, damaged ? "Damaged" : "Live");
+  const row = element(
+    "li",
+    {},
+    element("div", {}, element("h3", {}, version), element("p", { className: "muted" }, when(created), metrics.checkins && ` · ${counted(metrics.checkins, "check-in")}`)),
+    element(
+      "div",
+      { className: "figures" },
+      figures.flatMap(([name, each], at) => [element("span", {}, name), bar(each["ndcg@10"], at ? "" : "known"), element("span", {}, each["ndcg@10"].toFixed(3))]),
+    ),
+    active ? badge : switchButton(version, older),
+    objection && element("p", { className: "notice warning" }, `Refused by the gate: ${objection}.`),
+  );
+  return keyed(version, row);
+}
