@@ -17,9 +17,10 @@ from app.keys import Keys
 from app.models import store as model_store
 from app.settings import Settings
 from benchmarks.rig.cara import ADMIN_KEY, API_KEY, Replica, environment
+from benchmarks.rig.proxies import Nginx
 from ml.evaluation.page import render_page
 from tests.api import MONDAY, small_city
-from tests.conftest import missing
+from tests.conftest import installed, missing
 from tests.learning.test_report import LONG_NAME, report_of
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -751,3 +752,16 @@ def test_the_evaluation_report_is_legible_on_a_phone(page, tmp_path):
         assert 0 <= box["x"] < box["x"] + box["width"] <= PHONE["width"]
         assert name.evaluate("node => node.scrollWidth <= node.clientWidth")
     assert min(page.locator("svg text").evaluate_all("all => all.map((each) => each.getScreenCTM().a)")) > 0.9
+
+
+def test_the_console_and_the_reference_work_behind_nginx(page, replica, home):
+    with Replica(environment(home, root_path="/where/next"), "serve", "--no-worker") as behind:
+        for strips in (True, False):
+            with installed(Nginx, port=behind.port, prefix="/where/next", strips=strips) as proxy:
+                answer_to(page, lambda: page.goto(f"{proxy.url}/#key={ADMIN_KEY}"))
+                page.goto(f"{proxy.url}/docs")
+                page.get_by_role("button", name=re.compile(r"GET /readyz", re.IGNORECASE)).first.click()
+                page.get_by_role("button", name="Try it out").click()
+                with page.expect_response(f"{proxy.url}/readyz") as answered:
+                    page.get_by_role("button", name="Execute").click()
+                assert answered.value.ok

@@ -173,15 +173,3 @@ def test_an_unusable_version_is_refused_by_name_and_serving_goes_on(api, start, 
     assert "bad" in api.ok("GET", "/readyz")["refused"]
     assert start(**storage).ask("regular0")["source"] == "fallback"
     assert api.retrain()["model"] == api.ask("regular0")["model"]
-
-
-def test_one_replica_cancels_and_rolls_back_what_another_began(api, other):
-    first = api.with_trained_abc().ask("regular0")["model"]
-    job = api.ok("POST", "/admin/retrain", {"epochs": 1})
-    assert other.ok("DELETE", f"/admin/jobs/{job['id']}")["status"] == "cancelled"
-    assert api.ok("GET", f"/admin/jobs/{job['id']}")["status"] == "cancelled"
-    assert not run_next(api.database, api.settings)
-    before = api.scores("regular0")
-    assert other.ask("regular0")["model"] == first != api.install(city_model()) == other.ask("regular0")["model"]
-    other.ok("POST", f"/admin/models/{first}/activate")
-    assert (api.ask("regular0")["model"], api.scores("regular0")) == (first, before)

@@ -15,19 +15,19 @@ router = APIRouter(tags=["admin"])
 
 
 class ModelVersion(Output):
-    version: str
-    active: bool
-    model: str = Field(examples=["cara-plus"])
-    created: Moment
-    settings: dict[str, Any]
+    version: str = Field(description="Its name, which answers give as `model`.")
+    active: bool = Field(description="Whether it is the one being served.")
+    model: str = Field(description="What sort of model it is.", examples=["cara-plus"])
+    created: Moment = Field(description="When it was trained, or imported.")
+    settings: dict[str, Any] = Field(description="Those that it was trained with.")
     metrics: dict[str, Any] = Field(
         description="On the newest check-ins, before it learnt from them, beside the baselines."
     )
-    bytes: int
+    bytes: int = Field(description="The size of its file.")
 
 
 class ModelVersions(BaseModel):
-    items: list[ModelVersion]
+    items: list[ModelVersion] = Field(description="Newest first.")
 
 
 @router.get("/admin/models")

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from app.errors import InvalidError, NotFoundError, documented
-from app.fields import Id, Page, PageSize, PathId
+from app.fields import Id, IdCursor, Page, PageSize, PathId
 from app.http.dependencies import ServiceDep
 from app.http.query import STRICT, Warnings
 from app.state.states import Change
@@ -21,7 +21,7 @@ router = APIRouter(tags=["users"])
 def list_users(
     service: ServiceDep,
     warnings: Warnings,
-    cursor: Id | None = None,
+    cursor: IdCursor = None,
     limit: PageSize = 100,
     prefix: Annotated[Id | None, Query(description="Only the users whose id starts with this. Case matters.")] = None,
 ) -> Page[User]:
