@@ -17,8 +17,9 @@ install: .venv/.installed
 demo: install
 	$(BIN)/cara demo $(if $(PORT),--port $(PORT))
 
+# In the order of their folders, so that the many short files of tests/service come last and even the two out.
 test: .venv/.installed-dev
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

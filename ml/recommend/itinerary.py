@@ -7,7 +7,8 @@ from itertools import islice
 
 import numpy as np
 
-from ml.arrays import log_sum_exp
+from ml.arrays import Array, log_sum_exp
+from ml.catalogue.catalogue import Catalogue
 from ml.data.clock import utc_offset, zone_rules
 from ml.data.dataset import VISIT
 from ml.data.geo import haversine_km, travel_seconds
@@ -49,6 +50,15 @@ def plan(scorer: Scorer, start: Request, filters: Filters, ordering: Ordering, w
     return [planner.describe(stop, with_reasons) for stop in beam[0]]
 
 
+def _best_first(catalogue: Catalogue, venues: Array, merit: Array) -> Iterator[int]:
+    """Sorted only as far as it is read, which is a few places unless most are closed."""
+    done = 0
+    while done < len(venues):
+        ranked = best(catalogue, venues, merit, 8 * (done + BEAM))
+        yield from ranked[done:].tolist()
+        done = len(ranked)
+
+
 class _Planner:
     def __init__(self, scorer: Scorer, start: Request, filters: Filters, ordering: Ordering) -> None:
         self.scorer = scorer
@@ -78,7 +88,7 @@ class _Planner:
 
         position = request.position
         gain = np.inf
-        for at in best(catalogue, venues, merit, len(venues) if self.must_be_open else BEAM):
+        for at in _best_first(catalogue, venues, merit):
             venue = int(venues[at])
             km = haversine_km(*position, catalogue.lat[venue], catalogue.lon[venue]) if position else 0.0
             arrival = leaves + float(np.ceil(travel_seconds(km)))

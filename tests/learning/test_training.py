@@ -128,7 +128,6 @@ from ml.models.registry import Spec
 from ml.serving.registry import load_scorer
 from ml.catalogue.catalogue import Catalogue
 from ml.serving.scorer import Candidates, Request
-from ml.serving.state import UserState
 from ml.settings import Run
 random, size, visits = np.random.default_rng(0), 200_000, 50_000
 venues = Venues.of(list(map(str, range(size))), *random.uniform(0, 1, (2, size)), [None] * size, ["UTC"] * size)
@@ -137,7 +136,7 @@ data = Dataset.of(Vocabulary(["u"]), venues, np.zeros(visits, int), venue, time)
 model = Spec.parse("{}").build()
 model.fit(Split.whole(data), Run())
 scorer = load_scorer(model.artifact, Catalogue.of(venues))
-state = scorer.advance(UserState.empty(scorer.cell.size), data.visits)
+state = scorer.advance(scorer.empty_state(), data.visits)
 scored = scorer.score(Request("u", state, 1.7e9, 0), Candidates(scorer.catalogue.active))
 assert np.isfinite(state.hidden).all() and np.isfinite(scored.logits).all()
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
