@@ -16,10 +16,10 @@ from benchmarks.rig.world import simulate_world, write_files
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
-def fuzz(replica: Replica, examples: int) -> subprocess.CompletedProcess[str]:
+def fuzz(replica: Replica, examples: int, seed: int = 0) -> subprocess.CompletedProcess[str]:
     options = (
         f"--checks {CHECKS} --max-examples {examples} --phases examples,coverage,fuzzing "
-        "--seed 0 --no-color --suppress-health-check all"
+        f"--seed {seed} --no-color --suppress-health-check all"
     )
     command = [
         str(CARA.with_name("schemathesis")),
@@ -44,7 +44,7 @@ def stock(replica: Replica) -> None:
         replica.call("POST", path, EXAMPLES[operation]["body"])
 
 
-def main(examples: Annotated[int, typer.Option(help="For each route.")] = 550) -> None:
+def main(examples: Annotated[int, typer.Option(help="For each route.")] = 550, seed: int = 0) -> None:
     with Postgres(durable=False) as postgres, tempfile.TemporaryDirectory() as folder:
         env = environment(Path(folder), database_url=postgres.new_database())
         run_cara(env, "import", write_files(simulate_world(2_000, 50, 100), Path(folder) / "data"))
@@ -52,7 +52,7 @@ def main(examples: Annotated[int, typer.Option(help="For each route.")] = 550) -
         with Replica(env, "serve", "--no-worker") as replica:
             stock(replica)
             started = time.monotonic()
-            done = fuzz(replica, examples)
+            done = fuzz(replica, examples, seed)
             failed = replica.log().count('"status":500')
     print(
         f"{done.stdout[-6_000:]}{done.stderr[-2_000:]}\n{time.monotonic() - started:.0f} s; "

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ml.kernels.compiling import Doubles, Indices, Mask, Matrix, Vector, helper, kernel
+from ml.kernels.compiling import Doubles, Indices, Mask, Matrix, helper, kernel
 
+Point = tuple[np.float64, np.float64, np.float64]
 LEAF = 32
 # Squared distances closer than this are a tie.
 TIE_KM2 = 1e-12
@@ -26,57 +27,70 @@ def nearest(tree: Tree, edited: Mask, others: Tree, queries: Matrix, count: int)
     """
     found = np.empty(len(queries) * count + 8 * LEAF + 2 * count, np.int64)
     squared = np.empty(len(found))
-    end = 0
     stack = np.empty(128, np.int64)
-    for query in queries:
+    end = query = 0
+    while query < len(queries):
         start = end
-        limit = np.inf
-        cut_at = count
-        for source in range(2):
-            own = others if source else tree
-            leaves = len(own.boxes) // 2
-            stack[0] = 1
-            depth = 1
-            while depth:
-                depth -= 1
-                node = stack[depth]
-                if own.boxes[node, 0] == np.inf or _to_box(own.boxes, node, query) > limit:
-                    continue
-                if node < leaves:
-                    is_left = _to_box(own.boxes, 2 * node, query) <= _to_box(own.boxes, 2 * node + 1, query)
-                    stack[depth], stack[depth + 1] = 2 * node + is_left, 2 * node + 1 - is_left
-                    depth += 2
-                    continue
-                if end + LEAF > len(found):
-                    found, squared = _doubled(found, squared)
-                for at in range((node - leaves) * LEAF, min((node - leaves + 1) * LEAF, len(own.venues))):
-                    found[end] = own.venues[at]
-                    squared[end] = _to_point(own.points, at, query)
-                    end += squared[end] <= limit and not (len(edited) and not source and edited[own.venues[at]])
-                if end - start >= cut_at:
-                    limit, end = _cut(found, squared, start, end, count)
-                    cut_at = 2 * (end - start)
+        here = np.float64(queries[query, 0]), np.float64(queries[query, 1]), np.float64(queries[query, 2])
+        limit, end = _search(tree, edited, here, count, np.inf, found, squared, start, end, stack)
+        if end >= 0:
+            limit, end = _search(others, edited[:0], here, count, limit, found, squared, start, end, stack)
+        if end < 0:
+            found, squared = _doubled(found, squared)
+            end = start
+            continue
         if end - start > count:
             limit, end = _cut(found, squared, start, end, count)
+        query += 1
     return found[:end]
 
 
 @helper
-def _to_box(boxes: Matrix, node: int, query: Vector) -> float:
-    total = 0.0
-    for axis in range(3):
-        outside = max(np.float64(boxes[node, axis]) - query[axis], np.float64(query[axis]) - boxes[node, 3 + axis], 0.0)
-        total += float(outside * outside)
-    return total
+def _search(
+    tree: Tree,
+    edited: Mask,
+    here: Point,
+    count: int,
+    limit: float,
+    found: Indices,
+    squared: Doubles,
+    start: int,
+    end: int,
+    stack: Indices,
+) -> tuple[float, int]:
+    """Adds the tree's points within `limit`, which it lowers as it goes. The end is -1 if ties left no room."""
+    venues, points, boxes = tree
+    leaves = len(boxes) // 2
+    cut_at = count
+    stack[0] = 1
+    depth = 1
+    while depth:
+        depth -= 1
+        node = stack[depth]
+        if boxes[node, 0] == np.inf or _to_box(boxes, node, here) > limit:
+            continue
+        if node < leaves:
+            is_left = _to_box(boxes, 2 * node, here) <= _to_box(boxes, 2 * node + 1, here)
+            stack[depth], stack[depth + 1] = 2 * node + is_left, 2 * node + 1 - is_left
+            depth += 2
+            continue
+        if end + LEAF > len(found):
+            return limit, -1
+        for at in range((node - leaves) * LEAF, min((node - leaves + 1) * LEAF, len(venues))):
+            x, y, z = points[at, 0] - here[0], points[at, 1] - here[1], points[at, 2] - here[2]
+            found[end], squared[end] = venues[at], x * x + y * y + z * z
+            end += (squared[end] <= limit) & (len(edited) == 0 or not edited[venues[at]])
+        if end - start >= cut_at:
+            limit, end = _cut(found, squared, start, end, count)
+            cut_at = (end - start) * 3 // 2 + 1
+    return limit, end
 
 
 @helper
-def _to_point(points: Matrix, at: int, query: Vector) -> float:
-    x, y, z = (
-        np.float64(points[at, 0]) - query[0],
-        np.float64(points[at, 1]) - query[1],
-        np.float64(points[at, 2]) - query[2],
-    )
+def _to_box(boxes: Matrix, node: int, here: Point) -> float:
+    x = max(boxes[node, 0] - here[0], here[0] - boxes[node, 3], 0.0)
+    y = max(boxes[node, 1] - here[1], here[1] - boxes[node, 4], 0.0)
+    z = max(boxes[node, 2] - here[2], here[2] - boxes[node, 5], 0.0)
     return x * x + y * y + z * z
 
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from ml.arrays import Array, mask_of
 from ml.catalogue.catalogue import Catalogue
-from ml.data.geo import curve_order
 from ml.kernels.compiling import packed
 from ml.kernels.neighbours import LEAF, Tree, nearest
 
@@ -55,10 +54,10 @@ class Nearest:
 
 
 def _tree_of(catalogue: Catalogue, venues: Array) -> Tree:
-    venues = venues[curve_order(catalogue.lat[venues], catalogue.lon[venues])]
-    points = catalogue.points[:, venues].T
     starts = np.arange(0, len(venues), LEAF)
     leaves = 1 << max(len(starts) - 1, 0).bit_length()
+    venues = _halved(catalogue.points, venues, leaves)
+    points = catalogue.points[:, venues].T
     low, high = np.full((2 * leaves, 3), np.inf), np.full((2 * leaves, 3), -np.inf)
     for corner, extreme in ((low, np.minimum), (high, np.maximum)):
         corner[leaves : leaves + len(starts)] = extreme.reduceat(points, starts)
@@ -68,3 +67,21 @@ def _tree_of(catalogue: Catalogue, venues: Array) -> Tree:
                 corner[2 * level : 4 * level : 2], corner[2 * level + 1 : 4 * level : 2]
             )
     return packed(Tree, venues=venues, points=points, boxes=np.hstack([low, high]))
+
+
+def _halved(points: Array, venues: Array, leaves: int) -> Array:
+    """In the order of a tree whose every node is split across its longest side, which keeps the boxes small."""
+    order = np.arange(leaves * LEAF)
+    # The spare places are NaN, which sorts last.
+    padded = np.full((3, len(order)), np.nan, np.float32)
+    padded[:, : len(venues)] = points[:, venues]
+    nodes = 1
+    while nodes < leaves:
+        by_node = padded.reshape(3, nodes, -1)
+        longest = np.nan_to_num(np.fmax.reduce(by_node, 2) - np.fmin.reduce(by_node, 2)).argmax(0)
+        size = by_node.shape[2]
+        moves = by_node[longest, np.arange(nodes)].argpartition(size // 2, 1) + size * np.arange(nodes)[:, None]
+        order = order[moves.ravel()]
+        padded = padded.take(moves.ravel(), 1)
+        nodes *= 2
+    return venues[order[order < len(venues)]]
