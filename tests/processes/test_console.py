@@ -760,7 +760,7 @@ def test_the_console_and_the_reference_work_behind_nginx(page, replica, home):
             with installed(Nginx, port=behind.port, prefix="/where/next", strips=strips) as proxy:
                 answer_to(page, lambda: page.goto(f"{proxy.url}/#key={ADMIN_KEY}"))
                 page.goto(f"{proxy.url}/docs")
-                page.get_by_role("button", name=re.compile(r"GET /readyz", re.IGNORECASE)).first.click()
+                page.locator(".opblock-summary-control", has_text="/readyz").click()
                 page.get_by_role("button", name="Try it out").click()
                 with page.expect_response(f"{proxy.url}/readyz") as answered:
                     page.get_by_role("button", name="Execute").click()
