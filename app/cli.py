@@ -129,6 +129,8 @@ def recommend(
     ] = None,
 ) -> None:
     """Write a list for every user, as for a digest. They equal the answers over HTTP, and are logged like them."""
+    # At the default threshold, collecting takes a fifth of the start.
+    gc.set_threshold(100_000)
     from app import logs
     from app.batch.command import recommend_to
     from app.settings import load_settings

@@ -9,7 +9,7 @@ import torch
 from app.settings import Settings
 from benchmarks.rig.cara import ADMIN_KEY, API_KEY
 from benchmarks.rig.servers import NotInstalledError, Postgres, Redis
-from ml.kernels import compiling
+from ml.kernels.compiling import compile_all
 from tests.api import Api
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -22,9 +22,7 @@ for name in [name for name in os.environ if name.startswith("CARA_")]:
 
 
 def pytest_collection_finish():
-    # Two workers start from opposite ends, and each finds the other's half on disk.
-    for kernel in compiling._KERNELS[:: -1 if os.environ.get("PYTEST_XDIST_WORKER") == "gw1" else 1]:
-        kernel.compile()
+    compile_all(backwards=os.environ.get("PYTEST_XDIST_WORKER") == "gw1")
     # Else every full collection walks torch and Numba, which takes a fifth of a second.
     gc.freeze()
     gc.set_threshold(50_000)

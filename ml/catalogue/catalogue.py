@@ -131,7 +131,8 @@ class Catalogue:
 
     def indices(self, ids: Iterable[str]) -> list[int]:
         """Unknown ids are passed over."""
-        return [index for id_ in ids if (index := self.index_of.get(id_, len(self))) < len(self)]
+        size = len(self)
+        return [index for id_ in ids if (index := self.index_of.get(id_, size)) < size]
 
     @cached_property
     def active_venues(self) -> Array:

@@ -48,9 +48,9 @@ def long_kernel(function: Function) -> Function:
     return kernel(function, nogil=True)
 
 
-def compile_all() -> None:
-    """Those of every module that has been imported."""
-    for each in _KERNELS:
+def compile_all(backwards: bool = False) -> None:
+    """Those of every module that has been imported. Two processes that start from opposite ends share the work."""
+    for each in reversed(_KERNELS) if backwards else _KERNELS:
         each.compile()
 
 
@@ -66,10 +66,13 @@ def for_any_types(function: Function) -> Function:
 
 
 def packed(kind: type[Any], **members: Any) -> Any:
-    """A named tuple whose arrays have the very types that it declares, as a kernel's argument must."""
+    """A named tuple whose arrays have the very types that it declares, as a kernel's argument must: no call checks."""
     for name, hint in get_type_hints(kind, include_extras=True).items():
         if get_args(hint):
-            members[name] = np.require(members[name], get_args(hint)[1], ["C", "A", "W"])
+            _, dtype, dimensions = get_args(hint)
+            members[name] = np.require(members[name], dtype, ["C", "A", "W"])
+            if members[name].ndim != dimensions:
+                raise TypeError(f"{kind.__name__}.{name} must have {dimensions} dimensions")
     return kind(**members)
 
 
@@ -81,8 +84,18 @@ class _Kernel:
         self._nogil = nogil
         self._function = function
         self._compiled: Any = None
+        self._arrays = [
+            (at, np.dtype(get_args(hint)[1]), get_args(hint)[2])
+            for at, hint in enumerate(_parameters(function))
+            if get_args(hint)
+        ]
 
     def __call__(self, *arguments: Any) -> Any:
+        # Numba's own check would walk every member of the named tuples too, which takes a tenth of a request.
+        for at, dtype, dimensions in self._arrays:
+            array = arguments[at]
+            if array.dtype != dtype or array.ndim != dimensions or not array.flags.c_contiguous:
+                raise TypeError(f"{self._function.__name__}: argument {at} is not the array that it declares")
         return (self._compiled or self.compile())(*arguments)
 
     def compile(self) -> Any:
@@ -97,8 +110,7 @@ def _compiled(function: Callable[..., Any], nogil: bool) -> Any:
 
     while _HELPERS:
         register_jitable(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(_HELPERS.pop())
-    hints = get_type_hints(function, include_extras=True)
-    signature = tuple(_numba_type(hint, readonly=True) for name, hint in hints.items() if name != "return")
+    signature = tuple(_numba_type(hint, readonly=True) for hint in _parameters(function))
     dispatcher = numba.njit(nogil=nogil, **_OPTIONS)(function)
     config: Any = numba.config
     chosen = config.CACHE_DIR
@@ -114,9 +126,11 @@ def _compiled(function: Callable[..., Any], nogil: bool) -> Any:
             dispatcher = numba.njit(nogil=nogil, **_OPTIONS)(function)
         finally:
             config.CACHE_DIR = chosen
-    dispatcher.compile(signature)
-    dispatcher.disable_compile()
-    return dispatcher
+    return dispatcher.compile(signature)
+
+
+def _parameters(function: Callable[..., Any]) -> list[Any]:
+    return [hint for name, hint in get_type_hints(function, include_extras=True).items() if name != "return"]
 
 
 @cache

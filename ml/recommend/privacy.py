@@ -9,7 +9,7 @@ from ml.serving.state import UserState
 def visible(catalogue: Catalogue, state: UserState) -> Array:
     """A new mask of the venues that may be listed for this user, or named to them."""
     mask: Array = ~catalogue.private
-    mask[state.visited] = True
+    mask.put(state.visited, True)
     return mask
 
 

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import given
@@ -38,12 +39,29 @@ def test_shares_hold_over_the_whole_range_of_logits():
 def test_weights_that_compiled_code_would_read_past_are_refused():
     artifact = city_model()
     for name, weight in artifact.weights.items():
-        damages = [] if name.startswith("weeks") else [weight[:-1], weight[..., :-1]]
+        damages = [] if name.startswith("weeks") else [weight[:-1], weight[..., :-1], weight[..., None]]
         if name.endswith((".venue", ".bounds", ".category")) and damages:
             damages += [weight + 10**6, weight - 10**6]
         for damaged in damages:
             with pytest.raises(ModelFormatError):
                 verify(replace(artifact, weights={**artifact.weights, name: damaged}))
+
+
+@pytest.mark.parametrize("spec", [(), ("cara:epochs=2",)])
+def test_named_tuples_reach_the_kernels_with_the_types_that_they_declare(monkeypatch, spec):
+    artifact = city_model(*spec)
+    call = compiling._Kernel.__call__
+    given = []
+
+    def noting(kernel, *arguments):
+        given.extend(argument for argument in arguments if isinstance(argument, tuple))
+        return call(kernel, *arguments)
+
+    monkeypatch.setattr(compiling._Kernel, "__call__", noting)
+    verify(artifact)
+    assert given
+    for argument in given:
+        assert numba.typeof(argument) == compiling._numba_type(type(argument), readonly=False)
 
 
 def first_of(values: Doubles) -> float:
@@ -54,3 +72,9 @@ def test_a_kernel_compiles_where_no_folder_can_be_written(monkeypatch, tmp_path)
     (tmp_path / "a file").touch()
     monkeypatch.setattr(compiling, "_cache_folders", lambda chosen: [tmp_path / "a file" / "below it"])
     assert compiling._compiled(first_of, nogil=False)(np.array([2.5])) == 2.5
+
+
+@pytest.mark.parametrize("logits", [np.zeros(4, np.int64), np.zeros((2, 2)), np.zeros(8)[::2], np.zeros(4, ">f8")])
+def test_a_kernel_refuses_an_array_that_it_would_misread(logits):
+    with pytest.raises(TypeError, match="shares: argument 0"):
+        ranking.shares(logits, np.arange(2))
