@@ -10,9 +10,9 @@ from sqlalchemy import Connection, func, select
 from app.db import dialect
 from app.db.database import Database
 from app.db.migrate import latest_revision, require_ours
-from app.db.tables import checkins, jobs, now
+from app.db.tables import DAY_US, checkins, jobs, now
 from app.edition import Edition, catch_up
-from app.keys import shared_key_warning
+from app.keys import keys_of, shared_key_warning
 from app.models import store as model_store
 from app.settings import Settings
 from app.state.cache import open_cache
@@ -63,10 +63,8 @@ def _in_database(settings: Settings, check: Callable[[Connection], Iterator[Find
 
 
 def _keys(settings: Settings) -> Iterator[Finding]:
-    api, admin = (
-        set(key.get_secret_value().replace(",", " ").split()) if key else set()
-        for key in (settings.api_key, settings.admin_key)
-    )
+    api = set(keys_of(settings.api_key))
+    admin = set(keys_of(settings.admin_key))
     if warning := shared_key_warning(settings):
         yield Finding("warning", warning)
     elif api & admin:
@@ -133,7 +131,7 @@ def _model(connection: Connection) -> Iterator[Finding]:
         return
     with model_store.refusing(live.version):
         verify(model_store.load(connection, live.version))
-    days = (now() - live.created) // (86_400 * 10**6)
+    days = (now() - live.created) // DAY_US
     if days > OLD_MODEL_DAYS:
         yield Finding("warning", f"{live.version} is {days} days old: retrain, and set CARA_RETRAIN_EVERY_HOURS")
     else:

@@ -25,8 +25,8 @@ class Keys:
     """Each setting may list several keys, separated by commas, so that one can be replaced without an outage."""
 
     def __init__(self, settings: Settings) -> None:
-        self.api = _listed(settings.api_key) or [_generated(settings)["api"]]
-        self.admin = _listed(settings.admin_key) or [_generated(settings)["admin"]]
+        self.api = keys_of(settings.api_key) or [_generated(settings)["api"]]
+        self.admin = keys_of(settings.admin_key) or [_generated(settings)["admin"]]
         self._digests = [
             (_digest(key.encode()), role)
             for role, keys in ((Role.API, self.api), (Role.ADMIN, self.admin))
@@ -49,7 +49,7 @@ def _digest(key: bytes) -> bytes:
     return hashlib.sha256(key).digest()
 
 
-def _listed(setting: SecretStr | None) -> Sequence[str]:
+def keys_of(setting: SecretStr | None) -> Sequence[str]:
     return setting.get_secret_value().replace(",", " ").split() if setting else []
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from sqlalchemy import Connection, case, func, literal, literal_column, select, true, union_all
 
-from app.answers.store import DAY_US
-from app.db.dialect import AnyRow, holds_key, keys_in
-from app.db.tables import answers, checkins, events, users
+from app.db.dialect import AnyRow
+from app.db.packed import holds_key, keys_in
+from app.db.tables import DAY_US, answers, checkins, events, users
 
 # A phone's clock may be behind ours, or give whole minutes.
 CLOCK_SLACK_US = 60 * 10**6

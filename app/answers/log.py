@@ -12,9 +12,8 @@ from app import metrics
 from app.answers import store
 from app.batcher import Batcher
 from app.db.database import Database
-from app.db.tables import now
+from app.db.tables import DAY_US, now
 from app.errors import UnavailableError
-from app.fields import microseconds
 
 BUFFER = 50_000
 BATCH = 2_000
@@ -71,5 +70,5 @@ class AnswerLog:
                     raise
 
     def prune(self) -> None:
-        while self.database.write(store.remove_before, now() - microseconds(self.retention_days * 86_400)):
+        while self.database.write(store.remove_before, now() - round(self.retention_days * DAY_US)):
             pass

@@ -9,9 +9,8 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
 from app.answers import figures
-from app.answers.store import DAY_US
 from app.db.dialect import AnyRow
-from app.db.tables import checkins, now, users, venues
+from app.db.tables import DAY_US, checkins, now, users, venues
 from app.fields import as_datetime
 
 

@@ -1,12 +1,13 @@
 """Logged answers in the database."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, select
 
-from app.db.dialect import insert_rows, look_up, skip_conflicts
-from app.db.tables import answers, users
+from app.db.bulk import insert_rows, look_up, skip_conflicts
+from app.db.packed import pack, unpack
+from app.db.tables import DAY_US, answers, users
 from app.experiments import entries
 from app.experiments.arms import Arm
 from app.fields import microseconds
@@ -14,7 +15,6 @@ from app.users.store import digest_of
 from ml.serving.scorer import Request
 
 COLUMNS = ("id", "created", "user_digest", "known_until", "model", "venues", "surface", "time", "new", "withheld")
-DAY_US = 86_400 * 10**6
 PRUNE_ROWS = 20_000
 # So that a refresh, or the next page, changes nothing.
 REST_STARTS_US = DAY_US // 2
@@ -35,14 +35,6 @@ class Logged(NamedTuple):
     time: int
     new: int
     arm: Arm | None
-
-
-def pack(venues: Iterable[int]) -> str:
-    return f",{','.join(map(str, venues))},"
-
-
-def unpack(venues: str) -> list[int]:
-    return [int(key) for key in venues.split(",") if key]
 
 
 def add(connection: Connection, batch: Sequence[Logged]) -> list[Logged]:

@@ -1,15 +1,14 @@
 """Many check-ins at once: copied into a temporary table, and merged from there as a set."""
 
-import secrets
-
 import numpy as np
 import pyarrow
 from pyarrow import compute
 from sqlalchemy import BigInteger, Column, Connection, MetaData, Table, or_, select, true
 
 from app.checkins.store import COLUMNS, LATE_US
-from app.db import dialect
-from app.db.tables import checkins, now
+from app.db.bulk import copy_rows, insert_into
+from app.db.dialect import is_sqlite
+from app.db.tables import checkins, new_ids, now
 from app.experiments import entries
 from app.users import store as user_store
 from app.venues.store import Locations
@@ -45,27 +44,24 @@ def add_many(connection: Connection, batch: pyarrow.Table, places: Locations) ->
     venue = venues.indices.to_numpy()
     seconds = batch["time"].to_numpy()
     time = (seconds * 1e6).round().astype(np.int64)
-    received = now()
-    # Made-up ids rise with time, which keeps their index compact.
-    prefix = f"{received:x}{secrets.token_hex(6)}"
     columns = {
         "row": batch["row"],
-        "id": compute.coalesce(batch["id"], pyarrow.array([f"{prefix}{at:04x}" for at in range(len(batch))])),
+        "id": compute.coalesce(batch["id"], pyarrow.array(new_ids(len(batch)))),
         "venue_key": np.array(key)[venue],
         "time": time,
         "lat": np.array(lat)[venue],
         "lon": np.array(lon)[venue],
         "utc_offset": utc_offsets(zone_names.tolist(), zone[venue], seconds),
-        "uncounted": pyarrow.array(np.ones(len(batch), bool), mask=time >= received - LATE_US),
+        "uncounted": pyarrow.array(np.ones(len(batch), bool), mask=time >= now() - LATE_US),
     }
     locked = user_store.lock_or_create(connection, user_ids)
     columns["user_key"] = np.array([locked[user].key for user in user_ids])[users.indices.to_numpy()]
     entries.reopen(connection, user_ids, int(time.min()))
 
     STAGED.create(connection)
-    dialect.copy_rows(connection, STAGED, pyarrow.table(columns))
+    copy_rows(connection, STAGED, pyarrow.table(columns))
     in_order = select(*STAGED.c[COLUMNS]).where(true()).order_by(STAGED.c.row)
-    merge = dialect.insert_into(connection, checkins).from_select(COLUMNS, in_order).on_conflict_do_nothing()
+    merge = insert_into(is_sqlite(connection), checkins).from_select(COLUMNS, in_order).on_conflict_do_nothing()
     stored = connection.execute(merge, execution_options={"preserve_rowcount": True}).rowcount
     has_own_ids = batch["id"].null_count < len(batch)
     if has_own_ids and stored < len(batch) and (taken := connection.execute(_TAKEN).all()):

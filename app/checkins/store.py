@@ -1,17 +1,17 @@
 """Check-ins in the database. Every change to a history first locks its user, by replacing their revision."""
 
-import secrets
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, select
 
+from app.db.bulk import insert_rows, look_up, skip_duplicates
 from app.db.database import RaceLostError
-from app.db.dialect import AnyRow, insert_rows, look_up
+from app.db.dialect import AnyRow
 from app.db.pages import newest_first
-from app.db.tables import checkins, now, users, venues
+from app.db.tables import DAY_US, checkins, new_ids, now, users, venues
 from app.errors import ApiError, ConflictError, NotFoundError
 from app.experiments import entries
 from app.state.states import Change
@@ -21,7 +21,7 @@ from ml.data.clock import utc_offset
 
 COLUMNS = ("id", "user_key", "venue_key", "time", "lat", "lon", "utc_offset", "answer", "uncounted")
 # A check-in that arrives later than this is history, and follows no answer.
-LATE_US = 86_400 * 10**6
+LATE_US = DAY_US
 STORED = select(
     checkins.c.id, users.c.id.label("user"), venues.c.id.label("venue"), *checkins.c["time", "answer", "arrival"]
 ).select_from(checkins.join(users).join(venues))
@@ -53,8 +53,7 @@ def add(connection: Connection, batch: Sequence[CheckinRow], microseconds_apart:
     added = Added()
     received = now()
     by_id = _with_ids(connection, [row.id for row in batch if row.id])
-    # Made-up ids rise with time, which keeps their index compact.
-    id_prefix = f"{received:x}{secrets.token_hex(6)}"
+    spare_ids = new_ids(len(batch))
     fresh: dict[int, tuple[str, str, int, str, str | None]] = {}
     for index, (user, venue, time, id_, answer, _) in enumerate(batch):
         known = by_id.get(id_) if id_ else None
@@ -65,7 +64,7 @@ def add(connection: Connection, batch: Sequence[CheckinRow], microseconds_apart:
                 user,
                 venue,
                 received + index * microseconds_apart if time is None else time,
-                id_ or f"{id_prefix}{index:04x}",
+                id_ or spare_ids[index],
                 answer,
             )
             if id_:
@@ -112,10 +111,6 @@ def add_each(connection: Connection, batch: Sequence[CheckinRow]) -> Added:
 
 def id_taken(id_: str) -> ConflictError:
     return ConflictError(f"{id_!r} is a check-in with another user, venue or time: use a new id", "id")
-
-
-def skip_duplicates(statement: Any) -> Any:
-    return statement.on_conflict_do_nothing().returning(checkins.c.id)
 
 
 def _with_ids(connection: Connection, ids: Sequence[str]) -> dict[str, CheckinRow]:

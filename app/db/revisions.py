@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from app.db.dialect import AnySelect, among, is_sqlite
+from app.db.bulk import among
+from app.db.dialect import AnySelect, is_sqlite
 from app.db.tables import service, users
 
 

@@ -20,7 +20,10 @@ from sqlalchemy import (
     text,
 )
 
+from ml.data.clock import DAY
 from ml.data.venue_fields import VENUE_FIELDS, Kind
+
+DAY_US = DAY * 10**6
 
 metadata = MetaData()
 # SQLite numbers rows by itself only in a column declared INTEGER.
@@ -34,6 +37,12 @@ JOB_IS_LIVE = text("status IN ('queued', 'running')")
 
 def now() -> int:
     return time.time_ns() // 1_000
+
+
+def new_ids(count: int) -> list[str]:
+    """For rows that came without one. They rise with time, which keeps their index compact."""
+    prefix = f"{now():x}{secrets.token_hex(6)}"
+    return [f"{prefix}{at:04x}" for at in range(count)]
 
 
 def _where(condition: Any) -> dict[str, Any]:

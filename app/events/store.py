@@ -1,16 +1,16 @@
 """Events in the database. As with check-ins, adding one first locks its user."""
 
-import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, select, tuple_
 
+from app.db.bulk import insert_rows, look_up, skip_duplicates
 from app.db.database import RaceLostError
-from app.db.dialect import AnyRow, insert_rows, look_up
+from app.db.dialect import AnyRow
 from app.db.pages import newest_first
-from app.db.tables import events, now, users, venues
+from app.db.tables import events, new_ids, now, users, venues
 from app.errors import ApiError, ConflictError, NotFoundError
 from app.experiments import entries
 from app.users import store as user_store
@@ -46,7 +46,7 @@ def add(connection: Connection, batch: Sequence[EventRow]) -> Added:
     places = venue_store.locate(connection, (row.venue for row in batch))
     by_id = _with_ids(connection, [row.id for row in batch if row.id])
     received = now()
-    id_prefix = f"{received:x}{secrets.token_hex(6)}"
+    spare_ids = new_ids(len(batch))
     fresh: dict[int, EventRow] = {}
     times = _times(batch, received)
     for index, row in enumerate(batch):
@@ -54,8 +54,8 @@ def add(connection: Connection, batch: Sequence[EventRow]) -> Added:
         if row.venue not in places:
             added.refused[index] = venue_store.unknown_venue(row.venue, "venue")
         elif known is None:
-            fresh[index] = row._replace(time=times[index], id=row.id or f"{id_prefix}{index:04x}")
-            by_id[row.id or f"{id_prefix}{index:04x}"] = fresh[index]
+            id_ = row.id or spare_ids[index]
+            by_id[id_] = fresh[index] = row._replace(time=times[index], id=id_)
         elif known[:4] == row[:4] and row.time in (None, known.time):
             added.duplicates[index] = known
         else:
@@ -69,7 +69,7 @@ def add(connection: Connection, batch: Sequence[EventRow]) -> Added:
         (row.id, locked[row.user].key, places[row.venue][0], row.type, row.time, row.value, row.answer)
         for row in fresh.values()
     ]
-    inserted = {id_ for (id_,) in insert_rows(connection, events, COLUMNS, rows, _skip_duplicates)}
+    inserted = {id_ for (id_,) in insert_rows(connection, events, COLUMNS, rows, skip_duplicates)}
     for index, row in fresh.items():
         (added.stored if row.id in inserted else added.duplicates)[index] = row
     if _with_ids(connection, [row.id for row in fresh.values() if row.id and row.id not in inserted]):
@@ -117,10 +117,6 @@ def _times(batch: Sequence[EventRow], received: int) -> list[int]:
             times.append(received - len(batch) + index if row.time is None else row.time)
         previous[row.user, row.venue] = index
     return times
-
-
-def _skip_duplicates(statement: Any) -> Any:
-    return statement.on_conflict_do_nothing().returning(events.c.id)
 
 
 def _with_ids(connection: Connection, ids: Sequence[str]) -> dict[str, EventRow]:

@@ -5,16 +5,19 @@ their history that could move the counts clears them, and they are counted again
 """
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, ColumnElement, Connection, bindparam, exists, func, select, tuple_, update
+from sqlalchemy import BigInteger, ColumnElement, Connection, Update, bindparam, exists, func, select, tuple_, update
 
-from app.db.dialect import among, holds_key, insert_rows, is_sqlite, look_up
-from app.db.tables import checkins, entries, events, experiments, now, users
+from app.db.bulk import among, insert_rows, look_up
+from app.db.dialect import is_sqlite
+from app.db.packed import holds_key
+from app.db.tables import DAY_US, checkins, entries, events, experiments, now, users
 from app.experiments.schemas import StoredExperiment
 
 DAYS_BEFORE = 28
-BEFORE_US = DAYS_BEFORE * 86_400 * 10**6
+BEFORE_US = DAYS_BEFORE * DAY_US
 # Few enough that no other write waits long for them.
 COUNTED_AT_ONCE = 1_000
 COUNTS = ("before", "outcome", "listed_before", "listed_outcome")
@@ -51,8 +54,7 @@ def reopen(connection: Connection, ids: Iterable[str], time: int) -> None:
     It also locks entries that have no counts yet, so that they are not counted without this transaction's rows.
     """
     if ids := list(ids):
-        moved = update(entries).where(entries.c.closes >= bindparam("since", type_=BigInteger)).values(outcome=None)
-        connection.execute(moved.where(among(is_sqlite(connection), entries.c.user_id)), {"values": ids, "since": time})
+        connection.execute(_reopening(is_sqlite(connection)), {"values": ids, "since": time})
 
 
 def has_uncounted(connection: Connection, experiment: StoredExperiment) -> bool:
@@ -92,6 +94,13 @@ def merge(connection: Connection, guest: str, account: str) -> None:
 
 def remove(connection: Connection, user: str) -> None:
     connection.execute(entries.delete().where(entries.c.user_id == user))
+
+
+@cache
+def _reopening(for_sqlite: bool) -> Update:
+    """Every write of a check-in runs it, so it is built once."""
+    moved = entries.c.closes >= bindparam("since", type_=BigInteger)
+    return update(entries).where(moved, among(for_sqlite, entries.c.user_id)).values(outcome=None)
 
 
 def _due(experiment: StoredExperiment) -> Any:

@@ -3,8 +3,8 @@
 import numpy as np
 from sqlalchemy import Connection
 
-from app.db.dialect import insert_rows
-from app.db.tables import entries, now
+from app.db.bulk import insert_rows
+from app.db.tables import DAY_US, entries, now
 from app.experiments import store
 from app.experiments.entries import COUNTS, DAYS_BEFORE, Entry
 from app.experiments.schemas import NewExperiment, Variant
@@ -29,7 +29,7 @@ def store_simulated_experiment(connection: Connection) -> None:
         return
     random = np.random.default_rng(0)
     stopped = now() - DESIGN.window
-    started = stopped - DAYS * 86_400 * 10**6
+    started = stopped - DAYS * DAY_US
     experiment = store.add(connection, DESIGN, started)
     store.stop(connection, experiment, None, stopped)
 

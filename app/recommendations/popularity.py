@@ -8,8 +8,8 @@ from contextlib import suppress
 import numpy as np
 from sqlalchemy import Connection, func, literal_column, select
 
+from app.db.bulk import as_array
 from app.db.database import Database
-from app.db.dialect import as_array
 from app.db.tables import checkins
 from ml.serving.fallback import Popularity
 

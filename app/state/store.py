@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from sqlalchemy import Connection, bindparam, delete, select
 
-from app.db.dialect import as_array, clock
+from app.db.bulk import as_array
+from app.db.dialect import clock
 from app.db.revisions import Revisions, read_revisions
 from app.db.tables import checkins, erasures
 from app.state.cache import LIFETIME_S

@@ -9,9 +9,9 @@ from typing import Any
 from pydantic_core import to_json
 from sqlalchemy import Connection, select
 
-from app.answers.store import unpack
 from app.checkins.store import STORED
 from app.db.dialect import AnyRow, AnySelect
+from app.db.packed import unpack
 from app.db.tables import answers, category_kinds, checkins, entries, events, experiments, jobs, surfaces, users, venues
 from app.events.store import STORED as EVENTS
 from app.fields import as_datetime

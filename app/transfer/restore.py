@@ -11,8 +11,10 @@ from sqlalchemy import Connection, select, update
 
 from app.answers import store as answer_store
 from app.checkins import store as checkin_store
+from app.db.bulk import insert_rows, skip_duplicates
 from app.db.database import Database
-from app.db.dialect import insert_rows, refresh_statistics
+from app.db.dialect import refresh_statistics
+from app.db.packed import pack
 from app.db.revisions import revisions_of
 from app.db.tables import answers, checkins, entries, experiments, jobs, models, new_token, now, users
 from app.events import store as event_store
@@ -134,7 +136,7 @@ def _category_kinds(connection: Connection, records: Records) -> int:
 
 def _users(connection: Connection, records: Records) -> int:
     rows = [(int(record["key"]), record["id"], user_store.digest_of(record["id"]), new_token()) for record in records]
-    new = {id_ for (id_,) in insert_rows(connection, users, user_store.COLUMNS, rows, _new_ids)}
+    new = {id_ for (id_,) in insert_rows(connection, users, user_store.COLUMNS, rows, skip_duplicates)}
     for record in records:
         if profile := record.get("profile"):
             lacks_one = update(users).where(users.c.id == record["id"], users.c.profile.is_(None))
@@ -160,7 +162,7 @@ def _checkins(connection: Connection, records: Records) -> int:
         for record in records
     ]
     entry_store.reopen(connection, owners, min(row[3] for row in rows))
-    return len(insert_rows(connection, checkins, checkin_store.COLUMNS, rows, _new_ids))
+    return len(insert_rows(connection, checkins, checkin_store.COLUMNS, rows, skip_duplicates))
 
 
 def _events(connection: Connection, records: Records) -> int:
@@ -174,13 +176,13 @@ def _microseconds(time: str) -> int:
 
 def _jobs(connection: Connection, records: Records) -> int:
     rows = [record | {"last_arrival": 0} for record in records]
-    return sum(len(insert_rows(connection, jobs, tuple(row), [tuple(row.values())], _new_ids)) for row in rows)
+    return sum(len(insert_rows(connection, jobs, tuple(row), [tuple(row.values())], skip_duplicates)) for row in rows)
 
 
 def _answers(connection: Connection, records: Records) -> int:
     converted = (record | {"user_digest": int(record["user_digest"])} for record in _packed(connection, records))
     rows = [[record.get(name) for name in answer_store.COLUMNS] for record in converted]
-    return len(insert_rows(connection, answers, answer_store.COLUMNS, rows, _new_ids))
+    return len(insert_rows(connection, answers, answer_store.COLUMNS, rows, skip_duplicates))
 
 
 def _experiments(connection: Connection, records: Records) -> int:
@@ -198,7 +200,7 @@ def _entries(connection: Connection, records: Records) -> int:
 
 def _packed(connection: Connection, records: Records) -> Records:
     keys = _venue_keys(connection, {venue for record in records for venue in record["venues"]})
-    return [record | {"venues": answer_store.pack(keys[id_] for id_ in record["venues"])} for record in records]
+    return [record | {"venues": pack(keys[id_] for id_ in record["venues"])} for record in records]
 
 
 def _model(
@@ -214,10 +216,6 @@ def _model(
 
 def _venue_keys(connection: Connection, ids: set[str]) -> dict[str, int]:
     return {id_: key for id_, (key, *_) in venue_store.locate(connection, ids).items()}
-
-
-def _new_ids(statement: Any) -> Any:
-    return statement.on_conflict_do_nothing().returning(statement.table.c.id)
 
 
 def _new_entries(statement: Any) -> Any:

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, exists, func, insert, select, update
 
-from app.db.dialect import AnyRow, AnySelect, clock, insert_rows
+from app.db.bulk import insert_rows
+from app.db.dialect import AnyRow, AnySelect, clock
 from app.db.tables import answers, checkins, erasures, events, new_token, users
 from app.errors import NotFoundError
 from app.experiments import entries

@@ -8,7 +8,8 @@ from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, func, select
 
 from app.db import editions
-from app.db.dialect import AnyRow, insert_rows, look_up
+from app.db.bulk import insert_rows, look_up
+from app.db.dialect import AnyRow
 from app.db.tables import COLUMN_TYPES, venues
 from app.errors import NotFoundError
 from app.venues import categories, edits

@@ -22,12 +22,11 @@ from ml.data.files.sources import Source, find_sources
 from ml.data.files.staging import VENUES_A_PAGE, Stager, Tally
 from ml.data.files.times import in_zone
 from ml.data.files.values import checked
-from ml.data.files.workspace import Workspace
+from ml.data.files.workspace import IN_PAGE, Workspace
 from ml.data.venue_fields import FIELD_NAMES
 from ml.errors import DataError
 from ml.settings import Progress
 
-_IN_PAGE = "WHERE rowid >= $start AND rowid < $stop"
 _FIRST_VENUES = """
 CREATE TABLE firsts AS SELECT arg_min(row, (rank, row)) AS row,
     min(lat) != max(lat) OR min(lon) != max(lon) AS has_moved
@@ -93,7 +92,7 @@ class Reading:
     def venues(self) -> Iterator[list[tuple[Columns, dict[str, Any]]]]:
         """Each venue once, those of venue files before those that check-in rows describe."""
         starts = [columns.table.rows.start for columns in self.tables]
-        for page in self.workspace.pages(f"FROM chosen {_IN_PAGE}", range(self.count("chosen")), VENUES_A_PAGE):
+        for page in self.workspace.pages(f"FROM chosen WHERE {IN_PAGE}", range(self.count("chosen")), VENUES_A_PAGE):
             owners = np.searchsorted(starts, page["row"].to_numpy(), "right") - 1
             venues = map(json.loads, page["fields"].to_pylist())
             yield [(self.tables[owner], venue) for owner, venue in zip(owners, venues, strict=True)]
@@ -107,7 +106,7 @@ class Reading:
     ) -> Iterator[pyarrow.Table]:
         """Those whose venues `zones_of` knows: `row`, `user`, `venue`, `time` in seconds, `id`, `split`, `scored`."""
         self.workspace.run(_BY_USER, by_user=by_user)
-        for page in self.workspace.pages(f"FROM ordered {_IN_PAGE}", range(self.count("ordered")), size):
+        for page in self.workspace.pages(f"FROM ordered WHERE {IN_PAGE}", range(self.count("ordered")), size):
             venues = page["venue"].to_pylist()
             zones = zones_of(list(set(venues)))
             times = page["time"].to_numpy().copy()

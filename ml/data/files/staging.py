@@ -19,6 +19,7 @@ from ml.data.files.options import Options
 from ml.data.files.times import DAYTIME, Clock, iso_seconds
 from ml.data.files.values import Cells, as_boolean, as_id, as_split, checked, first
 from ml.data.files.venue_rows import NO_VENUE, RowVenue, VenueReader
+from ml.data.files.workspace import IN_PAGE
 from ml.settings import Progress
 
 CHECKINS_A_PAGE = 50_000
@@ -27,7 +28,7 @@ NO_HOURS = (
     "its dates have no clock, so the hour is unknown: visits are spread from 09:00 to 21:00, and teach no routine."
 )
 _TEXT = pyarrow.string()
-_IN_PAGE = "FROM rows WHERE rowid >= $start AND rowid < $stop"
+_PAGE = f"FROM rows WHERE {IN_PAGE}"
 # With no hour in the file, visits are strewn over the day, alike in every run, so that none looks like a routine.
 _ADD_CHECKINS = f"""
 INSERT INTO checkins SELECT * REPLACE (
@@ -70,9 +71,9 @@ class Stager:
 
     def run(self, progress: Progress) -> Tally:
         bounds = {"start": self.table.rows.start, "stop": self.table.rows.stop}
-        self.tally.rows = self.workspace.value(f"SELECT count(*) {_IN_PAGE}", **bounds)
+        self.tally.rows = self.workspace.value(f"SELECT count(*) {_PAGE}", **bounds)
         self.workspace.run(
-            f"INSERT INTO rejections SELECT rowid, 'the row ' || fault {_IN_PAGE} AND fault IS NOT NULL", **bounds
+            f"INSERT INTO rejections SELECT rowid, 'the row ' || fault {_PAGE} AND fault IS NOT NULL", **bounds
         )
         done = 0
         for page in self._pages(self.groups, with_record=not self.columns.holds_checkins):
@@ -90,7 +91,7 @@ class Stager:
         }
         pointers = {name: each for name, each in pointers.items() if each}
         picked = [f'to_json(json_extract(record, ${name}))::TEXT AS "{name}"' for name in pointers]
-        query = f"SELECT rowid AS row, {', '.join(picked + ['record'] * with_record)} {_IN_PAGE} AND fault IS NULL"
+        query = f"SELECT rowid AS row, {', '.join(picked + ['record'] * with_record)} {_PAGE} AND fault IS NULL"
         size = VENUES_A_PAGE if with_record else CHECKINS_A_PAGE
         return self.workspace.pages(query, self.table.rows, size, **pointers)
 

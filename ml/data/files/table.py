@@ -7,20 +7,20 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
-from ml.data.files.workspace import Workspace
+from ml.data.files.workspace import IN_PAGE, Workspace
 
 # Their members count as the record's own.
 WRAPPERS = ("properties", "tags")
 # Each costs a pass over the file.
 MOST_MIXED_COLUMNS = 20
 STRUCTURE_ROWS = 10_000
-_OBJECTS_AT = """
+_OBJECTS_AT = f"""
 SELECT json_group_structure(value) FROM (
-    SELECT record -> $pointer AS value FROM rows WHERE rowid >= $start AND rowid < $stop AND fault IS NULL
+    SELECT record -> $pointer AS value FROM rows WHERE {IN_PAGE} AND fault IS NULL
 ) WHERE json_type(value) = 'OBJECT'
 """
-_DISAGREEING = """
-SELECT count(*) FROM rows WHERE rowid >= $start AND rowid < $stop AND fault IS NULL
+_DISAGREEING = f"""
+SELECT count(*) FROM rows WHERE {IN_PAGE} AND fault IS NULL
     AND len(list_distinct([trim(cell) FOR cell IN json_extract_string(record, $pointers) IF trim(cell) != ''])) > 1
 """
 
@@ -80,7 +80,7 @@ class Table:
 
     @property
     def is_geojson(self) -> bool:
-        return {("properties",), ("geometry",)} <= {column.path for column in self.header}
+        return _is_geojson(self.header)
 
     @cached_property
     def roots(self) -> set[str]:
@@ -115,9 +115,13 @@ def _merged(known: Any, more: Any) -> Any:
     return more if is_better else known
 
 
+def _is_geojson(header: Sequence[Column]) -> bool:
+    return {("properties",), ("geometry",)} <= {column.path for column in header}
+
+
 def _without_envelope(header: list[Column]) -> list[Column]:
     """A GeoJSON feature's own `type` says nothing, and its `id` may be only a row's number."""
-    if not {("properties",), ("geometry",)} <= {column.path for column in header}:
+    if not _is_geojson(header):
         return header
     renamed: dict[tuple[str, ...], str] = {("id",): "feature.id", ("type",): "feature.type"}
     return [column._replace(name=renamed.get(column.path, column.name)) for column in header]

@@ -19,6 +19,7 @@ MEMORY = "160MB"
 # A JSON document, and a row group of a Parquet file, are held whole.
 MEMORY_FOR_WHOLE_PARTS = "4GB"
 ADDED_AT_ONCE = 5_000
+IN_PAGE = "rowid >= $start AND rowid < $stop"
 _TABLES = """
 CREATE TABLE rows (line BIGINT, fault TEXT, record TEXT);
 CREATE TABLE rejections (row BIGINT, reason TEXT);
@@ -56,7 +57,7 @@ class Workspace:
         return self.value(f"SELECT coalesce(max(rowid) + 1, 0) FROM {table}")
 
     def pages(self, query: str, rows: range, size: int, **values: Any) -> Iterator[pyarrow.Table]:
-        """`query` takes the rows from `$start` to before `$stop`."""
+        """`query` takes the rows that are `IN_PAGE`."""
         for start in rows[::size]:
             bounds = {"start": start, "stop": min(start + size, rows.stop)}
             yield self.db.sql(query, params=bounds | values).to_arrow_table()

@@ -1,0 +1,164 @@
+"""Writing and reading many rows at once, in the way that is fastest in each database."""
+
+import io
+import json
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, reduce
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import psycopg
+from sqlalchemy import (
+    ARRAY,
+    Column,
+    ColumnElement,
+    Connection,
+    Double,
+    LargeBinary,
+    Table,
+    Text,
+    TypeDecorator,
+    any_,
+    bindparam,
+    cast,
+    exc,
+    func,
+    literal,
+    select,
+)
+from sqlalchemy.dialects import postgresql, sqlite
+
+from app.db.dialect import AnyRow, AnySelect, is_sqlite
+from ml.arrays import Array
+
+if TYPE_CHECKING:
+    import pyarrow
+
+# Under SQLite's limit of 32,766 parameters a statement.
+LOOKUP_CHUNK = 20_000
+
+# Adds an ON CONFLICT clause, and perhaps RETURNING, to either dialect's INSERT. Statements are cached by it.
+OnConflict = Callable[[Any], Any]
+
+
+def insert_rows(
+    connection: Connection,
+    table: Table,
+    names: tuple[str, ...],
+    rows: Sequence[Sequence[Any]],
+    on_conflict: OnConflict | None = None,
+) -> Sequence[AnyRow]:
+    """Insert in order, and give back what RETURNING names."""
+    if not rows:
+        return []
+    as_arrays = len(rows) > 1 and not is_sqlite(connection)
+    statement = _insert(is_sqlite(connection), as_arrays, table, names, on_conflict)
+    if as_arrays:
+        result = connection.execute(
+            statement,
+            {f"all_{name}": list(column) for name, column in zip(names, zip(*rows, strict=True), strict=True)},
+        )
+    else:
+        result = connection.execute(statement, [dict(zip(names, row, strict=True)) for row in rows])
+    return result.all() if result.returns_rows else []
+
+
+def insert_into(for_sqlite: bool, table: Table) -> Any:
+    return sqlite.insert(table) if for_sqlite else postgresql.insert(table)
+
+
+def copy_rows(connection: Connection, table: Table, rows: "pyarrow.Table") -> None:
+    """As fast as the database takes them. The columns are those of `rows`."""
+    from pyarrow import csv
+
+    names = ", ".join(f'"{table.c[name].name}"' for name in rows.column_names)
+    if is_sqlite(connection):
+        values = list(zip(*(column.to_pylist() for column in rows.columns), strict=True))
+        connection.exec_driver_sql(
+            f"INSERT INTO {table.name} ({names}) VALUES ({', '.join('?' * rows.num_columns)})", values
+        )
+        return
+    content = io.BytesIO()
+    csv.write_csv(rows, content)
+    statement = f"COPY {table.name} ({names}) FROM STDIN (FORMAT csv, HEADER)"
+    try:
+        cursor: Any = connection.connection.cursor()
+        with cursor, cursor.copy(statement) as copy:
+            copy.write(content.getbuffer())
+    except psycopg.Error as error:
+        # SQLAlchemy has no COPY, and so has not seen the error.
+        raise exc.DBAPIError.instance(statement, None, error, psycopg.Error) from None
+
+
+def skip_conflicts(statement: Any) -> Any:
+    return statement.on_conflict_do_nothing().inline()
+
+
+def skip_duplicates(statement: Any) -> Any:
+    """The insert gives back the ids of the rows that were new."""
+    return statement.on_conflict_do_nothing().returning(statement.table.c.id)
+
+
+@cache
+def _insert(
+    for_sqlite: bool, as_arrays: bool, table: Table, names: tuple[str, ...], on_conflict: OnConflict | None
+) -> Any:
+    statement = insert_into(for_sqlite, table)
+    if as_arrays:
+        # One array a column: a short statement whatever the number of rows, and no limit on parameters.
+        arrays = (func.unnest(bindparam(f"all_{name}", type_=ARRAY(table.c[name].type.as_generic()))) for name in names)
+        statement = statement.from_select(names, select(*arrays))
+    return on_conflict(statement) if on_conflict else statement.inline()
+
+
+def look_up(connection: Connection, query: AnySelect, column: Column[Any], values: Sequence[Any]) -> Iterator[AnyRow]:
+    """The rows of a module-level `query` whose `column` is among any number of `values`."""
+    if len(values) == 1:
+        yield from connection.execute(_filtered(query, column, "one"), {"values": values[0]}).all()
+        return
+    statement = _filtered(query, column, "list" if is_sqlite(connection) else "array")
+    remaining = iter(values)
+    while chunk := list(islice(remaining, LOOKUP_CHUNK)):
+        yield from connection.execute(statement, {"values": chunk}).all()
+
+
+@cache
+def _filtered(query: AnySelect, column: Column[Any], form: str) -> AnySelect:
+    if form == "array":
+        return query.where(among(False, column))
+    return query.where(
+        column == bindparam("values") if form == "one" else column.in_(bindparam("values", expanding=True))
+    )
+
+
+class _JsonList(TypeDecorator[list[Any]]):
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: list[Any] | None, dialect: object) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+
+def among(for_sqlite: bool, column: Column[Any]) -> ColumnElement[bool]:
+    """Whether `column` is in the parameter `values`, a list of any length."""
+    if for_sqlite:
+        return column.in_(select(func.json_each(bindparam("values", type_=_JsonList)).table_valued("value")))
+    return column == any_(bindparam("values", type_=ARRAY(column.type.as_generic())))
+
+
+def as_array(connection: Connection, query: AnySelect, parameters: dict[str, Any]) -> Array:
+    """A query of numbers, in any order, as doubles: [rows, columns]. Postgres sends them as one value."""
+    width = len(query.selected_columns)
+    if is_sqlite(connection):
+        with connection.execute(query, parameters) as result:
+            rows: Any = result.cursor
+            return np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, width)
+    return np.frombuffer(connection.scalar(_packed(query), parameters) or b"", ">f8").reshape(-1, width).astype(float)
+
+
+@cache
+def _packed(query: AnySelect) -> AnySelect:
+    parts = [func.float8send(cast(column, Double)) for column in query.subquery().c]
+    row = reduce(lambda left, right: left.op("||")(right), parts)  # type: ignore[arg-type, return-value]
+    return select(func.string_agg(row, literal(b"", LargeBinary), type_=LargeBinary))
