@@ -2,6 +2,8 @@ import csv
 import time
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from sqlalchemy import update
 
 from app.db.tables import answers, entries, experiments
@@ -237,3 +239,56 @@ def test_the_demos_experiment_finds_its_planted_lifts_until_an_arm_loses_users(e
     embedded.database.write(lambda connection: connection.execute(lost))
     result = embedded.ok("GET", f"/admin/experiments/{DESIGN.name}")
     assert (result["sample_ratio_ok"], result["verdict"]) == (False, "undecided")
+
+
+EDGE_PARAMETERS = {
+    "k": [1, 500, None],
+    "offset": [0, 1_000],
+    "stops": [1, 12],
+    "within_days": [1, 90, None],
+    "lat": [90, None],
+    "lon": [-180, None],
+    "radius_km": [1e-9, None],
+    "bbox": ["179,-90,-179,90"],
+    "diversity": [1, None],
+    "mode": ["new", "known"],
+    "q": [" ", "bar"],
+    "filter": ["name LIKE '%'", "price < 2", None],
+    "kind": [[], "home", None],
+}
+PARAMETER = st.sampled_from([(name, value) for name, values in EDGE_PARAMETERS.items() for value in values])
+BOOST = st.fixed_dictionaries({"filter": st.just("kind = 'drink'"), "factor": st.sampled_from([0.001, 1, 1_000])})
+VARIANT = st.fixed_dictionaries(
+    {"weight": st.sampled_from([1, 1e-6, 1e6]), "parameters": st.lists(PARAMETER, max_size=3).map(dict)},
+    optional={"boosts": st.lists(BOOST, max_size=2), "rest_days": st.sampled_from([0, 365])},
+)
+
+
+@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    variants=st.lists(VARIANT, min_size=2, max_size=4),
+    holdout=st.sampled_from([0, 5e-324, 0.5, 1 - 1e-16]),
+    window_hours=st.sampled_from([1, 5e-324, 8_760]),
+    goal=st.sampled_from(["checkin", "first_visit", "rate"]),
+    surface=st.sampled_from([None, "outing", "discover"]),
+)
+def test_a_design_at_the_edges_is_refused_at_the_start_or_runs_to_its_end(embedded, variants, **design):
+    api = embedded.put_venues()
+    named = [{"name": f"v{at}", **variant} for at, variant in enumerate(variants)]
+    started = api.post("/admin/experiments", json={"name": "trial", "variants": named, **design})
+    if started.status_code == 422:
+        return
+    assert started.status_code == 201, started.text
+    on_it = {"surface": design["surface"]} if design["surface"] else {}
+    users = [f"u{n}" for n in range(6)]
+    try:
+        for user in users:
+            assert api.ask(user, **on_it)["experiment"] == "trial"
+            api.ok("GET", "/itineraries", user=user, **on_it)
+            api.ok("POST", "/rank", {"user": user, "venues": ["A", "B"], **on_it})
+        api.check_in(users[0], "A", age(api))
+        assert sum(arm["entered"] for arm in api.ok("GET", PATH)["arms"]) == len(users)
+        assert set(rows(api)) == set(users)
+    finally:
+        api.ok("POST", f"{PATH}/stop")
+        api.ok("DELETE", PATH)
