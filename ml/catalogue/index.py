@@ -28,11 +28,6 @@ class VenueIndex:
     # Those that some venue has.
     fields: frozenset[str] = frozenset()
 
-    @classmethod
-    def blank(cls, size: int) -> "VenueIndex":
-        """Venues of which nothing is known."""
-        return cls(size)
-
     def __len__(self) -> int:
         return self.size
 

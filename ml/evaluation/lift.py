@@ -51,8 +51,6 @@ class Sums(NamedTuple):
 class Comparison(NamedTuple):
     """One arm against the control."""
 
-    control_mean: float | None = None
-    mean: float | None = None
     lift: float | None = None
     interval: tuple[float, float] | None = None
     # 1 if it is surely ahead of the control, -1 if surely behind.
@@ -71,7 +69,7 @@ def compare(control: Sums, arm: Sums, alpha: float = ALPHA) -> Comparison:
     )
     lift = mean / base - 1 if base else None
     if min(control.users, arm.users) < FEWEST_USERS:
-        return Comparison(base, mean, lift)
+        return Comparison(lift)
 
     residuals = [_unexplained(each, slope) for each in (control, arm)]
     # An arm that has not met its rare heavy users yet looks steadier than it is, so it gets at least the pooled spread.
@@ -84,7 +82,7 @@ def compare(control: Sums, arm: Sums, alpha: float = ALPHA) -> Comparison:
     # Both means lean on `usual`, which is itself an estimate.
     shared = slope**2 * spread_before / users**2
     interval = _fieller(base, mean, *(squared * each for each in (base_variance + shared, variance + shared, shared)))
-    return Comparison(base, mean, lift, interval, int(math.copysign(differs, mean - base)))
+    return Comparison(lift, interval, int(math.copysign(differs, mean - base)))
 
 
 def boundary(users: float, alpha: float) -> float:

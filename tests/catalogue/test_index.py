@@ -72,7 +72,7 @@ def test_an_edit_shares_what_it_does_not_change():
 
 
 def test_a_blank_index_knows_nothing_until_it_is_edited():
-    blank = VenueIndex.blank(40_000)
+    blank = VenueIndex(40_000)
     assert blank.of_categories(["Bar"]).tolist() == [False] * 40_000
     index = edited(blank, {20_000: {"categories": ["Bar"]}})
     assert len(index) == 40_000

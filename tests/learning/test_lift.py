@@ -44,10 +44,10 @@ def test_few_or_identical_users_give_no_certainty_and_a_control_of_zero_no_lift(
     def constant(users, outcome):
         return Sums.of(np.zeros(users), np.full(users, outcome))
 
-    assert compare(constant(5, 1), constant(5, 9))[3:] == (None, 0)
+    assert compare(constant(5, 1), constant(5, 9))[1:] == (None, 0)
     low, high = compare(constant(50, 1), constant(50, 1)).interval
     assert low < -0.05 < 0.05 < high
-    assert compare(constant(50, 0), constant(50, 2))[2:] == (None, None, 1)
+    assert compare(constant(50, 0), constant(50, 2)) == (None, None, 1)
 
 
 def test_the_forecast_is_the_size_at_which_such_arms_are_decided():
