@@ -62,7 +62,6 @@ def create_app(settings: Settings) -> FastAPI:
         version=version("cara-recommender"),
         description=DESCRIPTION,
         lifespan=lifespan,
-        root_path=settings.root_path,
         redoc_url=None,
         static_url="/docs/static",
         # By default the page sends the spec's address to swagger.io.
