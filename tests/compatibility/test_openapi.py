@@ -48,6 +48,11 @@ def facts(spec):
                     yield from schema_facts(spec, f"{route} {part}", media["schema"])
 
 
+def test_the_record_keeps_all_that_the_latest_release_offered():
+    released = Path(__file__).with_name("release-4f25d8b") / "openapi.txt"
+    assert sorted(set(released.read_text().splitlines()) - set(SNAPSHOT.read_text().splitlines())) == []
+
+
 def test_nothing_that_was_offered_is_withdrawn_or_newly_required(embedded):
     current, promised = set(facts(embedded.ok("GET", "/openapi.json"))), set(SNAPSHOT.read_text().splitlines())
     routes = {fact.partition(" gives")[0] for fact in promised}

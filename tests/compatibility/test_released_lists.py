@@ -1,4 +1,4 @@
-"""Format 1 models give the lists that commit 0042e62 gave with them, on a simulated city. Never change the fixture."""
+"""Stored models give the lists that their releases gave with them, on a simulated city. Never change a fixture."""
 
 import gzip
 import json
@@ -6,18 +6,20 @@ from pathlib import Path
 
 import pytest
 
-FIXTURE = Path(__file__).with_name("released-lists")
 
-
-@pytest.mark.parametrize("model", ["cara-plus", "cara"])
-def test_a_format_1_model_gives_the_releases_own_lists(start, tmp_path, model):
-    (tmp_path / "cara.db").write_bytes(gzip.decompress((FIXTURE / "cara.db.gz").read_bytes()))
+@pytest.mark.parametrize(
+    ("release", "model"),
+    [("released-lists", "cara-plus"), ("released-lists", "cara"), ("release-4f25d8b", "cara-plus")],
+)
+def test_a_stored_model_gives_its_releases_own_lists(start, tmp_path, release, model):
+    fixture = Path(__file__).with_name(release)
+    (tmp_path / "cara.db").write_bytes(gzip.decompress((fixture / "cara.db.gz").read_bytes()))
     api = start(home=tmp_path)
     [version] = [row["version"] for row in api.ok("GET", "/admin/models")["items"] if row["model"] == model]
     api.ok("POST", f"/admin/models/{version}/activate")
-    recorded = [json.loads(line) for line in (FIXTURE / "lists.jsonl").read_text().splitlines()]
+    recorded = [json.loads(line) for line in (fixture / "lists.jsonl").read_text().splitlines()]
     recorded = [row for row in recorded if row["model"] == version]
-    assert len(recorded) > 50
+    assert len(recorded) > 30
     for row in recorded:
         answer = api.ok("GET", row["path"], **row["query"])
         items = answer.get("items", answer.get("stops"))

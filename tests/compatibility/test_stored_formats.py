@@ -14,7 +14,8 @@ from app.transfer.commands import import_paths
 from benchmarks.rig.cara import environment
 from ml.data.files.options import Options
 
-FIXTURES = sorted(Path(__file__).parent.glob("format-*"))
+LATEST_RELEASE = Path(__file__).with_name("release-4f25d8b")
+FIXTURES = [*sorted(Path(__file__).parent.glob("format-*")), LATEST_RELEASE]
 EVERY_FORMAT = pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)
 EITHER_DATABASE = pytest.mark.parametrize("database", ["sqlite", "postgres"])
 # By then two migrations have run, and the third has changed three tables.
