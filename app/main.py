@@ -11,33 +11,31 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from app import errors
+from app.answers import routes as answers
+from app.api.query import LENIENT
 from app.console.routes import add_console
 from app.db.turns import MOST_WRITES
+from app.experiments import routes as experiments
+from app.history.checkins import routes as checkins
+from app.history.events import routes as events
 from app.http.access import PUBLIC_FOLDERS, PUBLIC_PATHS, describe_keys
 from app.http.admission import Admission
 from app.http.examples import add_examples
 from app.http.observer import Observer
 from app.http.prefix import Prefix
-from app.http.query import LENIENT
 from app.http.responses import handle_errors
-from app.http.routes import (
-    answers,
-    categories,
-    checkins,
-    events,
-    experiments,
-    health,
-    jobs,
-    models,
-    recommendations,
-    surfaces,
-    users,
-    venues,
-)
 from app.http.shortcut import Shortcut
+from app.jobs import routes as jobs
 from app.keys import Keys
-from app.service import Service
+from app.models import routes as models
+from app.recommendations import routes as recommendations
+from app.replica import routes as health
+from app.replica.service import Service
 from app.settings import Settings
+from app.surfaces import routes as surfaces
+from app.users import routes as users
+from app.venues import category_routes as categories
+from app.venues import routes as venues
 from ml.errors import CaraError
 
 READING_THREADS = 40

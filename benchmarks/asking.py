@@ -15,15 +15,15 @@ from urllib.parse import urlencode
 import psutil
 import typer
 
-from app.checkins import store as checkin_store
+from app.api.fields import BATCH_LIMIT, microseconds
 from app.db.database import Database
-from app.fields import BATCH_LIMIT, microseconds
+from app.history.checkins import store as checkin_store
 from app.settings import Settings
 from app.venues import store as venue_store
 from benchmarks.rig.cara import Replica, environment, run_cara
 from benchmarks.rig.load import measure, request
 from benchmarks.rig.world import simulate_world
-from ml.data.dataset import Dataset, Split
+from ml.datasets.dataset import Dataset, Split
 from ml.models.plus.model import CaraPlus
 from ml.settings import SERVABLE, Run
 

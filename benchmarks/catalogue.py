@@ -14,8 +14,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks.rig.world import simulate_world
 from ml.arrays import Array, top
 from ml.catalogue.catalogue import Catalogue
-from ml.data.dataset import Dataset, Queries, Split
-from ml.data.files.load import load_dataset
+from ml.datasets.dataset import Dataset, Queries, Split
+from ml.files.load import load_dataset
 from ml.models.plus.model import CaraPlus
 from ml.models.served import requests
 from ml.serving.artifact import Artifact

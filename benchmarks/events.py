@@ -9,15 +9,15 @@ import typer
 from benchmarks.rig.world import simulate_world
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
-from ml.data.clock import DAY
-from ml.data.dataset import Dataset, Queries, Split
+from ml.datasets.dataset import Dataset, Queries, Split
 from ml.evaluation.next_venue import rank_targets
 from ml.evaluation.statistics import paired_p_value
 from ml.models.served import requests
+from ml.places.clock import DAY
 from ml.recommend import pipeline
 from ml.release.train import train_release
 from ml.serving.artifact import Artifact
-from ml.serving.preferences import DEFAULT_WORTH, Event, Preferences, signals_of
+from ml.serving.preferences import DEFAULT_SIGNAL_WEIGHTS, Event, Preferences, signals_of
 from ml.serving.registry import load_scorer
 from ml.serving.scorer import Candidates
 from ml.settings import SERVABLE, Run
@@ -61,7 +61,7 @@ def main() -> None:
         split.train, "cara-plus", replace(SERVABLE["cara-plus"], epochs=4), Run(), events=seen
     ).artifact
     for name, worth in artifact.event_worth.items():
-        print(f"{name}: learnt {worth}, by default {list(DEFAULT_WORTH[name])}")
+        print(f"{name}: learnt {worth}, by default {list(DEFAULT_SIGNAL_WEIGHTS[name])}")
     rows = split.sample_validation(3_000)
     is_first = data.first_visit[rows]
     gains = {

@@ -13,13 +13,13 @@ import typer
 from sqlalchemy import text
 
 from app.db.database import Database
-from app.demo import load_city
+from app.demo.city import load_city
 from app.settings import Settings
 from benchmarks.rig.cara import Replica, environment, run_cara
 from benchmarks.rig.load import measure, request
 from benchmarks.rig.servers import Postgres, Redis
-from ml.data.clock import DAY, HOUR
-from ml.data.simulation import City, simulate_city
+from ml.places.clock import DAY, HOUR
+from ml.simulation.city import City, simulate_city
 
 WINDOW_S = 45
 MONDAY_MORNING = datetime(2026, 1, 5, 5, tzinfo=UTC).timestamp()

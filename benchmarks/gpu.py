@@ -10,9 +10,9 @@ import typer
 from torch import Tensor
 
 from benchmarks.rig.world import simulate_world
-from ml.data.dataset import Split
-from ml.data.shards import Shards
-from ml.data.team import ALONE
+from ml.datasets.dataset import Split
+from ml.datasets.process_group import ALONE
+from ml.datasets.shards import Shards
 from ml.models.cell import CaraCell
 from ml.models.plus.network import PlusNetwork
 from ml.models.plus.objective import PlusObjective

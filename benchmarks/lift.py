@@ -10,11 +10,11 @@ from scipy import stats
 
 from app.experiments.entries import DAYS_BEFORE
 from ml.arrays import Array
-from ml.data.clock import DAY
-from ml.data.dataset import Dataset
-from ml.data.files.load import load_dataset
-from ml.data.simulated_outcomes import simulate_counts
+from ml.datasets.dataset import Dataset
 from ml.evaluation.lift import ALPHA, Sums, against_control, fits_shares, leader
+from ml.files.load import load_dataset
+from ml.places.clock import DAY
+from ml.simulation.outcomes import simulate_counts
 
 DAYS = 30
 WINDOW_DAYS = 3

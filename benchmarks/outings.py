@@ -13,12 +13,12 @@ from benchmarks.rig.trained import trained_on
 from benchmarks.rig.world import write_files
 from ml.arrays import Array, top
 from ml.catalogue.catalogue import Catalogue
-from ml.data.dataset import Queries
-from ml.data.files.load import load_dataset
-from ml.data.kinds import KINDS, OUTING
+from ml.datasets.dataset import Queries
 from ml.evaluation.next_venue import NextVenue
 from ml.evaluation.protocol import Dates
+from ml.files.load import load_dataset
 from ml.models.served import score_artifact
+from ml.places.kinds import KINDS, OUTING
 
 K = 10
 

@@ -14,17 +14,17 @@ from threadpoolctl import threadpool_limits
 from benchmarks.rig.trained import trained_on
 from ml.arrays import Array, top
 from ml.catalogue.catalogue import Catalogue
-from ml.data.clock import HOUR
-from ml.data.dataset import Dataset, Queries, Split
-from ml.data.files.load import load_dataset
-from ml.data.geo import haversine_km
+from ml.datasets.dataset import Dataset, Queries, Split
 from ml.evaluation.metrics import list_metrics
 from ml.evaluation.next_venue import NextVenue
 from ml.evaluation.protocol import Dates
 from ml.evaluation.statistics import paired_p_value
+from ml.files.load import load_dataset
 from ml.models.base import Recommender
 from ml.models.counting import visit_counts
 from ml.models.served import requests, score_artifact
+from ml.places.clock import HOUR
+from ml.places.geo import haversine_km
 from ml.recommend.itinerary import USUAL_TRAVEL_S, plan
 from ml.recommend.order import Ordering
 from ml.recommend.select import Filters

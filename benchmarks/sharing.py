@@ -15,9 +15,9 @@ import psutil
 import typer
 
 from benchmarks.rig.world import simulate_world
-from ml.data.dataset import Dataset, Split
-from ml.data.spill import Spool
-from ml.data.stored import ARRIVAL, open_dataset, write_dataset
+from ml.datasets.dataset import Dataset, Split
+from ml.datasets.spill import Spool
+from ml.datasets.stored import ARRIVAL, open_dataset, write_dataset
 from ml.models.plus.model import CaraPlus
 from ml.settings import SERVABLE, Run
 from ml.training.processes import joined

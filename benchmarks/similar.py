@@ -10,13 +10,13 @@ import typer
 
 from ml.arrays import Array, top
 from ml.catalogue.catalogue import Catalogue
-from ml.data.dataset import TEST, VALIDATION, Dataset
-from ml.data.files.load import load_dataset
-from ml.data.kinds import OUTING
+from ml.datasets.dataset import TEST, VALIDATION, Dataset
 from ml.evaluation.metrics import list_metrics
 from ml.evaluation.protocol import Dates, time_split
 from ml.evaluation.statistics import paired_p_value
+from ml.files.load import load_dataset
 from ml.models.counting import visit_counts
+from ml.places.kinds import OUTING
 from ml.recommend.order import Ordering
 from ml.recommend.pipeline import recommend
 from ml.recommend.select import Filters, select

@@ -12,9 +12,9 @@ import numpy as np
 import torch
 import typer
 
-from ml.data.files.load import load_dataset
 from ml.evaluation.next_venue import NextVenue
 from ml.evaluation.protocol import Dates
+from ml.files.load import load_dataset
 from ml.models.plus.model import CaraPlus
 from ml.settings import SERVABLE, Run
 

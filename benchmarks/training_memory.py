@@ -20,7 +20,7 @@ from app.settings import Settings
 from app.users.store import lock_or_create
 from benchmarks.rig.cara import CARA, environment, run_cara
 from benchmarks.rig.world import simulate_world, write_files
-from ml.data.dataset import Dataset
+from ml.datasets.dataset import Dataset
 
 INSERTED_AT_ONCE = 200_000
 SAMPLE_S = 0.05

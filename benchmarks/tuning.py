@@ -12,11 +12,11 @@ import numpy as np
 import torch
 import typer
 
-from ml.data.dataset import Split
-from ml.data.files.load import load_dataset
+from ml.datasets.dataset import Split
 from ml.errors import DataError, TrainingError
 from ml.evaluation.sampled import Sampled
 from ml.evaluation.trial import trial_name
+from ml.files.load import load_dataset
 from ml.models.pairwise import Pairwise, PairwiseObjective
 from ml.models.registry import Spec
 from ml.settings import Run

@@ -14,14 +14,14 @@ from threadpoolctl import threadpool_limits
 from benchmarks.quality import reliability
 from ml.arrays import Array, top
 from ml.catalogue.catalogue import Catalogue
-from ml.data.clock import DAY
-from ml.data.dataset import TEST, Dataset, Queries, Split, sample_rows
-from ml.data.files.load import load_dataset
+from ml.datasets.dataset import TEST, Dataset, Queries, Split, sample_rows
 from ml.evaluation.metrics import list_metrics
 from ml.evaluation.protocol import Dates, time_split
 from ml.evaluation.statistics import paired_p_value
+from ml.files.load import load_dataset
 from ml.models.plus.model import CaraPlus
 from ml.models.served import requests
+from ml.places.clock import DAY
 from ml.recommend.order import Ordering
 from ml.recommend.pipeline import recommend
 from ml.recommend.select import Filters

@@ -50,8 +50,8 @@ def train(
     columns: terminal.Columns = None,
 ) -> None:
     """Train a servable model on files. Under torchrun, the processes share the work."""
-    from ml.data.files.load import store_dataset
-    from ml.data.stored import open_dataset
+    from ml.datasets.stored import open_dataset
+    from ml.files.load import store_dataset
     from ml.models.registry import Spec
     from ml.release.train import help_train, train_release
     from ml.serving.registry import SCORERS
@@ -147,7 +147,6 @@ def evaluate(
     columns: terminal.Columns = None,
 ) -> None:
     """Compare models offline. An interrupted run goes on where it stopped when it is run again."""
-    from ml.data.files.load import load_dataset
     from ml.evaluation.comparison import Comparison
     from ml.evaluation.next_venue import NextVenue
     from ml.evaluation.page import render_page
@@ -155,6 +154,7 @@ def evaluate(
     from ml.evaluation.sampled import Sampled
     from ml.evaluation.temporal import Temporal
     from ml.evaluation.terminal import print_report
+    from ml.files.load import load_dataset
     from ml.models.registry import parse_specs
 
     specs = parse_specs(models or DEFAULT_MODELS[protocol], shared or ())

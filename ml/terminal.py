@@ -9,9 +9,9 @@ import typer
 from rich import progress as bars
 from rich.console import Console
 
-from ml.data.files.names import parse_mapping
-from ml.data.files.options import Options
 from ml.errors import CaraError
+from ml.files.names import parse_mapping
+from ml.files.options import Options
 from ml.settings import Progress
 
 _FILES = "Reading files"

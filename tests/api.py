@@ -7,14 +7,14 @@ from urllib.parse import quote
 from fastapi.testclient import TestClient
 
 from app.db.tables import now
-from app.demo import load_city
+from app.demo.city import load_city
 from app.jobs.worker import run_next
 from app.main import create_app
 from app.models import store as model_store
 from benchmarks.rig.cara import ADMIN_KEY
-from ml.data.simulation import simulate_city
 from ml.models.registry import Spec
 from ml.settings import Run
+from ml.simulation.city import simulate_city
 from tests.datasets import dataset_of, whole
 
 HOUR, DAY = 3_600, 86_400

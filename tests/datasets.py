@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ml.data.dataset import Dataset, Split, Venues
-from ml.data.vocabulary import Vocabulary
+from ml.datasets.dataset import Dataset, Split, Venues
+from ml.datasets.vocabulary import Vocabulary
 
 HOUR, DAY = 3_600, 86_400
 START = 1_767_571_200  # Monday 2026-01-05, 00:00 UTC

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from app import metrics
 from app.answers import store
-from app.batcher import Batcher
+from app.db.batcher import Batcher
 from app.db.database import Database
 from app.db.tables import DAY_US, now
 from app.errors import UnavailableError

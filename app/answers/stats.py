@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
 from app.answers import figures
+from app.api.fields import as_datetime
 from app.db.dialect import AnyRow
 from app.db.tables import DAY_US, checkins, now, users, venues
-from app.fields import as_datetime
 
 
 class Hits(BaseModel):

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, select
 
+from app.api.fields import microseconds
 from app.db.bulk import insert_rows, look_up, skip_conflicts
 from app.db.packed import pack, unpack
 from app.db.tables import DAY_US, answers, users
 from app.experiments import entries
 from app.experiments.arms import Arm
-from app.fields import microseconds
 from app.users.store import digest_of
 from ml.serving.scorer import Request
 

@@ -17,10 +17,10 @@ from app.batch.users import Recipients, named_users, stored_users
 from app.batch.writers import Write, writer_for
 from app.errors import invalid
 from app.experiments.schemas import HOLDOUT
-from app.parameters import repeatable
 from app.recommendations.queries import RecommendationQuery
-from app.service import Service
+from app.replica.service import Service
 from app.settings import Settings
+from app.surfaces.parameters import repeatable
 from app.users.store import count_unknown
 from ml.errors import DataError
 from ml.recommend.warnings import MOST_WARNINGS, suggestion

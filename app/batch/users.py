@@ -13,11 +13,11 @@ from app.answers.figures import counts
 from app.db.database import Database
 from app.db.tables import users
 from app.users import store
-from ml.data.files.names import CHECKIN_NAMES
-from ml.data.files.options import plain
-from ml.data.files.text import guess_encoding
-from ml.data.values import to_id
 from ml.errors import DataError
+from ml.files.names import CHECKIN_NAMES
+from ml.files.options import plain
+from ml.files.text import guess_encoding
+from ml.places.values import to_id
 
 PAGE = 1_000
 SEPARATORS = "\t;,|"

@@ -11,7 +11,7 @@ import pyarrow
 from pyarrow import parquet
 from pydantic_core import to_json
 
-from app.fields import as_text
+from app.api.fields import as_text
 from ml.errors import DataError
 from ml.recommend.explain import Item
 

@@ -9,7 +9,7 @@ from fastapi.staticfiles import StaticFiles
 from jinja2 import Template
 
 from app.settings import Settings
-from ml.data.kinds import KINDS
+from ml.places.kinds import KINDS
 from ml.serving.preferences import EVENT_TYPES
 
 FOLDER = Path(__file__).parent

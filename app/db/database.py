@@ -71,7 +71,7 @@ class Database:
         with self.turns.to_read():
             return self._run("read", lambda connection: work(connection, *args, **kwargs))
 
-    def glance(self, work: Callable[[Connection], Result]) -> Result:
+    def quick_read(self, work: Callable[[Connection], Result]) -> Result:
         """A quick read, on connections that nothing else can use up."""
         return self._run("read", work)
 

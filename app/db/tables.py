@@ -20,8 +20,8 @@ from sqlalchemy import (
     text,
 )
 
-from ml.data.clock import DAY
-from ml.data.venue_fields import VENUE_FIELDS, Kind
+from ml.places.clock import DAY
+from ml.places.venue_fields import VENUE_FIELDS, Kind
 
 DAY_US = DAY * 10**6
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
+from app.api.fields import Moment
 from app.experiments.schemas import UNDECIDED, Experiment, StoredExperiment
 from app.experiments.summary import summary
 from app.experiments.sums import Totals, as_sums
-from app.fields import Moment
 from ml.evaluation import lift
 from ml.evaluation.lift import Comparison, Sums
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from sqlalchemy import Connection, select
 
+from app.api.fields import as_datetime, as_text
 from app.db.database import Database
 from app.db.dialect import AnyRow
 from app.db.tables import entries
 from app.experiments.entries import COUNTS
 from app.experiments.schemas import StoredExperiment
-from app.fields import as_datetime, as_text
 
 PAGE_ROWS = 1_000
 

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
+from app.api.fields import Id, Input, Moment, microseconds, not_boolean
 from app.errors import InvalidError
-from app.fields import Id, Input, Moment, microseconds, not_boolean
 from app.surfaces.schemas import MOST_BOOSTS, Boost, RestDays, SurfaceDefinition
 from ml.serving.preferences import EVENT_TYPES
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from sqlalchemy import Connection, Double, case, cast, func, literal_column, select
 
+from app.api.fields import microseconds
 from app.db.tables import entries, now
 from app.experiments.schemas import StoredExperiment
-from app.fields import microseconds
 from ml.arrays import Array
 from ml.evaluation.lift import Sums
 

@@ -11,8 +11,8 @@ from app.errors import ApiError, InvalidError, TooLargeError, UnavailableError
 from app.http.access import check_key, header, role_needed
 from app.http.prefix import route_path
 from app.keys import Keys
-from ml.data.nesting import nests_deeper, steps
-from ml.data.values import CONTROL
+from ml.files.nesting import nests_deeper, steps
+from ml.places.values import CONTROL
 
 BODY_LIMIT = 64 * 2**10
 # Room for 1,000 of the longest ids.

@@ -10,12 +10,12 @@ import numpy as np
 from sqlalchemy import Connection, select
 
 from app.db.tables import checkins, events, users
-from app.edition import Edition, catch_up
-from app.state.store import VISIT_COLUMNS, as_visits
+from app.history.state.store import VISIT_COLUMNS, as_visits
+from app.venues.edition import Edition, catch_up
 from ml.arrays import Array
-from ml.data.dataset import Dataset, Venues
-from ml.data.spill import Spool
-from ml.data.stored import ARRIVAL, open_dataset, write_dataset
+from ml.datasets.dataset import Dataset, Venues
+from ml.datasets.spill import Spool
+from ml.datasets.stored import ARRIVAL, open_dataset, write_dataset
 from ml.serving.preferences import Event
 
 FETCH_ROWS = 20_000

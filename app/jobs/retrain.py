@@ -70,7 +70,7 @@ class Attempt:
 
     def _train(self) -> "Release":
         # Imported here, so that an idle worker does not hold torch in memory.
-        from ml.release.launch import Order, train_stored
+        from ml.release.launch import TrainingRequest, train_stored
         from ml.release.train import settings_for
 
         recipe = self.lease.recipe
@@ -78,7 +78,7 @@ class Attempt:
         with self._folder() as folder:
             events = self.database.snapshot(store_for_training, folder / "data")
             live = self.database.snapshot(_live_model)
-            order = Order(folder / "data", recipe["model"], settings, live, events, recipe["force"])
+            order = TrainingRequest(folder / "data", recipe["model"], settings, live, events, recipe["force"])
             run = Run(recipe["seed"], self.settings.device, self._report, folder)
             return train_stored(order, run, self.settings.training_processes)
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from app.fields import Input, Moment, Output
+from app.api.fields import Input, Moment, Output
 from ml.serving.registry import SCORERS
 from ml.settings import DEFAULT_MODEL
 

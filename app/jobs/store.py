@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select, update
 
+from app.api.fields import microseconds
 from app.db.bulk import insert_rows, skip_conflicts
 from app.db.database import RaceLostError
 from app.db.dialect import AnyRow, clock
 from app.db.tables import JOB_IS_LIVE, checkins, jobs, new_token, now
 from app.errors import ConflictError, NotFoundError
-from app.fields import microseconds
 from app.jobs.schemas import Recipe
 
 MOST_ATTEMPTS = 3

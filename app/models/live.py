@@ -9,8 +9,8 @@ import structlog
 
 from app.db.database import Database
 from app.db.revisions import Revisions, revisions_of
-from app.edition import Edition, catch_up
 from app.models import store
+from app.venues.edition import Edition, catch_up
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
 from ml.errors import ModelFormatError
@@ -120,7 +120,7 @@ class LiveModels:
             self._others = {name: other for name, other in self._others.items() if name in kept}
 
     def refresh(self) -> Snapshot:
-        return self.current(self.database.glance(revisions_of))
+        return self.current(self.database.quick_read(revisions_of))
 
     def activate(self, version: str) -> None:
         """Make a version the active one everywhere, once it has loaded here."""

@@ -3,8 +3,8 @@
 import numpy as np
 from sqlalchemy import Connection, bindparam, func, select, tuple_
 
+from app.api.fields import microseconds
 from app.db.tables import checkins
-from app.fields import microseconds
 from ml.serving.after import Moves
 from ml.serving.scorer import Request
 from ml.serving.similar import SharedVisitors

@@ -10,13 +10,13 @@ from starlette.concurrency import run_in_threadpool
 
 from app.db.database import Database
 from app.errors import ConflictError, NotFoundError, UnavailableError
-from app.events.preferences import read_preferences
 from app.experiments.arms import Arm
+from app.history.events.preferences import read_preferences
+from app.history.state.states import LoadedUser, States
 from app.recommendations.queries import ListQuery
-from app.state.states import LoadedUser, States
 from app.venues.store import unknown_venue
-from ml.data.clock import utc_offset
 from ml.errors import ModelFormatError
+from ml.places.clock import utc_offset
 from ml.recommend.privacy import visible
 from ml.serving.scorer import Request
 

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from app.fields import Id, Seconds, not_boolean
-from app.parameters import NONE, REPEATABLE, Days, Length, ListParameters, Offset, Stops
+from app.api.fields import Id, Seconds, not_boolean
+from app.surfaces.parameters import NONE, REPEATABLE, Days, Length, ListParameters, Offset, Stops
 
 MOST_RANKED = 1_000
 MOST_COMPANIONS = 10

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from ml.data.venue_fields import Kind
+from ml.places.venue_fields import Kind
 
 ReasonCode = Literal[
     "routine", "sequence", "visits", "near", "after", "taste", "home", "popular", "busy", "area", "like_users",

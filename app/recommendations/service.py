@@ -10,9 +10,10 @@ from starlette.concurrency import run_in_threadpool
 from app import metrics
 from app.answers.log import AnswerLog, new_answer_id
 from app.answers.store import Logged, resting
+from app.api.fields import microseconds
 from app.db.database import Database
 from app.db.tables import now
-from app.fields import microseconds
+from app.history.state.states import States
 from app.models.live import Snapshot
 from app.recommendations.party import Party, load_party
 from app.recommendations.queries import (
@@ -24,7 +25,6 @@ from app.recommendations.queries import (
 )
 from app.recommendations.scorers import Scorers
 from app.recommendations.steering import Query, on_surface, steer
-from app.state.states import States
 from app.surfaces.schemas import SurfaceDefinition
 from app.venues import store as venue_store
 from ml.catalogue.meaning import TextModel

@@ -5,13 +5,13 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from app.edition import Edition
 from app.errors import InvalidError
 from app.experiments.arms import Arm
-from app.parameters import check_page
 from app.recommendations.queries import ListQuery
+from app.surfaces.parameters import check_page
 from app.surfaces.schemas import NO_SURFACE, SurfaceDefinition
 from app.surfaces.store import unknown_surface
+from app.venues.edition import Edition
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
 from ml.catalogue.conditions import parse_filter

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
+from app.api.fields import Id, Input, not_boolean
 from app.errors import InvalidError, invalid
-from app.fields import Id, Input, not_boolean
-from app.parameters import Days, FilterText, Length, ListParameters, Offset, Stops, check_page
+from app.surfaces.parameters import Days, FilterText, Length, ListParameters, Offset, Stops, check_page
 from ml.recommend.warnings import suggestion
 
 MOST_BOOSTS = 20

@@ -9,8 +9,8 @@ from app.db.database import Database
 from app.transfer import export, restore
 from app.transfer.importer import Importer
 from app.transfer.summary import summary, write_rejected
-from ml.data.files.options import Options
-from ml.data.files.reading import Reading
+from ml.files.options import Options
+from ml.files.reading import Reading
 from ml.terminal import progress_bar
 
 

@@ -9,12 +9,12 @@ from typing import Any
 from pydantic_core import to_json
 from sqlalchemy import Connection, select
 
-from app.checkins.store import STORED
+from app.api.fields import as_datetime
 from app.db.dialect import AnyRow, AnySelect
 from app.db.packed import unpack
 from app.db.tables import answers, category_kinds, checkins, entries, events, experiments, jobs, surfaces, users, venues
-from app.events.store import STORED as EVENTS
-from app.fields import as_datetime
+from app.history.checkins.store import STORED
+from app.history.events.store import STORED as EVENTS
 from app.models import store as model_store
 from app.venues.store import STORED as VENUES
 from app.venues.store import as_record

@@ -10,18 +10,18 @@ import numpy as np
 import pyarrow
 from sqlalchemy import Connection
 
-from app.checkins import bulk
-from app.checkins.store import id_taken
 from app.db import dialect, editions
 from app.db.database import Database
+from app.history.checkins import bulk
+from app.history.checkins.store import id_taken
 from app.venues import categories, edits
 from app.venues import store as venue_store
 from app.venues.edits import VenueRecord
 from ml.catalogue.derived import with_derived
-from ml.data.attributes import MOST_KEYS
-from ml.data.files.columns import Columns
-from ml.data.files.reading import Reading
-from ml.data.venue_fields import VENUE_FIELDS
+from ml.files.columns import Columns
+from ml.files.reading import Reading
+from ml.places.attributes import MOST_KEYS
+from ml.places.venue_fields import VENUE_FIELDS
 from ml.settings import Progress
 
 # More would be faster, but a batch keeps its users locked against live check-ins, for about half a second.

@@ -10,17 +10,17 @@ from typing import Any
 from sqlalchemy import Connection, select, update
 
 from app.answers import store as answer_store
-from app.checkins import store as checkin_store
+from app.api.fields import BATCH_LIMIT, microseconds
 from app.db.bulk import insert_rows, skip_duplicates
 from app.db.database import Database
 from app.db.dialect import refresh_statistics
 from app.db.packed import pack
 from app.db.revisions import revisions_of
 from app.db.tables import answers, checkins, entries, experiments, jobs, models, new_token, now, users
-from app.events import store as event_store
 from app.experiments import entries as entry_store
 from app.experiments import store as experiment_store
-from app.fields import BATCH_LIMIT, microseconds
+from app.history.checkins import store as checkin_store
+from app.history.events import store as event_store
 from app.models import store as model_store
 from app.surfaces import store as surface_store
 from app.transfer.export import FORMAT, MANIFEST, checksum, model_file

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from app.fields import as_text
-from ml.data.files.attributes import AttributeReader
-from ml.data.files.columns import Columns
-from ml.data.files.options import Options
-from ml.data.files.reading import Reading, Rejection
-from ml.data.files.staging import NO_HOURS, Tally
+from app.api.fields import as_text
+from ml.files.attributes import AttributeReader
+from ml.files.columns import Columns
+from ml.files.options import Options
+from ml.files.reading import Reading, Rejection
+from ml.files.staging import NO_HOURS, Tally
 
 SHOWN = 10
 SHOWN_COLUMNS = 25

@@ -4,7 +4,7 @@ import operator
 
 from pydantic import Field
 
-from app.fields import Id, Input, Label, Latitude, Longitude, Moment, Output
+from app.api.fields import Id, Input, Label, Latitude, Longitude, Moment, Output
 
 MOST_CATEGORIES = 100
 MOST_VENUES = 200

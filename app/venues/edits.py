@@ -8,9 +8,9 @@ from pydantic import BaseModel
 from app.errors import InvalidError
 from ml.catalogue.derived import Corrections, categories_of, with_derived
 from ml.catalogue.text import match_key
-from ml.data.attributes import check_attributes
-from ml.data.clock import zone_at
-from ml.data.venue_fields import FIELD_NAMES
+from ml.places.attributes import check_attributes
+from ml.places.clock import zone_at
+from ml.places.venue_fields import FIELD_NAMES
 
 # A venue's checked fields, by name.
 VenueRecord: TypeAlias = Mapping[str, Any]

@@ -1,12 +1,12 @@
-"""Venues over HTTP, derived from `ml.data.venue_fields`."""
+"""Venues over HTTP, derived from `ml.places.venue_fields`."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SkipValidation, create_model
 
-from app.fields import BATCH_LIMIT, Id, Input, Output, Rejected, not_boolean
-from ml.data.venue_fields import VENUE_FIELDS, Kind, VenueField
+from app.api.fields import BATCH_LIMIT, Id, Input, Output, Rejected, not_boolean
+from ml.places.venue_fields import VENUE_FIELDS, Kind, VenueField
 
 _BY_TYPE = {float: [Field(allow_inf_nan=False), BeforeValidator(not_boolean)], bool: [Field(strict=True)]}
 

@@ -15,7 +15,7 @@ from app.errors import NotFoundError
 from app.venues import categories, edits
 from app.venues.edits import VenueRecord
 from ml.catalogue.derived import with_derived
-from ml.data.venue_fields import FIELD_NAMES, VENUE_FIELDS
+from ml.places.venue_fields import FIELD_NAMES, VENUE_FIELDS
 
 JSON_FIELDS = tuple(field.name for field in VENUE_FIELDS if field.type not in COLUMN_TYPES)
 STORED = select(*venues.c[FIELD_NAMES], venues.c.key)

@@ -16,12 +16,12 @@ from app.db.revisions import revisions_of
 from app.jobs.dataset import read_dataset
 from app.models import store as model_store
 from app.recommendations.queries import RecommendationQuery
-from app.service import Service
+from app.replica.service import Service
 from app.settings import Settings
 from benchmarks.rig.cara import Replica, run_cara
 from benchmarks.rig.traffic import EXPERIMENT, QUESTIONS, Traffic
 from ml.arrays import mask_of
-from ml.data.dataset import Dataset, Queries
+from ml.datasets.dataset import Dataset, Queries
 from ml.models.served import score_artifact
 
 

@@ -18,14 +18,14 @@ from sqlalchemy import update
 from app.db.database import Database
 from app.db.revisions import revisions_of
 from app.db.tables import model_chunks, now
-from app.demo import load_city
+from app.demo.city import load_city
 from app.models import store as model_store
 from app.settings import Settings
 from benchmarks.rig.cara import CARA, Replica, Worker, environment
 from benchmarks.rig.servers import Postgres, Redis, is_alive, wait_for
 from benchmarks.rig.traffic import START
 from benchmarks.rig.under_load import writes_behind_a_lock
-from ml.data.simulation import simulate_city
+from ml.simulation.city import simulate_city
 
 LEASE_S = 3
 QUICK_RETRAIN = {"epochs": 1, "negatives": 8, "dimensions": 16, "force": True}

@@ -10,7 +10,7 @@ from typing import Any
 import httpx
 
 from benchmarks.rig.cara import Replica
-from ml.data.simulation import City
+from ml.simulation.city import City
 
 START = 1_767_000_000
 PAUSE_S = 0.04

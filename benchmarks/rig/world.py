@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from ml.arrays import Array, place_in_run
-from ml.data.clock import DAY, HOUR
-from ml.data.dataset import Dataset, Venues
-from ml.data.geo import curve_order
-from ml.data.vocabulary import Vocabulary
+from ml.datasets.dataset import Dataset, Venues
+from ml.datasets.vocabulary import Vocabulary
+from ml.places.clock import DAY, HOUR
+from ml.places.geo import curve_order
 
 VENUES_A_CITY = 5_000
 START = 1_700_000_000

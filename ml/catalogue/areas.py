@@ -6,7 +6,7 @@ import numpy as np
 
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue, Position
-from ml.data.geo import EARTH_RADIUS_KM, haversine_km, to_points
+from ml.places.geo import EARTH_RADIUS_KM, haversine_km, to_points
 
 # More than a catalogue's `points` can be off by.
 ROUNDING_KM = 0.01

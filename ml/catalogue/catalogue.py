@@ -15,12 +15,12 @@ from ml.catalogue.derived import Corrections, categories_of, derive_kind
 from ml.catalogue.index import VenueIndex
 from ml.catalogue.matching import matching
 from ml.catalogue.text import match_key
-from ml.data.clock import zone_at
-from ml.data.dataset import Venues, category_key
-from ml.data.geo import to_points
-from ml.data.hours import Schedule
-from ml.data.kinds import KINDS
-from ml.data.vocabulary import Vocabulary
+from ml.datasets.dataset import Venues, category_key
+from ml.datasets.vocabulary import Vocabulary
+from ml.places.clock import zone_at
+from ml.places.geo import to_points
+from ml.places.hours import Schedule
+from ml.places.kinds import KINDS
 
 Position = tuple[float, float]
 NOT_GIVEN = -1

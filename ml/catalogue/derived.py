@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from ml.catalogue.text import match_key
-from ml.data.kinds import kind_of
+from ml.places.kinds import kind_of
 
 # An operator's kinds for categories, by `match_key`.
 Corrections = Mapping[str, str]

@@ -13,7 +13,7 @@ from ml.catalogue.index import VenueIndex
 from ml.catalogue.postings import Postings
 from ml.catalogue.text import match_key
 from ml.catalogue.values import EVERYTHING, TEXT, TYPES, starting_with
-from ml.data.kinds import KINDS
+from ml.places.kinds import KINDS
 
 # A kind is tested as a name is, on a venue for each.
 _KINDS = VenueIndex(len(KINDS), chunks=({"kind": Postings.of(KINDS, range(len(KINDS)))},), fields=frozenset(["kind"]))

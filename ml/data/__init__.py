@@ -1,1 +1,1 @@
-"""Check-ins and venues as arrays: files, vocabularies, local time and distance."""
+"""An earlier home of the types in `ml.datasets`, kept for models that were written against it."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ml.data.dataset import Dataset
+from ml.datasets.dataset import Dataset
 from ml.evaluation.protocol import Protocol, Sample
 from ml.evaluation.sampled import CURVE
 from ml.evaluation.statistics import SIGNIFICANCE, TIE, Mean, mark, paired_p_value

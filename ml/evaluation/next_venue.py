@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ml.arrays import Array
-from ml.data.clock import MINUTE
-from ml.data.dataset import TEST, TRAIN, VALIDATION, Dataset, Queries, Split
+from ml.datasets.dataset import TEST, TRAIN, VALIDATION, Dataset, Queries, Split
 from ml.errors import DataError
 from ml.evaluation.metrics import Ranks, rank_counts
 from ml.evaluation.protocol import Dates, Protocol, Sample, scores, split_facts, time_split
 from ml.models.base import Recommender
+from ml.places.clock import MINUTE
 from ml.settings import Run
 
 THIN_HISTORY = 10

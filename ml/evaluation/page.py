@@ -4,13 +4,13 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader
 
-from ml.data.clock import DAY
 from ml.evaluation.comparison import Report, by_group
 from ml.evaluation.next_venue import THIN_HISTORY
 from ml.evaluation.sampled import DISTANCES, GAPS, NORMAL_USER
 from ml.evaluation.statistics import difference_text, p_text
 from ml.evaluation.temporal import TOURIST_SPAN_S
 from ml.evaluation.terminal import LEGEND
+from ml.places.clock import DAY
 
 PLOTTED = {"next": ("acc@1", "ndcg"), "sampled": ("hr", "ndcg"), "temporal": ("ndcg", "lcsr")}
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")

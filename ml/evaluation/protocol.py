@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ml.arrays import Array
-from ml.data.dataset import TEST, TRAIN, VALIDATION, Dataset, Queries, Split
+from ml.datasets.dataset import TEST, TRAIN, VALIDATION, Dataset, Queries, Split
 from ml.errors import DataError
 from ml.models.base import Recommender
 from ml.settings import Run

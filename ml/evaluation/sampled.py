@@ -3,12 +3,12 @@
 import numpy as np
 
 from ml.arrays import Array
-from ml.data.clock import DAY, HOUR
-from ml.data.dataset import Dataset, Queries, Split
+from ml.datasets.dataset import Dataset, Queries, Split
 from ml.errors import DataError
 from ml.evaluation.metrics import Ranks, rank_counts
 from ml.evaluation.protocol import Protocol, Sample, scores
 from ml.models.base import Recommender
+from ml.places.clock import DAY, HOUR
 from ml.settings import Run
 
 NORMAL_USER = 10

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ml.arrays import Array, top
-from ml.data.clock import DAY
-from ml.data.dataset import TEST, VALIDATION, Dataset, Queries, Split, sample_rows
-from ml.data.geo import haversine_km
+from ml.datasets.dataset import TEST, VALIDATION, Dataset, Queries, Split, sample_rows
 from ml.errors import DataError
 from ml.evaluation.metrics import list_metrics
 from ml.evaluation.protocol import Dates, Protocol, Sample, reported, split_facts, time_split
 from ml.models.base import Recommender
+from ml.places.clock import DAY
+from ml.places.geo import haversine_km
 from ml.serving.weeks_model import LONGEST_DAYS
 from ml.settings import Run
 

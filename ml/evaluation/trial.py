@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ml.data.dataset import Split
+from ml.datasets.dataset import Split
 from ml.evaluation.protocol import Protocol, Sample
 from ml.models.base import Recommender
 from ml.models.registry import Spec

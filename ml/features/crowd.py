@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ml.arrays import Array, Numbers
-from ml.data.clock import HOUR, MINUTE, hour_of, weekday_of
-from ml.data.dataset import Dataset
-from ml.data.geo import travel_seconds
-from ml.data.shards import Shards
+from ml.datasets.dataset import Dataset
+from ml.datasets.shards import Shards
 from ml.features import formulas
 from ml.features.everyone import Everyone
 from ml.features.feature_set import FEATURES
+from ml.places.clock import HOUR, MINUTE, hour_of, weekday_of
+from ml.places.geo import travel_seconds
 
 LINKS = 32
 # A venue's hours are shrunk as if it also had this many visits spread evenly over the week.

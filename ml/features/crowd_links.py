@@ -12,11 +12,11 @@ import numpy as np
 from scipy import sparse
 
 from ml.arrays import Array, strongest_per_row
-from ml.data.clock import HOUR
-from ml.data.dataset import Dataset
-from ml.data.shards import Shards
-from ml.data.spill import Buckets, ranges_of
+from ml.datasets.dataset import Dataset
+from ml.datasets.shards import Shards
+from ml.datasets.spill import Buckets, ranges_of
 from ml.features.crowd import LINKS
+from ml.places.clock import HOUR
 from ml.settings import Run
 
 TRANSITION_GAP_S = 12 * HOUR

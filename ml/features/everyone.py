@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from ml.arrays import Array
-from ml.data.clock import DAY, SATURDAY, hour_of, weekday_of
-from ml.data.dataset import Dataset
-from ml.data.shards import Shards
-from ml.data.spill import Spool
+from ml.datasets.dataset import Dataset
+from ml.datasets.shards import Shards
+from ml.datasets.spill import Spool
+from ml.places.clock import DAY, SATURDAY, hour_of, weekday_of
 
 AREA_DEGREES = 0.003, 0.004
 # One user's check-ins at one venue: how many, how many of those at weekends and in evenings, and the outermost times.

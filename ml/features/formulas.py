@@ -4,7 +4,7 @@ import math
 from types import ModuleType
 
 from ml.arrays import Numbers
-from ml.data.clock import SATURDAY
+from ml.places.clock import SATURDAY
 
 FAMILIAR = 128  # the most recently visited venues, which the return head ranks
 ANCHORS = 32  # the most recent of those, which stand for the user's home ground and tastes

@@ -5,8 +5,8 @@ from types import ModuleType
 from typing import NamedTuple
 
 from ml.arrays import Numbers
-from ml.data.clock import SATURDAY
 from ml.features.formulas import decay
+from ml.places.clock import SATURDAY
 
 # The habits by which `Pair.nearness` weighs the anchors.
 ANCHOR_WEIGHTS = ("visits", "hour", "week")

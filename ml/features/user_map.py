@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ml.arrays import Array
-from ml.data.clock import DAY
-from ml.data.geo import to_points
+from ml.places.clock import DAY
+from ml.places.geo import to_points
 
 ANCHORS = 96
 KERNELS_KM = (0.15, 1.0, 5.0)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from ml.arrays import Array, strongest_per_row
-from ml.data.shards import Shards
+from ml.datasets.shards import Shards
 from ml.features.everyone import Everyone, OfPairs
 
 FACTORS = 48

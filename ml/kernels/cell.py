@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ml.data.clock import HOUR
 from ml.kernels.compiling import (
     Doubles,
     IndexMatrix,
@@ -18,6 +17,7 @@ from ml.kernels.compiling import (
     long_kernel,
 )
 from ml.kernels.elementary import ONE, F, add_product, clamp, copy, km_between, sigmoid
+from ml.places.clock import HOUR
 
 # Equation 15 can multiply the state by more than 1 at every step.
 STATE_LIMIT = 4.0

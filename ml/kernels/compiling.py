@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypeVar, cast, get_args, get_type_hints
 import numpy as np
 
 from ml.arrays import Array
-from ml.data.dataset import VISIT
+from ml.datasets.dataset import VISIT
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # Contiguous arrays, by their type and dimensions. Only these signatures are compiled, so no request waits for another.

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from ml.data.clock import DAY, HOUR, SATURDAY
 from ml.features.formulas import ANCHORS, CLOCK_SIZE, FAMILIAR, GAP_BINS, HARMONICS
 from ml.kernels.compiling import Indices, Matrix, Vector, Visits, helper, kernel
 from ml.kernels.elementary import BLOCK, ONE, ZERO, F, add_product, copy, log, point_of
 from ml.kernels.plus_types import Context, Linked, Links, Network
 from ml.kernels.program import rows_for, run
+from ml.places.clock import DAY, HOUR, SATURDAY
 
 # The inputs of the two programs, in the order of `Visit` and `LastVisit`.
 VISIT_INPUTS = 8

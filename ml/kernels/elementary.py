@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ml.data.geo import EARTH_RADIUS_KM, RADIANS
 from ml.kernels.compiling import Matrix, Vector, helper
+from ml.places.geo import EARTH_RADIUS_KM, RADIANS
 
 F = np.float32
 ZERO = F(0)
@@ -88,7 +88,7 @@ def copy(target: Vector, source: Vector) -> None:
 
 @helper
 def point_of(lat: float, lon: float) -> tuple[np.float32, np.float32, np.float32]:
-    """As `ml.data.geo.to_points`."""
+    """As `ml.places.geo.to_points`."""
     ring = EARTH_RADIUS_KM * math.cos(lat * RADIANS)
     return (
         F(ring * math.cos(lon * RADIANS)),
@@ -99,7 +99,7 @@ def point_of(lat: float, lon: float) -> tuple[np.float32, np.float32, np.float32
 
 @helper
 def km_between(lat1: float, lon1: float, lat2: float, lon2: float) -> float:
-    """As `ml.data.geo.haversine_km`."""
+    """As `ml.places.geo.haversine_km`."""
     north = math.sin((lat2 - lat1) * (RADIANS / 2)) ** 2
     east = math.sin((lon2 - lon1) * (RADIANS / 2)) ** 2 * math.cos(lat1 * RADIANS) * math.cos(lat2 * RADIANS)
     return 2 * EARTH_RADIUS_KM * math.asin(math.sqrt(min(north + east, 1.0)))

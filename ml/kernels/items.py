@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ml.data.clock import HOUR
 from ml.kernels.compiling import Doubles, Indices, Visits, kernel
 from ml.kernels.elementary import km_between
+from ml.places.clock import HOUR
 
 
 @kernel

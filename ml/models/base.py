@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
 from ml.arrays import Array
-from ml.data.dataset import Dataset, Queries, Split
+from ml.datasets.dataset import Dataset, Queries, Split
 from ml.settings import Run
 
 

@@ -2,8 +2,8 @@
 
 from torch import Tensor
 
-from ml.data.dataset import Dataset, Split
-from ml.data.shards import Shards
+from ml.datasets.dataset import Dataset, Split
+from ml.datasets.shards import Shards
 from ml.models.cell import CaraCell
 from ml.models.pairwise import Pairwise
 from ml.models.recurrent import Calendar, Recurrent, Steps

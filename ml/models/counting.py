@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from ml.arrays import Array
-from ml.data.dataset import Dataset, Queries, Split
-from ml.data.geo import EARTH_RADIUS_KM, to_points
+from ml.datasets.dataset import Dataset, Queries, Split
 from ml.models.base import Recommender, histories
+from ml.places.geo import EARTH_RADIUS_KM, to_points
 from ml.settings import Run
 
 

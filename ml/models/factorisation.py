@@ -4,10 +4,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ml.data.clock import HOUR
-from ml.data.dataset import Dataset
+from ml.datasets.dataset import Dataset
 from ml.models.network import Network, UserTable, VenueTable, dot
 from ml.models.recurrent import Calendar
+from ml.places.clock import HOUR
 from ml.settings import TrainingSettings
 from ml.training.timeline import QueryBatch, Timeline
 

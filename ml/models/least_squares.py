@@ -9,10 +9,10 @@ from scipy.cluster.vq import vq
 from scipy.spatial import KDTree
 
 from ml.arrays import Array
-from ml.data.dataset import Dataset, Queries, Split
-from ml.data.geo import to_points
+from ml.datasets.dataset import Dataset, Queries, Split
 from ml.models.base import Recommender, histories
 from ml.models.counting import visit_counts
+from ml.places.geo import to_points
 from ml.settings import Run
 
 NEAREST_VENUES = 10

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ml.arrays import Array, strongest_per_row, top
-from ml.data.dataset import Dataset, Queries, Split
+from ml.datasets.dataset import Dataset, Queries, Split
 from ml.errors import DataError
 from ml.models.base import Recommender, histories
 from ml.models.counting import AvgDis, Pop, visit_counts

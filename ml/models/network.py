@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ml.data.dataset import Dataset
+from ml.datasets.dataset import Dataset
 from ml.settings import TrainingSettings
 from ml.training.timeline import QueryBatch, Timeline
 

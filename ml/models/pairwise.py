@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ml.arrays import Array
-from ml.data.dataset import Dataset, Queries, Split
+from ml.datasets.dataset import Dataset, Queries, Split
 from ml.models.base import Recommender
 from ml.models.network import Network, UserTable, VenueTable
 from ml.settings import Run, TrainingSettings

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from ml.data.clock import CALENDAR_IDS, HOUR
-from ml.data.dataset import Dataset
-from ml.data.geo import haversine_km
+from ml.datasets.dataset import Dataset
 from ml.models.network import Network, UserTable, VenueTable, dot
+from ml.places.clock import CALENDAR_IDS, HOUR
+from ml.places.geo import haversine_km
 from ml.settings import TrainingSettings
 from ml.training.timeline import QueryBatch, Timeline
 from ml.training.windows import unroll

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ml.data.dataset import Dataset
+from ml.datasets.dataset import Dataset
 from ml.kernels.cell import STATE_LIMIT
 from ml.models.network import dot
 from ml.models.recurrent import Calendar, Recurrent, Steps, log_hours

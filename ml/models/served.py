@@ -10,10 +10,10 @@ from scipy import sparse
 
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
-from ml.data.clock import hour_of
-from ml.data.dataset import Dataset, Queries, Split
-from ml.data.shards import Shards
+from ml.datasets.dataset import Dataset, Queries, Split
+from ml.datasets.shards import Shards
 from ml.models.base import Recommender
+from ml.places.clock import hour_of
 from ml.recommend import pipeline
 from ml.serving.artifact import NEWEST_TIMES, Artifact
 from ml.serving.fallback import FallbackScorer, Popularity

@@ -4,8 +4,8 @@ from typing import Any
 
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
-from ml.data.kinds import KINDS
 from ml.kernels.items import metres_from
+from ml.places.kinds import KINDS
 from ml.recommend.reasons import Listed, give_reasons
 from ml.serving.scorer import Request, Scored
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from ml.arrays import Array, log_sum_exp
 from ml.catalogue.catalogue import Catalogue
-from ml.data.clock import utc_offset, zone_rules
-from ml.data.dataset import VISIT
-from ml.data.geo import haversine_km, travel_seconds
+from ml.datasets.dataset import VISIT
+from ml.places.clock import utc_offset, zone_rules
+from ml.places.geo import haversine_km, travel_seconds
 from ml.recommend.explain import Item, explain
 from ml.recommend.order import Ordering, best
 from ml.recommend.pipeline import score

@@ -9,7 +9,7 @@ import numpy as np
 
 from ml.arrays import Array, mask_of
 from ml.catalogue.catalogue import Catalogue
-from ml.data.kinds import KINDS
+from ml.places.kinds import KINDS
 from ml.recommend.privacy import visible
 from ml.serving.preferences import DISLIKED_CATEGORY, LIKED_CATEGORY
 from ml.serving.scorer import Candidates, Contribution, Request, Scored, Scorer

@@ -11,9 +11,9 @@ import numpy as np
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
 from ml.catalogue.text import match_key
-from ml.data.clock import HOUR, SATURDAY, hour_of, weekday_of
-from ml.data.geo import haversine_km, walk_seconds
 from ml.kernels.items import visits_in_slot
+from ml.places.clock import HOUR, SATURDAY, hour_of, weekday_of
+from ml.places.geo import haversine_km, walk_seconds
 from ml.recommend.privacy import visible
 from ml.serving.scorer import Contribution, Request
 

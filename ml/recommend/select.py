@@ -9,7 +9,7 @@ from ml.arrays import Array, mask_of
 from ml.catalogue.areas import Box, in_box, in_disc
 from ml.catalogue.catalogue import Catalogue
 from ml.catalogue.conditions import Condition
-from ml.data.kinds import KINDS
+from ml.places.kinds import KINDS
 from ml.recommend.privacy import visible_to_all
 from ml.serving.scorer import Request
 

@@ -8,7 +8,7 @@ from ml.catalogue.catalogue import Catalogue
 from ml.catalogue.conditions import Condition, attributes_in
 from ml.catalogue.matching import literals_of
 from ml.catalogue.text import match_key
-from ml.data.kinds import KINDS
+from ml.places.kinds import KINDS
 from ml.recommend.select import Filters, narrow
 from ml.serving.scorer import Request
 

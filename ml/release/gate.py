@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ml.arrays import Array
-from ml.data.dataset import Queries, Split, sample_rows
-from ml.data.shards import Shards
+from ml.datasets.dataset import Queries, Split, sample_rows
+from ml.datasets.shards import Shards
 from ml.evaluation import temporal
 from ml.evaluation.next_venue import rank_targets
 from ml.evaluation.protocol import Sample, scores

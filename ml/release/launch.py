@@ -17,10 +17,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ml.data.stored import open_dataset
+from ml.datasets.stored import open_dataset
 from ml.errors import CaraError, TrainingError
+from ml.release.signal_weights import Events
 from ml.release.train import Release, help_train, settings_for, train_release
-from ml.release.worth import Events
 from ml.serving.artifact import Artifact
 from ml.serving.preferences import Event
 from ml.serving.registry import with_probe
@@ -31,7 +31,7 @@ POLL_S = 0.2
 
 
 @dataclass(frozen=True)
-class Order:
+class TrainingRequest:
     # A folder for `open_dataset`.
     data: Path
     model: str
@@ -41,7 +41,7 @@ class Order:
     force: bool
 
 
-def train_stored(order: Order, run: Run, processes: int = 1) -> Release:
+def train_stored(order: TrainingRequest, run: Run, processes: int = 1) -> Release:
     """An exception from `run.progress` ends every process."""
     if processes == 1:
         data = open_dataset(order.data)
@@ -62,7 +62,7 @@ def train_stored(order: Order, run: Run, processes: int = 1) -> Release:
         return Release(Artifact.from_bytes((folder / "model").read_bytes()), (folder / "objection").read_text() or None)
 
 
-def _write_order(folder: Path, order: Order, run: Run) -> None:
+def _write_order(folder: Path, order: TrainingRequest, run: Run) -> None:
     facts = {"data": str(order.data), "model": order.model, "force": order.force, "seed": run.seed}
     (folder / "order").write_text(json.dumps(facts | {"device": run.device, "settings": asdict(order.settings)}))
     (folder / "events").write_text(json.dumps(list(order.events.items())))

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from ml.arrays import Array
-from ml.data.clock import DAY
-from ml.data.dataset import Dataset, Split
-from ml.data.shards import Shards, marked, split_newest
+from ml.datasets.dataset import Dataset, Split
+from ml.datasets.shards import Shards, marked, split_newest
 from ml.errors import DataError, TrainingError
 from ml.models.registry import MODELS
 from ml.models.served import Servable
+from ml.places.clock import DAY
 from ml.release.gate import Gate
-from ml.release.worth import Events, learn_worth
+from ml.release.signal_weights import Events, learn_signal_weights
 from ml.serving.artifact import Artifact
 from ml.settings import Run, TrainingSettings
 from ml.training.processes import current_team
@@ -107,7 +107,7 @@ def _finish(
     if keeps_weeks:
         model.add_weeks(data, run.part(0.88, 0.98, "refit"))
     gate.judge_final(model.artifact, run.part(0.98, 1, "judging"))
-    worth = learn_worth(model.artifact, data, events, run.part(1, 1)) if events else {}
+    worth = learn_signal_weights(model.artifact, data, events, run.part(1, 1)) if events else {}
     counts = {
         "checkins": len(data),
         "users": len(data.users),

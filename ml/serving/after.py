@@ -8,7 +8,7 @@ import numpy as np
 
 from ml.arrays import Array, log_sum_exp
 from ml.catalogue.catalogue import Catalogue
-from ml.data.clock import HOUR, hour_of
+from ml.places.clock import HOUR, hour_of
 from ml.serving.fallback import FallbackScorer, Popularity, near_hour
 from ml.serving.scorer import Candidates, Contribution, Request, Scored, Scorer
 

@@ -9,7 +9,7 @@ import numpy as np
 import safetensors.numpy
 
 from ml.arrays import Array
-from ml.data.dataset import Dataset
+from ml.datasets.dataset import Dataset
 from ml.errors import ModelFormatError, TrainingError
 from ml.features.feature_set import FORMAT_1
 from ml.settings import TrainingSettings
@@ -35,7 +35,7 @@ class Artifact:
     features: list[str] = field(default_factory=list)
     # Those of its coming-weeks part, if it has one.
     weeks_features: list[str] = field(default_factory=list)
-    # For the signals that it had enough events of: see `ml.serving.preferences.Worth`.
+    # For the signals that it had enough events of: see `ml.serving.preferences.SignalWeights`.
     event_worth: dict[str, list[float]] = field(default_factory=dict)
     # See `ml.serving.probe`.
     probe: dict[str, Any] | None = None

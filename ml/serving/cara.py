@@ -4,11 +4,11 @@ import numpy as np
 
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
-from ml.data.clock import CALENDAR_IDS, calendar_ids
-from ml.data.geo import haversine_km
-from ml.data.vocabulary import Vocabulary
+from ml.datasets.vocabulary import Vocabulary
 from ml.errors import ModelFormatError
 from ml.kernels.cell import score_steps
+from ml.places.clock import CALENDAR_IDS, calendar_ids
+from ml.places.geo import haversine_km
 from ml.serving.artifact import Artifact
 from ml.serving.cell import cell_weights
 from ml.serving.model_scorer import ModelScorer

@@ -7,8 +7,8 @@ from scipy import sparse
 
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
-from ml.data.clock import DAY, hour_of
-from ml.data.dataset import Dataset
+from ml.datasets.dataset import Dataset
+from ml.places.clock import DAY, hour_of
 from ml.serving.scorer import Candidates, Contribution, Request, Scored, Scorer
 
 HALF_LIFE_S = 21 * DAY

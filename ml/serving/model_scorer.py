@@ -8,10 +8,10 @@ import numpy as np
 
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
-from ml.data.vocabulary import Vocabulary
+from ml.datasets.vocabulary import Vocabulary
 from ml.kernels.cell import CellWeights, replay
 from ml.serving.artifact import Artifact
-from ml.serving.preferences import DEFAULT_WORTH, Worth
+from ml.serving.preferences import DEFAULT_SIGNAL_WEIGHTS, SignalWeights
 from ml.serving.scorer import Scorer
 from ml.serving.state import UserState
 from ml.serving.weeks import WeeksScorer
@@ -27,7 +27,9 @@ class ModelScorer(Scorer):
     def __init__(self, artifact: Artifact, catalogue: Catalogue) -> None:
         self.venues = Vocabulary(artifact.venues)
         self.categories = Vocabulary(artifact.categories)
-        self.worth = DEFAULT_WORTH | {name: Worth(*values) for name, values in artifact.event_worth.items()}
+        self.worth = DEFAULT_SIGNAL_WEIGHTS | {
+            name: SignalWeights(*values) for name, values in artifact.event_worth.items()
+        }
         self.weeks = WeeksModel(artifact.weights, artifact.weeks_features) if artifact.weeks_features else None
         self.catalogue = catalogue
         self.index = self.venues.indices(catalogue.ids)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ml.arrays import Array
-from ml.data.clock import DAY
+from ml.places.clock import DAY
 
 EVENT_TYPES = ("click", "save", "unsave", "order", "rate", "hide", "unhide")
 CLICK_HALF_LIFE_DAYS = 14
@@ -15,7 +15,7 @@ NEUTRAL_RATING = 3
 SPENT_SAVE = 0.15
 
 
-class Worth(NamedTuple):
+class SignalWeights(NamedTuple):
     """Logits that one signal adds to its own venue, and to a venue just like it."""
 
     own: float
@@ -23,13 +23,13 @@ class Worth(NamedTuple):
 
 
 # Training replaces those of the signals for which it has enough events.
-DEFAULT_WORTH = {
-    "click": Worth(0.4, 0.1),
-    "save": Worth(2.0, 0.5),
-    "order": Worth(1.5, 0.4),
-    "high_rating": Worth(2.0, 0.5),
-    "low_rating": Worth(-3.0, -0.5),
-    "like": Worth(2.5, 0.5),
+DEFAULT_SIGNAL_WEIGHTS = {
+    "click": SignalWeights(0.4, 0.1),
+    "save": SignalWeights(2.0, 0.5),
+    "order": SignalWeights(1.5, 0.4),
+    "high_rating": SignalWeights(2.0, 0.5),
+    "low_rating": SignalWeights(-3.0, -0.5),
+    "like": SignalWeights(2.5, 0.5),
 }
 LIKED_CATEGORY, DISLIKED_CATEGORY = 1.5, -2.5
 
@@ -43,7 +43,7 @@ class Event(NamedTuple):
 
 @dataclass(frozen=True)
 class Preferences:
-    # For each of `DEFAULT_WORTH` that the user has given: its venues, oldest first, and the strength of each.
+    # For each of `DEFAULT_SIGNAL_WEIGHTS` that the user has given: its venues, oldest first, and the strength of each.
     signals: Mapping[str, Mapping[int, float]] = field(default_factory=dict)
     hidden: Sequence[int] = ()
     liked_categories: Sequence[str] = ()

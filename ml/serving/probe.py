@@ -10,8 +10,8 @@ import numpy as np
 
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
-from ml.data.clock import DAY, HOUR
-from ml.data.dataset import VISIT, Venues
+from ml.datasets.dataset import VISIT, Venues
+from ml.places.clock import DAY, HOUR
 from ml.serving.model_scorer import ModelScorer
 from ml.serving.scorer import Candidates, Request
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ml.catalogue.catalogue import Catalogue
-from ml.data.dataset import Dataset
+from ml.datasets.dataset import Dataset
 from ml.errors import ModelFormatError
 from ml.serving import probe
 from ml.serving.artifact import Artifact

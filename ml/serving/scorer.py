@@ -9,7 +9,7 @@ import numpy as np
 
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue, Position
-from ml.serving.preferences import DEFAULT_WORTH, Preferences, Worth
+from ml.serving.preferences import DEFAULT_SIGNAL_WEIGHTS, Preferences, SignalWeights
 from ml.serving.state import UserState
 
 USUAL_STAY_S = 3_600.0
@@ -73,7 +73,7 @@ class Scored:
 
 class Scorer(ABC):
     catalogue: Catalogue
-    worth: Mapping[str, Worth] = DEFAULT_WORTH
+    worth: Mapping[str, SignalWeights] = DEFAULT_SIGNAL_WEIGHTS
 
     @abstractmethod
     def score(self, request: Request, candidates: Candidates) -> Scored:

@@ -5,7 +5,7 @@ import numpy as np
 from ml.arrays import Array, run_starts
 from ml.catalogue.areas import around
 from ml.catalogue.catalogue import Catalogue, Position
-from ml.data.geo import to_points
+from ml.places.geo import to_points
 from ml.serving.nearest import Nearest
 from ml.serving.scorer import Candidates, Request
 

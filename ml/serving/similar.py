@@ -8,7 +8,7 @@ import numpy as np
 from ml.arrays import Array, mask_of
 from ml.catalogue.areas import around
 from ml.catalogue.catalogue import Catalogue
-from ml.data.kinds import KINDS
+from ml.places.kinds import KINDS
 from ml.serving.after import FEWEST_PEOPLE
 from ml.serving.fallback import Popularity
 from ml.serving.scorer import Candidates, Contribution, Request, Scored, Scorer

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ml.arrays import Array
-from ml.data.dataset import VISIT
+from ml.datasets.dataset import VISIT
 
 RECENT_VISITS = 2_048
 

@@ -7,10 +7,10 @@ import numpy as np
 from ml.arrays import Array, mask_of
 from ml.catalogue.areas import around
 from ml.catalogue.catalogue import Catalogue
-from ml.data.dataset import VISIT
-from ml.data.geo import to_points
+from ml.datasets.dataset import VISIT
 from ml.features.user_map import UserMap
 from ml.features.weeks import BY_VISITS, Prospects, Tastes
+from ml.places.geo import to_points
 from ml.serving.fallback import Popularity
 from ml.serving.scorer import Candidates, Contribution, Request, Scored, Scorer
 from ml.serving.shortlist import LONGEST_LIST

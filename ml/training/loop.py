@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ml.data.team import Team
+from ml.datasets.process_group import ProcessGroup
 from ml.errors import TrainingError
 from ml.settings import Run, TrainingSettings
 from ml.training.processes import current_team
@@ -29,7 +29,7 @@ class Objective(ABC):
     # An epoch goes through this many parts of the data, of which one is in memory at a time.
     rounds = 1
 
-    def share(self, round_: int, team: Team) -> tuple[Tensor, float]:
+    def share(self, round_: int, team: ProcessGroup) -> tuple[Tensor, float]:
         """Make this process's examples of a round ready. Returns them, and how many targets they hold."""
         # A process keeps to one run of examples, so that a user's windows, which hand on their states, stay together.
         return torch.arange(self.examples).tensor_split(team.size)[team.rank], self.targets / team.size
@@ -105,7 +105,7 @@ def fit(objective: Objective, settings: TrainingSettings, run: Run) -> Fitted:
 class _Step:
     """One update of the weights, in this process alone or, under `torchrun`, averaged over all of them."""
 
-    def __init__(self, objective: Objective, settings: TrainingSettings, team: Team) -> None:
+    def __init__(self, objective: Objective, settings: TrainingSettings, team: ProcessGroup) -> None:
         network = objective.network
         rate = settings.learning_rate
         sparse = {module.weight for module in network.modules() if isinstance(module, nn.Embedding) and module.sparse}

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from ml.arrays import Array
-from ml.data.dataset import Venues
-from ml.data.geo import curve_order
+from ml.datasets.dataset import Venues
+from ml.places.geo import curve_order
 from ml.training.timeline import on
 
 

@@ -10,7 +10,7 @@ import torch
 from torch import distributed
 
 from ml.arrays import Array
-from ml.data.team import ALONE, Combination, Team, Value
+from ml.datasets.process_group import ALONE, Combination, ProcessGroup, Value
 from ml.training.device import choose_device
 
 # The others wait while the leader reads the files, trains the coming weeks and judges. A process that ends is noticed
@@ -18,7 +18,7 @@ from ml.training.device import choose_device
 PATIENCE = timedelta(days=7)
 
 
-class Processes(Team):
+class Processes(ProcessGroup):
     def __init__(self) -> None:
         self.rank = distributed.get_rank()
         self.size = distributed.get_world_size()
@@ -33,12 +33,12 @@ class Processes(Team):
         return values
 
 
-def current_team() -> Team:
+def current_team() -> ProcessGroup:
     return Processes() if distributed.is_available() and distributed.is_initialized() else ALONE
 
 
 @contextmanager
-def joined(device: str, meeting_place: str = "env://") -> Iterator[Team]:
+def joined(device: str, meeting_place: str = "env://") -> Iterator[ProcessGroup]:
     """The team that the environment describes, in the variables that `torchrun` sets."""
     if "WORLD_SIZE" not in os.environ:
         yield ALONE

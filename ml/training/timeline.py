@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from ml.arrays import Array
-from ml.data.clock import HOUR, calendar_ids
-from ml.data.dataset import Dataset, Queries
+from ml.datasets.dataset import Dataset, Queries
+from ml.places.clock import HOUR, calendar_ids
 
 
 def on(device: torch.device, values: Array) -> Tensor:

@@ -7,8 +7,8 @@ import torch
 from scipy.spatial import KDTree
 from torch import Tensor
 
-from ml.data.dataset import Dataset
-from ml.data.geo import to_points
+from ml.datasets.dataset import Dataset
+from ml.places.geo import to_points
 from ml.training.timeline import on
 
 # Bounded, because a user may have been everywhere.

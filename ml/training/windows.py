@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ml.arrays import place_in_run
-from ml.data.dataset import Split
+from ml.datasets.dataset import Split
 from ml.training.timeline import QueryBatch, on
 
 # A state [n, d] and rows [steps, n] to the state after each step, [steps, n, d].

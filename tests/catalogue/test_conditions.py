@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from ml.catalogue import postings
 from ml.catalogue.conditions import FilterError, attributes_in, parse_filter
 from ml.catalogue.matching import literals_of, matching, type_faults
-from ml.data.kinds import KINDS
+from ml.places.kinds import KINDS
 from tests.catalogue.test_index import found, index_of
 
 NUMBERS = [-2, -0.5, 0, 1, 2, 2.5, 1e3]

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ml.data import kind_words
-from ml.data.kinds import KINDS, kind_of
+from ml.places import kind_words
+from ml.places.kinds import KINDS, kind_of
 
 DWELLINGS = [
     "Home (private)",

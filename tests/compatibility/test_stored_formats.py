@@ -12,7 +12,7 @@ import pytest
 
 from app.transfer.commands import import_paths
 from benchmarks.rig.cara import environment
-from ml.data.files.options import Options
+from ml.files.options import Options
 
 LATEST_RELEASE = Path(__file__).with_name("release-4f25d8b")
 FIXTURES = [*sorted(Path(__file__).parent.glob("format-*")), LATEST_RELEASE]

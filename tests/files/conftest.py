@@ -1,7 +1,7 @@
 import pytest
 
 from app.transfer.commands import import_paths
-from ml.data.files.options import Options
+from ml.files.options import Options
 
 
 @pytest.fixture

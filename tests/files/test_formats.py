@@ -10,10 +10,10 @@ import pyarrow
 import pytest
 from pyarrow import parquet
 
-from ml.data.files.load import load_dataset
-from ml.data.files.names import parse_mapping
-from ml.data.files.options import Options
 from ml.errors import DataError
+from ml.files.load import load_dataset
+from ml.files.names import parse_mapping
+from ml.files.options import Options
 
 VENUES = [
     {"id": "007", "lat": 40.75, "lon": -73.99, "category": "Café"},

@@ -3,8 +3,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from ml.data.files.written_hours import as_hours
-from ml.data.hours import Schedule
+from ml.files.written_hours import as_hours
+from ml.places.hours import Schedule
 
 LATE = "Mo-Fr 16:00-01:00; Sa-Su 13:00-01:00"
 # The 5th of January 2026 is a Monday.

@@ -12,10 +12,10 @@ import pytest
 import shapely
 from pyarrow import parquet
 
-from ml.data.files.names import parse_mapping
-from ml.data.files.options import Options
-from ml.data.files.reading import Reading
 from ml.errors import DataError
+from ml.files.names import parse_mapping
+from ml.files.options import Options
+from ml.files.reading import Reading
 from tests.files.test_formats import lines_of
 
 ME = Options(user="me", timezone="Europe/Amsterdam")

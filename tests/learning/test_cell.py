@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import torch
 
-from ml.data.clock import HOUR
-from ml.data.dataset import VISIT
-from ml.data.geo import EARTH_RADIUS_KM
+from ml.datasets.dataset import VISIT
 from ml.kernels.cell import replay
 from ml.models.cell import CaraCell
+from ml.places.clock import HOUR
+from ml.places.geo import EARTH_RADIUS_KM
 from ml.serving.cell import cell_weights
 
 D = 6

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ml.data.dataset import Queries, Split
+from ml.datasets.dataset import Queries, Split
 from ml.evaluation.next_venue import rank_targets
 from ml.models.base import Recommender, histories
 from ml.models.registry import MODELS, Entry, Spec

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from ml.data.team import Team
+from ml.datasets.process_group import ProcessGroup
 from ml.errors import TrainingError
 from ml.features.feature_set import FEATURES
 from ml.models.cell import CaraCell
@@ -121,7 +121,7 @@ def test_sparse_embeddings_on_several_gpus_are_refused_by_name(monkeypatch):
         network, device = torch.nn.Embedding(3, 2, sparse=True), torch.device("cuda")
         loss = validate = None
 
-    monkeypatch.setattr(Team, "size", 2)
+    monkeypatch.setattr(ProcessGroup, "size", 2)
     with pytest.raises(TrainingError, match="sparse embeddings, which NCCL cannot share"):
         loop.fit(Sparse(), SERVABLE["cara"], Run())
 

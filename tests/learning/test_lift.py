@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ml.data.simulated_outcomes import simulate_counts
 from ml.evaluation.lift import Sums, against_control, boundary, compare, fits_shares, leader, users_needed
+from ml.simulation.outcomes import simulate_counts
 
 
 def arm(random, users, lift=0.0):

@@ -10,9 +10,7 @@ from rapidfuzz.distance import LCSseq
 from scipy import sparse, stats
 
 from ml.arrays import top
-from ml.data.clock import utc_offset, utc_offsets
-from ml.data.dataset import Split
-from ml.data.geo import haversine_km
+from ml.datasets.dataset import Split
 from ml.evaluation.metrics import Ranks, lcs, list_metrics, rank_counts
 from ml.evaluation.protocol import Dates
 from ml.evaluation.statistics import Mean, mark, paired_p_value
@@ -20,6 +18,8 @@ from ml.evaluation.temporal import Temporal
 from ml.models.base import Recommender
 from ml.models.counting import visit_counts
 from ml.models.registry import Spec
+from ml.places.clock import utc_offset, utc_offsets
+from ml.places.geo import haversine_km
 from ml.settings import Run
 from tests.api import small_city
 from tests.datasets import dataset_of

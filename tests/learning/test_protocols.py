@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ml.data.dataset import TEST
+from ml.datasets.dataset import TEST
 from ml.errors import DataError
 from ml.evaluation import comparison as comparison_module
 from ml.evaluation.comparison import Comparison

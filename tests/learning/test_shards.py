@@ -8,11 +8,11 @@ import pytest
 import torch
 
 from benchmarks.rig.world import simulate_world
-from ml.data import shards, stored
-from ml.data.dataset import Dataset, Split
-from ml.data.shards import Shards, split_newest
-from ml.data.spill import Spool
-from ml.data.team import Team
+from ml.datasets import shards, stored
+from ml.datasets.dataset import Dataset, Split
+from ml.datasets.process_group import ProcessGroup
+from ml.datasets.shards import Shards, split_newest
+from ml.datasets.spill import Spool
 from ml.errors import TrainingError
 from ml.features import crowd_links
 from ml.features.weeks_counts import WeeksCounts
@@ -53,7 +53,7 @@ def test_every_row_is_in_one_shard_and_the_processes_get_alike_shares(monkeypatc
     monkeypatch.setattr(shards, "ROUND_ROWS", 2_000)
     held = []
     for rank in range(2):
-        team = Team()
+        team = ProcessGroup()
         team.rank, team.size = rank, 2
         own = Shards(Split.whole(WORLD), team)
         held.append(np.concatenate([own.rows(round_) for round_ in range(own.rounds)]))
@@ -144,7 +144,7 @@ def test_training_in_rounds_learns_and_never_holds_all_the_checkins(tmp_path, mo
 
 
 def test_a_folder_that_another_host_cannot_see_is_refused(tmp_path):
-    class Apart(Team):
+    class Apart(ProcessGroup):
         def gather(self, value):
             return [value, False]
 

@@ -6,9 +6,9 @@ import pytest
 from ml.arrays import top
 from ml.catalogue.areas import around
 from ml.catalogue.catalogue import Catalogue
-from ml.data.dataset import Queries
-from ml.data.geo import to_points
+from ml.datasets.dataset import Queries
 from ml.models.served import requests
+from ml.places.geo import to_points
 from ml.serving.nearest import Nearest
 from ml.serving.plus import scorer as plus
 from ml.serving.registry import load_scorer

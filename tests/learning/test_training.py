@@ -7,8 +7,8 @@ import pytest
 import torch
 from scipy.special import log_softmax
 
-from ml.data.dataset import Queries, Split
-from ml.data.shards import Shards
+from ml.datasets.dataset import Queries, Split
+from ml.datasets.shards import Shards
 from ml.errors import TrainingError
 from ml.models import network
 from ml.models.plus.links import read_links
@@ -123,7 +123,7 @@ def test_large_tables_learn_by_sparse_updates(monkeypatch):
 
 LARGE = """
 import resource, numpy as np
-from ml.data.dataset import *
+from ml.datasets.dataset import *
 from ml.models.registry import Spec
 from ml.serving.registry import load_scorer
 from ml.catalogue.catalogue import Catalogue

@@ -7,8 +7,8 @@ import pytest
 import torch
 from scipy.special import log_softmax
 
-from ml.data.dataset import Queries, Split
-from ml.data.shards import Shards
+from ml.datasets.dataset import Queries, Split
+from ml.datasets.shards import Shards
 from ml.features import formulas
 from ml.models.plus.periods import CountsByPeriod
 from ml.models.plus.scoring import Scoring

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ml.data.dataset import Split
-from ml.data.shards import Shards
+from ml.datasets.dataset import Split
+from ml.datasets.shards import Shards
 from ml.evaluation.temporal import judge
 from ml.features.weeks import DECLARED, WeeksFeatures
 from ml.models.plus.weeks_examples import collect
 from ml.models.registry import Spec
-from ml.release import worth
-from ml.serving.preferences import DEFAULT_WORTH, Event
+from ml.release import signal_weights as worth
+from ml.serving.preferences import DEFAULT_SIGNAL_WEIGHTS, Event
 from ml.settings import Run
 from tests.api import city_model, small_city
 from tests.datasets import DAY, dataset_of, planted
@@ -57,8 +57,8 @@ def test_training_learns_that_saves_foretell_visits_and_clicks_do_not(monkeypatc
         clicks = [Event(int(random.integers(400)), "click", time - 60, None) for time in data.time[rows[::3]]]
         rare = [Event(1, "order", data.time[rows[0]], None)] * (user < 3)
         events[user] = sorted(saves + clicks + rare, key=lambda event: event.time)
-    learnt = worth.learn_worth(city_model(), data, events, Run())
+    learnt = worth.learn_signal_weights(city_model(), data, events, Run())
     assert learnt.keys() == {"save", "click"}
-    assert learnt["save"][0] > DEFAULT_WORTH["save"].own + 0.5
-    assert learnt["click"][1] < DEFAULT_WORTH["click"].alike
-    assert worth.learn_worth(city_model(), data, {0: events[0]}, Run()) == {}
+    assert learnt["save"][0] > DEFAULT_SIGNAL_WEIGHTS["save"].own + 0.5
+    assert learnt["click"][1] < DEFAULT_SIGNAL_WEIGHTS["click"].alike
+    assert worth.learn_signal_weights(city_model(), data, {0: events[0]}, Run()) == {}

@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from app.db.database import Database
 from app.db.tables import now
-from app.demo import load_city, welcome
+from app.demo.city import load_city, welcome
 from app.keys import Keys
 from app.models import store as model_store
 from app.settings import Settings

@@ -18,7 +18,7 @@ import pytest
 
 from benchmarks.rig.cara import CARA, Replica, environment
 from cara_client import CaraWarning
-from ml.data.simulation import ZONE, simulate_city
+from ml.simulation.city import ZONE, simulate_city
 
 GUIDE = Path(__file__).parents[2] / "docs" / "guide.md"
 NOT_RUN = {"Install"}

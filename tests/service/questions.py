@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from app.settings import Settings
 from benchmarks.rig.cara import ADMIN_KEY, API_KEY
-from ml.data.simulation import CENTRE
+from ml.simulation.city import CENTRE
 from tests.api import DAY, HOUR, MONDAY, Api
 
 LAT, LON = CENTRE

@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from app.batcher import Batcher
-from app.checkins.store import CheckinRow
+from app.db.batcher import Batcher
 from app.errors import ConflictError, NotFoundError
+from app.history.checkins.store import CheckinRow
 
 
 def test_latecomers_go_together_and_a_stuck_batch_holds_no_one_up():

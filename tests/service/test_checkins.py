@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from app.state.store import read_history
+from app.history.state.store import read_history
 from ml.serving import model_scorer
 from tests.api import DAY, HOUR, MONDAY, segment
 

@@ -11,15 +11,15 @@ import httpx
 import pytest
 
 import cara_client
-from app.checkins.schemas import Checkin, NewCheckin
-from app.events.schemas import Event, NewEvent
-from app.parameters import repeatable
+from app.history.checkins.schemas import Checkin, NewCheckin
+from app.history.events.schemas import Event, NewEvent
 from app.recommendations import queries, schemas
+from app.surfaces.parameters import repeatable
 from app.users.schemas import User
 from app.venues.schemas import VenuePatch
 from benchmarks.rig.cara import ADMIN_KEY
 from cara_client import CaraApiError, CaraWarning, Client, shapes
-from ml.data.kinds import KINDS
+from ml.places.kinds import KINDS
 from ml.serving.preferences import EVENT_TYPES
 from tests.api import ABC
 

@@ -4,7 +4,7 @@ from sqlalchemy import select
 
 from app.db.tables import events
 from app.transfer.commands import export_to, import_paths
-from ml.data.files.options import Options
+from ml.files.options import Options
 from tests.api import DAY, HOUR, MONDAY
 from tests.service.questions import LATER, ROUTES, listed, race, tell
 

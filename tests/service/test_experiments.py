@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from sqlalchemy import update
 
 from app.db.tables import answers, entries, experiments
-from app.experiments.simulated import DESIGN, LIFTS, store_simulated_experiment
+from app.demo.experiment import DESIGN, LIFTS, store_simulated_experiment
 from app.models import store as model_store
 from app.transfer.commands import export_to, import_paths
-from ml.data.files.options import Options
+from ml.files.options import Options
 from tests.api import DAY, HOUR, MONDAY
 
 TWO = [{"name": "live"}, {"name": "next", "parameters": {"category": "bar"}}]

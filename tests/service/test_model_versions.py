@@ -11,13 +11,13 @@ from sqlalchemy import event
 
 from app.db.revisions import revisions_of
 from app.db.tables import now
+from app.history.state.entry import decode
 from app.jobs.worker import queue_if_due, run_next
 from app.models import live
 from app.models import store as model_store
-from app.state.entry import decode
 from app.transfer.commands import export_to, import_paths
-from ml.data.files.options import Options
 from ml.errors import ModelFormatError
+from ml.files.options import Options
 from ml.models.plus.model import CaraPlus
 from ml.models.registry import MODELS
 from ml.release import gate, train
@@ -181,7 +181,7 @@ def test_a_retrain_hands_on_the_events_and_serves_their_learnt_worth(api, monkey
         seen.extend((data.venues.ids.ids[event.venue], event.type) for own in events.values() for event in own)
         return {"save": [9.0, 0.02]}
 
-    monkeypatch.setattr(train, "learn_worth", learn)
+    monkeypatch.setattr(train, "learn_signal_weights", learn)
     api.with_trained_abc().ok("POST", "/events", {"user": "regular0", "venue": "B", "type": "save", "time": MONDAY})
     assert dict(api.scores("regular0"))["B"] < 0.99
     assert api.retrain()["metrics"]["event_worth"] == {"save": [9.0, 0.02]}

@@ -13,16 +13,16 @@ from sqlalchemy import update
 
 from app.db.database import Database
 from app.db.tables import model_chunks, now, venues
-from app.doctor import examine
+from app.doctor.checks import examine
+from app.history.state.cache import open_cache
 from app.models import store as model_store
 from app.settings import Settings, load_settings
-from app.state.cache import open_cache
 from app.transfer.commands import export_to, import_paths
 from benchmarks.rig.proxies import PgBouncer
 from benchmarks.rig.servers import Redis, free_port
-from ml.data.clock import utc_offset, zone_rules
-from ml.data.files.options import Options
 from ml.errors import CaraError
+from ml.files.options import Options
+from ml.places.clock import utc_offset, zone_rules
 from tests.api import ABC, MONDAY, city_model
 from tests.conftest import installed
 

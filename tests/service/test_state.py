@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from sqlalchemy import event
 
-from app.state.entry import EMPTY, decode, encode
-from ml.data.clock import utc_offset
-from ml.data.dataset import VISIT
+from app.history.state.entry import EMPTY, decode, encode
+from ml.datasets.dataset import VISIT
+from ml.places.clock import utc_offset
 from ml.serving.registry import load_scorer
 from ml.serving.scorer import Candidates, Request
 from ml.serving.state import RECENT_VISITS, UserState

@@ -4,7 +4,7 @@ from sqlalchemy import update
 
 from app.db.tables import answers
 from app.transfer.commands import import_paths
-from ml.data.files.options import Options
+from ml.files.options import Options
 from tests.api import DAY, MONDAY
 
 

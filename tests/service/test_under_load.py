@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 import psycopg
 
 from app.db import turns
+from app.history.state import store
 from app.recommendations import popularity
-from app.state import store
 from benchmarks.rig.servers import wait_for
 from tests.api import DAY, MONDAY
 

@@ -1,7 +1,7 @@
 from sqlalchemy import select
 
 from app.db.tables import metadata, users
-from app.state.store import read_history
+from app.history.state.store import read_history
 from app.transfer.export import export
 from app.users.store import digest_of
 from tests.api import ABC, HOUR, MONDAY

@@ -8,12 +8,12 @@ import pytest
 
 from app.settings import Settings
 from benchmarks.rig.cara import ADMIN_KEY, API_KEY
-from ml.data.geo import haversine_km
-from ml.data.simulation import simulate_city
 from ml.errors import ModelFormatError
 from ml.models.plus import model as plus_model
+from ml.places.geo import haversine_km
 from ml.serving import weeks
 from ml.serving.registry import verify
+from ml.simulation.city import simulate_city
 from tests.api import DAY, HOUR, MONDAY, Api, city_model, small_city
 
 CHICAGO = {"lat": 41.88, "lon": -87.63}

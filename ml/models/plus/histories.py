@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ml.data.clock import DAY, hour_of, weekday_of
-from ml.data.dataset import Dataset
-from ml.data.geo import to_points
+from ml.datasets.dataset import Dataset
 from ml.features import formulas
 from ml.features.feature_set import FEATURES
 from ml.features.inputs import LastVisit, Visit
+from ml.places.clock import DAY, hour_of, weekday_of
+from ml.places.geo import to_points
 from ml.serving.state import RECENT_VISITS
 from ml.training.timeline import QueryBatch, on
 

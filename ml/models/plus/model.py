@@ -7,8 +7,8 @@ import numpy as np
 
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
-from ml.data.dataset import Dataset, Queries, Split
-from ml.data.shards import Shards
+from ml.datasets.dataset import Dataset, Queries, Split
+from ml.datasets.shards import Shards
 from ml.features.feature_set import FEATURES
 from ml.models.plus.network import PlusNetwork
 from ml.models.plus.objective import PlusObjective

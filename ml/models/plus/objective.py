@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ml.data.shards import Shards
-from ml.data.team import Team
+from ml.datasets.process_group import ProcessGroup
+from ml.datasets.shards import Shards
 from ml.features import formulas
 from ml.models.plus.histories import at
 from ml.models.plus.network import PlusNetwork
@@ -47,7 +47,7 @@ class PlusObjective(Objective):
         self.proposal = NearAndPopular(shards.venues, crowds.visitors, device)
         self._round: int | None = None
 
-    def share(self, round_: int, team: Team) -> tuple[Tensor, float]:
+    def share(self, round_: int, team: ProcessGroup) -> tuple[Tensor, float]:
         self._open(round_)
         return torch.arange(self.examples), self.targets
 

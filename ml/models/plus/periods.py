@@ -6,9 +6,9 @@ import numpy as np
 import torch
 
 from ml.arrays import Array
-from ml.data.dataset import Split
-from ml.data.shards import Shards
-from ml.data.spill import Buckets, append, mapped, page_out
+from ml.datasets.dataset import Split
+from ml.datasets.shards import Shards
+from ml.datasets.spill import Buckets, append, mapped, page_out
 from ml.features.crowd import LINKS, Links, describe, stays
 from ml.features.crowd_links import count_links
 from ml.features.feature_set import FEATURES

@@ -8,9 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ml.data.clock import hour_of, weekday_of
-from ml.data.dataset import Split
-from ml.data.geo import to_points
+from ml.datasets.dataset import Split
 from ml.features import formulas
 from ml.features.feature_set import FEATURES
 from ml.features.inputs import Pair
@@ -19,6 +17,8 @@ from ml.models.plus.links import read_links, summed_onto
 from ml.models.plus.network import Intent, PlusNetwork, curve
 from ml.models.plus.periods import CountsByPeriod
 from ml.models.recurrence import choose_recurrence
+from ml.places.clock import hour_of, weekday_of
+from ml.places.geo import to_points
 from ml.training.timeline import QueryBatch, Timeline, on
 
 # Familiar venues are scored in padded blocks, so that a query's context is copied once a block, not once a venue.

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ml.arrays import Array
-from ml.data.shards import Shards
+from ml.datasets.shards import Shards
 from ml.features.weeks import DECLARED, WeeksFeatures
 from ml.features.weeks_counts import WeeksCounts
 from ml.models.plus.weeks_examples import Example, collect

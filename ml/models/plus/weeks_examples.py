@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ml.arrays import Array
-from ml.data.clock import DAY
-from ml.data.dataset import Dataset
-from ml.data.geo import to_points
-from ml.data.shards import Shards
+from ml.datasets.dataset import Dataset
+from ml.datasets.shards import Shards
 from ml.features.user_map import UserMap
 from ml.features.weeks import Prospects, Tastes, WeeksFeatures
 from ml.features.weeks_counts import WeeksCounts
+from ml.places.clock import DAY
+from ml.places.geo import to_points
 from ml.serving.state import RECENT_VISITS
 from ml.settings import Run
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
-from ml.data.clock import hour_of, weekday_of
-from ml.data.geo import haversine_km
 from ml.features import formulas
 from ml.kernels import heads
 from ml.kernels.context import linked_to, read_context
 from ml.kernels.lifts import SUPPORTED, lifts_and_support
 from ml.kernels.plus_types import Columns, Context, Linked
+from ml.places.clock import hour_of, weekday_of
+from ml.places.geo import haversine_km
 from ml.serving.artifact import Artifact
 from ml.serving.model_scorer import ModelScorer
 from ml.serving.plus.weights import PlusWeights

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from ml.arrays import Array
-from ml.data.clock import CALENDAR_IDS
 from ml.errors import ModelFormatError
 from ml.features.declared import Feature
 from ml.features.feature_set import FeatureSet
@@ -17,6 +16,7 @@ from ml.kernels.context import LAST_VISIT_INPUTS, VISIT_INPUTS
 from ml.kernels.heads import NEARNESS, PAIR_INPUTS
 from ml.kernels.plus_types import Head, Heads, Links, Network
 from ml.kernels.program import Program, trace
+from ml.places.clock import CALENDAR_IDS
 from ml.serving.artifact import Artifact
 from ml.serving.cell import cell_weights, require_shapes
 

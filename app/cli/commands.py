@@ -1,0 +1,179 @@
+"""The `cara` command. Each subcommand imports what it needs, so that the quick ones start quickly."""
+
+import gc
+import signal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ml import terminal
+from ml.commands import evaluate
+from ml.errors import CaraError
+
+if TYPE_CHECKING:
+    from app.db.database import Database
+    from ml.datasets.dataset import Dataset
+
+commands = terminal.new_commands("Where should this person go next? Settings come from CARA_* environment variables.")
+Port = Annotated[int, typer.Option(min=1, max=65_535)]
+
+
+def main() -> None:
+    terminal.run_commands(commands, obj=_stored_dataset)
+
+
+def _database() -> "Database":
+    from app import logs
+    from app.db.database import Database
+    from app.settings import load_settings
+
+    settings = load_settings()
+    logs.configure(settings.log_level)
+    return Database.migrated(settings)
+
+
+def _stored_dataset() -> "Dataset":
+    from app.jobs.dataset import read_dataset
+
+    return _database().snapshot(read_dataset)
+
+
+@commands.command()
+def demo(port: Port = 8000) -> None:
+    """Load a simulated city into a home of its own, train, serve, and print calls to paste."""
+    from app.demo.city import run_demo
+
+    run_demo(port)
+
+
+@commands.command()
+def serve(
+    host: str = "127.0.0.1",
+    port: Port = 8000,
+    workers: Annotated[int, typer.Option(min=1, help="API processes. One a core is plenty.")] = 1,
+    worker: Annotated[bool, typer.Option(help="Run a training worker beside the API.")] = True,
+) -> None:
+    """Migrate the database, then serve the API and the console."""
+    from app.cli import processes
+
+    processes.serve(host, port, workers, worker)
+
+
+@commands.command("worker")
+def run_worker() -> None:
+    """Run a training worker alone, as on a GPU host."""
+    from app.cli import processes
+
+    processes.worker_process()
+
+
+@commands.command("import")
+def import_files(
+    files: Annotated[
+        list[Path], typer.Argument(help="Venue and check-in files in any order, a folder of them, or an export.")
+    ],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check every row, and store nothing.")] = False,
+    rejected: Annotated[Path, typer.Option(help="Where to list rejected rows.")] = Path("cara-import.rejected.csv"),
+    encoding: terminal.Encoding = None,
+    timezone: terminal.Timezone = None,
+    day_first: terminal.DayFirst = None,
+    mapping: terminal.Map = None,
+    user: terminal.User = None,
+    columns: terminal.Columns = None,
+    attributes: Annotated[bool, typer.Option(help="Keep a venue file's other columns as attributes.")] = True,
+) -> None:
+    """Load venues and check-ins. Running it again stores nothing twice."""
+    from app.transfer.commands import import_paths
+
+    # A batch is many small tuples with no cycles. At the default threshold, collecting takes half of the time.
+    gc.set_threshold(1_000_000)
+    options = terminal.file_options(encoding, timezone, day_first, mapping, user, columns, attributes)
+    import_paths(_database(), files, options, dry_run, rejected)
+
+
+@commands.command()
+def train(
+    model: Annotated[str, typer.Option(help="cara-plus or cara.")] = "cara-plus",
+    force: Annotated[bool, typer.Option("--force", help="Activate the new version whatever its metrics.")] = False,
+    epochs: Annotated[int | None, typer.Option(help="At most; training stops early.")] = None,
+    seed: int = 0,
+) -> None:
+    """Retrain in the foreground. Running replicas switch by themselves."""
+    from pydantic import ValidationError
+
+    from app.errors import invalid
+    from app.jobs.foreground import train_now
+    from app.jobs.schemas import Retrain
+    from app.settings import load_settings
+
+    try:
+        request = Retrain(model=model, force=force, epochs=epochs, seed=seed)
+    except ValidationError as error:
+        raise CaraError(f"--{invalid(error.errors()[0])}") from None
+    # So that the job is cancelled, and not left to look as if it ran.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    train_now(_database(), load_settings(), request)
+
+
+commands.command()(evaluate)
+
+
+@commands.command()
+def recommend(
+    out: Annotated[Path, typer.Option(help="The file to write: .jsonl, .csv or .parquet.")],
+    users: Annotated[Path | None, typer.Option(help="A file of user ids, one a line. By default, every user.")] = None,
+    surface: Annotated[str | None, typer.Option(help="A stored surface, such as discover.")] = None,
+    parameters: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A parameter of a list. Repeatable.")
+    ] = None,
+) -> None:
+    """Write a list for every user, as for a digest. They equal the answers over HTTP, and are logged like them."""
+    # At the default threshold, collecting takes a fifth of the start.
+    gc.set_threshold(100_000)
+    from app import logs
+    from app.batch.command import recommend_to
+    from app.settings import load_settings
+
+    logs.configure("warning")
+    recommend_to(load_settings(), out, users, [*([f"surface={surface}"] if surface else []), *(parameters or ())])
+
+
+@commands.command()
+def export(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")]) -> None:
+    """Write everything that is stored, in a form that `cara import` reads into either database."""
+    from app.transfer.commands import export_to
+
+    export_to(_database(), folder)
+
+
+@commands.command()
+def migrate() -> None:
+    """Bring the database's schema up to date. Every other command does so too."""
+    _database()
+    typer.echo("The database is up to date.")
+
+
+@commands.command()
+def doctor() -> None:
+    """Check the keys, cache, device, database, catalogue and model, and say what to do about each problem."""
+    from app import logs
+    from app.doctor.checks import examine
+    from app.settings import load_settings
+
+    logs.configure("error")
+    levels = set()
+    for name, (level, text) in examine(load_settings()):
+        typer.echo(f"{level:<8}{name:<11}{text}")
+        levels.add(level)
+    raise typer.Exit("problem" in levels)
+
+
+@commands.command()
+def keys() -> None:
+    """Show the keys, generating those that are not set."""
+    from app.keys import Keys
+    from app.settings import load_settings
+
+    known = Keys(load_settings())
+    typer.echo(f"CARA_API_KEY={','.join(known.api)}\nCARA_ADMIN_KEY={','.join(known.admin)}")

@@ -1,0 +1,1 @@
+"""`cara demo`: simulated data to try the product on."""

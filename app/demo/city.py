@@ -1,0 +1,108 @@
+"""`cara demo`: a simulated city in a home of its own."""
+
+import multiprocessing
+import os
+import shlex
+import threading
+import time
+from collections import Counter
+from urllib.parse import quote
+
+import httpx
+import typer
+
+from app import logs
+from app.api.fields import BATCH_LIMIT, microseconds
+from app.cli import processes
+from app.db.database import Database
+from app.db.revisions import revisions_of
+from app.demo.experiment import store_simulated_experiment
+from app.history.checkins import store as checkin_store
+from app.jobs.foreground import train_now
+from app.jobs.schemas import Retrain
+from app.keys import Keys
+from app.settings import load_settings
+from app.venues import store as venue_store
+from app.venues.schemas import NewVenue
+from ml.kernels.compiling import compile_all
+from ml.simulation.city import CENTRE, City, simulate_city
+
+HOST = "127.0.0.1"
+
+
+def run_demo(port: int) -> None:
+    processes.require_free_port(HOST, port)
+    # Simulated data must never reach a real database or cache.
+    for name in ("CARA_DATABASE_URL", "CARA_REDIS_URL"):
+        os.environ.pop(name, None)
+    os.environ["CARA_HOME"] = str(load_settings().home / "demo")
+    os.environ.setdefault("CARA_LOG_LEVEL", "warning")
+    # The city is too small to gain from more, and on a busy machine torch's threads mostly wait for each other.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    settings = load_settings()
+    logs.configure(settings.log_level)
+    # On another core, while the city is loaded and the model trained.
+    multiprocessing.get_context("spawn").Process(target=_compile, daemon=True).start()
+    database = Database.migrated(settings)
+    city = simulate_city(until=time.time())
+    if database.read(revisions_of).model is None:
+        typer.echo(
+            f"Loading a simulated city into {settings.home}: "
+            f"{len(city.venues)} venues, {len(city.checkins):,} check-ins."
+        )
+        load_city(database, city)
+        train_now(database, settings, Retrain(force=True, epochs=3, batch_size=256))
+    database.write(store_simulated_experiment)
+    database.close()
+    threading.Thread(target=_announce, args=(f"http://{HOST}:{port}", Keys(settings), city), daemon=True).start()
+    processes.serve(HOST, port, workers=1, with_worker=True)
+
+
+def _compile() -> None:
+    """A new process imports this module to find it, and with that every kernel."""
+    compile_all()
+
+
+def load_city(database: Database, city: City) -> None:
+    database.write(venue_store.put, [dict(NewVenue(**venue)) for venue in city.venues])
+    rows = [checkin_store.CheckinRow(user, venue, microseconds(when), None) for user, venue, when in city.checkins]
+    for start in range(0, len(rows), BATCH_LIMIT):
+        database.write(checkin_store.add, rows[start : start + BATCH_LIMIT])
+
+
+def _announce(url: str, keys: Keys, city: City) -> None:
+    httpx.Client(transport=httpx.HTTPTransport(retries=10), timeout=60, trust_env=False).get(f"{url}/readyz")
+    typer.echo(welcome(url, keys, city))
+
+
+def welcome(url: str, keys: Keys, city: City) -> str:
+    """The console's sign-in page sends people here for the keys, since `cara keys` shows another home's."""
+    [(user, _)] = Counter(user for user, _, _ in city.checkins).most_common(1)
+    curl = f"curl -s -H {shlex.quote(f'Authorization: Bearer {keys.api[0]}')}"
+    cheap_vegetarian = r'''"filter=price <= 2 AND \"diet:vegetarian\" = 'yes'"'''
+    return f"""
+The simulated city is being served. Ctrl+C stops it.
+
+  Console, signed in   {url}/#key={quote(keys.admin[0], safe="")}
+  API reference        {url}/docs
+  Admin key            {keys.admin[0]}
+  API key              {keys.api[0]}
+
+Where should {user} go now?
+  {curl} '{url}/recommendations?user={user}&surface=outing&k=3'
+
+Check them in at {city.venues[0]["name"]}, then ask again:
+  {curl} -H 'Content-Type: application/json' -d '{{"user": "{user}", "venue": "v1"}}' {url}/checkins
+
+New places for the next 30 days, each with its chance of a visit:
+  {curl} '{url}/recommendations?user={user}&surface=discover&k=3'
+
+A pub that is new to them, near the centre:
+  {curl} '{url}/recommendations?user={user}&k=3&mode=new&category=pub&lat={CENTRE[0]}&lon={CENTRE[1]}'
+
+Ramen that is not dear, with vegetarian dishes:
+  {curl} -G '{url}/recommendations?user={user}&k=3&q=ramen&include=attributes' --data-urlencode {cheap_vegetarian}
+
+A plan of three stops:
+  {curl} '{url}/itineraries?user={user}&stops=3'
+"""

@@ -1,0 +1,88 @@
+"""Starting an experiment that can work, and ending it, perhaps by giving everyone one of its variants."""
+
+from sqlalchemy import Connection
+
+from app.db import editions
+from app.errors import ConflictError, InvalidError
+from app.experiments import store
+from app.experiments.schemas import HOLDOUT, NewExperiment, StoredExperiment, Variant
+from app.models import store as model_store
+from app.recommendations.steering import check_surface
+from app.replica.service import Service
+from app.surfaces import store as surface_store
+from app.surfaces.schemas import NO_SURFACE, SurfaceDefinition
+from ml.catalogue.catalogue import Catalogue
+from ml.errors import ModelFormatError
+
+
+def start(service: Service, new: NewExperiment) -> StoredExperiment:
+    new.check_arms()
+    if not service.settings.answer_retention_days:
+        raise ConflictError("the answer log is switched off, so nobody would enter: set CARA_ANSWER_RETENTION_DAYS")
+    for at, variant in enumerate(new.variants):
+        _require_loadable(service, variant, f"variants.{at}.model")
+    return service.database.write(_start, new, service.live.refresh().catalogue)
+
+
+def stop(service: Service, name: str, promoted: str | None) -> None:
+    experiment = service.database.read(store.get, name)
+    variant = None if promoted is None else _promotable(experiment, promoted)
+    if variant:
+        _require_loadable(service, variant, "promote")
+    service.database.write(_stop, name, variant)
+    service.live.refresh()
+
+
+def _require_loadable(service: Service, variant: Variant, field: str) -> None:
+    if variant.model:
+        service.database.read(model_store.get, variant.model, field)
+        try:
+            service.live.load(variant.model)
+        except ModelFormatError as error:
+            raise ConflictError(str(error), field) from None
+
+
+def _start(connection: Connection, new: NewExperiment, catalogue: Catalogue) -> StoredExperiment:
+    # Under this lock, no surface or version can go before the experiment holds it.
+    editions.next_edition(connection)
+    surface = _surface_of(connection, new)
+    for at, variant in enumerate(new.variants):
+        if variant.model:
+            model_store.get(connection, variant.model, f"variants.{at}.model")
+        try:
+            check_surface(catalogue, variant.over(surface))
+        except InvalidError as error:
+            raise error.within(f"variants.{at}") from None
+    return store.add(connection, new)
+
+
+def _promotable(experiment: StoredExperiment, name: str) -> Variant:
+    variants = {variant.name: variant for variant in experiment.variants}
+    if name == HOLDOUT:
+        raise InvalidError("cannot be the holdout: to show nothing, stop asking", "promote")
+    if name not in variants:
+        raise InvalidError(f"must be one of its variants: {', '.join(map(repr, variants))}", "promote")
+    if variants[name].changes_the_surface and not experiment.surface:
+        raise ConflictError(
+            "the experiment has no surface to keep that variant's parameters, boosts or rest: "
+            "stop it without promoting, and put them in a surface or in your requests",
+            "promote",
+        )
+    return variants[name]
+
+
+def _stop(connection: Connection, name: str, variant: Variant | None) -> None:
+    editions.next_edition(connection)
+    experiment = store.get(connection, name)
+    if variant and experiment.promoted not in (None, variant.name):
+        raise ConflictError(f"{experiment.promoted!r} has been promoted already", "promote")
+    if variant and not experiment.promoted:
+        if variant.model:
+            model_store.activate(connection, variant.model)
+        if experiment.surface and variant.changes_the_surface:
+            surface_store.put(connection, experiment.surface, variant.over(_surface_of(connection, experiment)))
+    store.stop(connection, experiment, variant.name if variant else None)
+
+
+def _surface_of(connection: Connection, experiment: NewExperiment) -> SurfaceDefinition:
+    return surface_store.get(connection, experiment.surface, "surface") if experiment.surface else NO_SURFACE

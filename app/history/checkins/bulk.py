@@ -1,0 +1,70 @@
+"""Many check-ins at once: copied into a temporary table, and merged from there as a set."""
+
+import numpy as np
+import pyarrow
+from pyarrow import compute
+from sqlalchemy import BigInteger, Column, Connection, MetaData, Table, or_, select, true
+
+from app.db.bulk import copy_rows, insert_into
+from app.db.dialect import is_sqlite
+from app.db.tables import checkins, new_ids, now
+from app.experiments import entries
+from app.history.checkins.store import COLUMNS, LATE_US
+from app.users import store as user_store
+from app.venues.store import Locations
+from ml.places.clock import utc_offsets
+
+STAGED = Table(
+    "staged_checkins",
+    MetaData(),
+    Column("row", BigInteger),
+    *(Column(name, checkins.c[name].type) for name in COLUMNS),
+    prefixes=["TEMPORARY"],
+)
+_TAKEN = (
+    select(STAGED.c.row, STAGED.c.id)
+    .join_from(STAGED, checkins, checkins.c.id == STAGED.c.id)
+    .where(or_(*(checkins.c[name] != STAGED.c[name] for name in ("user_key", "venue_key", "time"))))
+)
+
+
+class IdsTakenError(Exception):
+    """It undoes the transaction, so that no user is created for a row that is refused."""
+
+    def __init__(self, ids: dict[int, str]) -> None:
+        self.ids = ids
+
+
+def add_many(connection: Connection, batch: pyarrow.Table, places: Locations) -> int:
+    """Of a page from the file reader, whose venues are all in `places`. Returns how many were new."""
+    users, venues = (batch[name].combine_chunks().dictionary_encode() for name in ("user", "venue"))
+    user_ids = users.dictionary.to_pylist()
+    key, lat, lon, zones = zip(*(places[venue] for venue in venues.dictionary.to_pylist()), strict=True)
+    zone_names, zone = np.unique(zones, return_inverse=True)
+    venue = venues.indices.to_numpy()
+    seconds = batch["time"].to_numpy()
+    time = (seconds * 1e6).round().astype(np.int64)
+    columns = {
+        "row": batch["row"],
+        "id": compute.coalesce(batch["id"], pyarrow.array(new_ids(len(batch)))),
+        "venue_key": np.array(key)[venue],
+        "time": time,
+        "lat": np.array(lat)[venue],
+        "lon": np.array(lon)[venue],
+        "utc_offset": utc_offsets(zone_names.tolist(), zone[venue], seconds),
+        "uncounted": pyarrow.array(np.ones(len(batch), bool), mask=time >= now() - LATE_US),
+    }
+    locked = user_store.lock_or_create(connection, user_ids)
+    columns["user_key"] = np.array([locked[user].key for user in user_ids])[users.indices.to_numpy()]
+    entries.reopen(connection, user_ids, int(time.min()))
+
+    STAGED.create(connection)
+    copy_rows(connection, STAGED, pyarrow.table(columns))
+    in_order = select(*STAGED.c[COLUMNS]).where(true()).order_by(STAGED.c.row)
+    merge = insert_into(is_sqlite(connection), checkins).from_select(COLUMNS, in_order).on_conflict_do_nothing()
+    stored = connection.execute(merge, execution_options={"preserve_rowcount": True}).rowcount
+    has_own_ids = batch["id"].null_count < len(batch)
+    if has_own_ids and stored < len(batch) and (taken := connection.execute(_TAKEN).all()):
+        raise IdsTakenError({row.row: row.id for row in taken})
+    STAGED.drop(connection)
+    return stored

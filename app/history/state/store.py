@@ -1,0 +1,51 @@
+"""The queries of the read path."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sqlalchemy import Connection, bindparam, delete, select
+
+from app.db.bulk import as_array
+from app.db.dialect import clock
+from app.db.revisions import Revisions, read_revisions
+from app.db.tables import checkins, erasures
+from app.history.state.cache import LIFETIME_S
+from ml.arrays import Array
+from ml.datasets.dataset import VISIT
+
+VISIT_COLUMNS = checkins.c["time", "lat", "lon", "venue_key", "utc_offset"]
+_HISTORY = select(*VISIT_COLUMNS, checkins.c.arrival).where(checkins.c.user_key == bindparam("key"))
+
+
+def read_history(connection: Connection, user: str) -> tuple[Revisions, Array]:
+    [revisions], [visits] = read_histories(connection, [user])
+    return revisions, visits
+
+
+def read_histories(connection: Connection, users: Sequence[str]) -> tuple[list[Revisions], list[Array]]:
+    """Run it in a snapshot, so that each revision is that of the visits."""
+    revisions = read_revisions(connection, users)
+    return revisions, [_in_order(as_array(connection, _HISTORY, {"key": own.user_key})) for own in revisions]
+
+
+def _in_order(rows: Array) -> Array:
+    return as_visits(rows[np.lexsort((rows[:, -1], rows[:, 0]))])
+
+
+def as_visits(rows: Array) -> Array:
+    """From rows that start with `VISIT_COLUMNS`, as doubles, which hold microseconds exactly."""
+    visits = np.empty(len(rows), VISIT)
+    for name, column in zip(("time", "lat", "lon", "venue", "offset"), rows.T, strict=False):
+        visits[name] = column
+    visits["time"] /= 1e6
+    return visits
+
+
+def erased_since(connection: Connection, time: int) -> tuple[int, Sequence[int]]:
+    """The database's time, and the users whose cached state must go."""
+    asked = connection.execute(select(clock(connection))).scalar_one()
+    return asked, connection.scalars(select(erasures.c.user_key).where(erasures.c.time >= time)).all()
+
+
+def forget_old_erasures(connection: Connection) -> None:
+    connection.execute(delete(erasures).where(erasures.c.time < clock(connection) - LIFETIME_S * 10**6))

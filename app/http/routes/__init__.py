@@ -1,1 +1,0 @@
-"""The routes. Each parses its request, calls one feature, and answers."""

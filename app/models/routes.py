@@ -1,0 +1,53 @@
+"""`/admin/models`."""
+
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from app.api.fields import Moment, Output, PathId
+from app.api.parts import ServiceDep
+from app.errors import ConflictError, NotFoundError, documented
+from app.models import store
+from ml.errors import ModelFormatError
+
+router = APIRouter(tags=["admin"])
+
+
+class ModelVersion(Output):
+    version: str = Field(description="Its name, which answers give as `model`.")
+    active: bool = Field(description="Whether it is the one being served.")
+    model: str = Field(description="What sort of model it is.", examples=["cara-plus"])
+    created: Moment = Field(description="When it was trained, or imported.")
+    settings: dict[str, Any] = Field(description="Those that it was trained with.")
+    metrics: dict[str, Any] = Field(
+        description="On the newest check-ins, before it learnt from them, beside the baselines."
+    )
+    bytes: int = Field(description="The size of its file.")
+
+
+class ModelVersions(BaseModel):
+    items: list[ModelVersion] = Field(description="Newest first.")
+
+
+@router.get("/admin/models")
+def list_models(service: ServiceDep) -> ModelVersions:
+    """Stored model versions, newest first."""
+    return ModelVersions(items=[ModelVersion.model_validate(row) for row in service.database.read(store.newest_first)])
+
+
+@router.post("/admin/models/{version}/activate", responses=documented(NotFoundError, ConflictError))
+def activate_model(version: PathId, service: ServiceDep) -> ModelVersion:
+    """Switch every replica to this version, or roll back to it. One that cannot be loaded is refused."""
+    service.database.read(store.get, version)
+    try:
+        service.live.activate(version)
+    except ModelFormatError as error:
+        raise ConflictError(str(error), "version") from None
+    return ModelVersion.model_validate(service.database.read(store.get, version))
+
+
+@router.delete("/admin/models/{version}", status_code=204, responses=documented(NotFoundError, ConflictError))
+def delete_model(version: PathId, service: ServiceDep) -> None:
+    """Erase a version that is not active, with what it learnt from users who have since been deleted."""
+    service.database.write(store.remove, version)

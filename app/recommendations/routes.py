@@ -1,0 +1,64 @@
+"""`/recommendations`, `/rank` and `/itineraries`."""
+
+from typing import Annotated, cast
+
+from fastapi import APIRouter, Body, Request, Response
+from fastapi.routing import APIRoute
+from pydantic import SkipValidation
+from pydantic_core import to_json
+
+from app.api.parts import service_of
+from app.api.query import described, parse_query
+from app.errors import ConflictError, InvalidError, NotFoundError, documented
+from app.recommendations.queries import ItineraryQuery, RankQuery, RecommendationQuery, VenueQuery
+from app.recommendations.schemas import Itinerary, Ranking, Recommendations
+from app.recommendations.service import Answer
+
+# The HTTP server itself refuses such a request, so it alone is not in the usual shape.
+_URL_TOO_LONG = {"description": "The URL is over 64 KiB.", "content": {"text/plain": {"schema": {"type": "string"}}}}
+router = APIRouter(tags=["recommendations"], responses={400: _URL_TOO_LONG, **documented(NotFoundError, ConflictError)})
+
+
+@router.get("/recommendations", response_model=Recommendations, openapi_extra=described(RecommendationQuery))
+async def recommend(request: Request) -> Response:
+    """The top venues for a user, a time and a place. `surface=outing` gives places worth going to."""
+    query, warnings = parse_query(request, RecommendationQuery)
+    return _json(await service_of(request).recommendations.for_user(query), warnings)
+
+
+BUSIEST = cast(APIRoute, router.routes[-1])
+
+
+@router.get("/recommendations/after", response_model=Recommendations, openapi_extra=described(VenueQuery))
+async def recommend_after(request: Request) -> Response:
+    """Where people go next from a venue, by moves that three or more have made. It needs no user and no model."""
+    query, warnings = parse_query(request, VenueQuery)
+    return _json(await service_of(request).recommendations.after(query), warnings)
+
+
+@router.get("/recommendations/similar", response_model=Recommendations, openapi_extra=described(VenueQuery))
+async def recommend_similar(request: Request) -> Response:
+    """Venues like one, by categories, attributes and shared visitors. It needs no user, model or visit."""
+    query, warnings = parse_query(request, VenueQuery, strict=True)
+    return _json(await service_of(request).recommendations.similar(query), warnings)
+
+
+@router.post("/rank", response_model=Ranking)
+async def rank(body: Annotated[SkipValidation[RankQuery], Body()], request: Request) -> Response:
+    """Put your own list of venues in the user's order."""
+    if not isinstance(body, dict):
+        raise InvalidError("must be a JSON object, sent with Content-Type: application/json", "body")
+    query, warnings = parse_query(request, RankQuery, strict=True, body=body)
+    return _json(await service_of(request).recommendations.for_user(query), warnings)
+
+
+@router.get("/itineraries", response_model=Itinerary, openapi_extra=described(ItineraryQuery))
+async def plan_itinerary(request: Request) -> Response:
+    """An ordered plan for a user who sets off at `time`. No stop repeats, or is known to be closed on arrival."""
+    query, warnings = parse_query(request, ItineraryQuery)
+    return _json(await service_of(request).recommendations.itinerary(query), warnings)
+
+
+def _json(answer: Answer, warnings: list[str]) -> Response:
+    answer["warnings"][:0] = warnings
+    return Response(to_json(answer), media_type="application/json")

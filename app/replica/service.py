@@ -1,0 +1,86 @@
+"""The long-lived parts of one API process."""
+
+import gc
+import threading
+import time
+from collections.abc import Callable
+
+import structlog
+
+from app.answers.log import AnswerLog
+from app.db.database import Database
+from app.errors import UnavailableError
+from app.experiments.counting import count_all_closed
+from app.history.checkins.writer import CheckinWriter
+from app.history.state import store as state_store
+from app.history.state.cache import open_cache
+from app.history.state.states import States
+from app.models.live import LiveModels
+from app.recommendations.service import RecommendationService
+from app.settings import Settings
+from ml.catalogue.meaning import TextModel
+from ml.kernels.compiling import compile_all
+
+LARGE_CATALOGUE = 100_000
+
+log = structlog.get_logger()
+
+
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.database = Database.migrated(settings)
+        self.cache = open_cache(settings)
+        self.live = LiveModels(self.database)
+        self.states = States(self.database, self.cache, self.live)
+        self.checkins = CheckinWriter(self.database, self.states)
+        self.answers = AnswerLog(self.database, settings.answer_retention_days)
+        text_model = TextModel(settings.text_model) if settings.text_model else None
+        self.recommendations = RecommendationService(self.database, self.states, self.answers, text_model)
+        if len(self.live.refresh().catalogue) > LARGE_CATALOGUE:
+            # Else every full collection walks its index, and requests wait.
+            gc.freeze()
+        compile_all()
+        if self.live.active.scorer is None and len(self.live.active.catalogue):
+            # The fallback will need it, and a first count may take seconds.
+            self.recommendations.scorers.popularity.at_hand()
+        self._closing = threading.Event()
+        self._housekeeper = threading.Thread(target=self._keep_house, name="housekeeping", daemon=True)
+        self._housekeeper.start()
+
+    def close(self) -> None:
+        self._closing.set()
+        self._housekeeper.join()
+        _attempt(self.answers.flush)
+        self.database.close()
+
+    def _keep_house(self) -> None:
+        every = {
+            self.answers.flush: 1,
+            self.states.drop_erased: 3,
+            self._count_outcomes: 3,
+            self.live.unload_idle: 60,
+            self._prune: 600,
+        }
+        due = dict.fromkeys(every, 0.0)
+        while not self._closing.wait(1):
+            for chore, seconds in every.items():
+                if time.monotonic() >= due[chore]:
+                    due[chore] = time.monotonic() + seconds - 0.5
+                    _attempt(chore)
+
+    def _count_outcomes(self) -> None:
+        count_all_closed(self.database, seconds=0.5)
+
+    def _prune(self) -> None:
+        self.answers.prune()
+        self.database.write(state_store.forget_old_erasures)
+
+
+def _attempt(chore: Callable[[], None]) -> None:
+    try:
+        chore()
+    except UnavailableError as error:
+        log.warning("housekeeping put off", chore=chore.__name__, reason=str(error))
+    except Exception:
+        log.exception("housekeeping failed", chore=chore.__name__)

@@ -1,0 +1,1 @@
+"""Venues and check-ins as arrays for training and evaluation, in memory or on disk."""

@@ -1,0 +1,245 @@
+"""Venues and check-ins as columns."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from operator import attrgetter
+from typing import Self
+
+import numpy as np
+
+from ml.arrays import Array, run_starts, spans
+from ml.datasets.vocabulary import Vocabulary
+from ml.places.clock import utc_offsets
+from ml.places.geo import haversine_km
+
+VISIT = np.dtype([("time", "<f8"), ("lat", "<f8"), ("lon", "<f8"), ("venue", "<i4"), ("offset", "<i4")])
+# A model tells the commonest categories apart. The rest count as none.
+CATEGORIES = 1_000
+TRAIN, VALIDATION, TEST = range(3)
+SPLITS = {"train": TRAIN, "validation": VALIDATION, "test": TEST}
+
+
+def category_key(category: str | None) -> str | None:
+    return category.casefold() if category else None
+
+
+@dataclass(frozen=True)
+class Venues:
+    ids: Vocabulary
+    lat: Array
+    lon: Array
+    categories: Vocabulary
+    category: Array
+    zones: Vocabulary
+    zone: Array
+
+    @classmethod
+    def of(
+        cls,
+        ids: Sequence[str],
+        lat: Sequence[float] | Array,
+        lon: Sequence[float] | Array,
+        category: Sequence[str | None],
+        zone: Sequence[str],
+    ) -> Self:
+        keys = [category_key(name) for name in category]
+        categories = Vocabulary(sorted(key for key, _ in Counter(filter(None, keys)).most_common(CATEGORIES)))
+        zones = Vocabulary(zone)
+        return cls(
+            Vocabulary(ids), np.array(lat, float), np.array(lon, float),
+            categories, categories.indices(keys), zones, zones.indices(zone),
+        )  # fmt: skip
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def visited(self, venue: Array, time: Array) -> Array:
+        """Check-ins as `VISIT` rows."""
+        visits = np.empty(len(venue), VISIT)
+        visits["venue"] = venue
+        visits["time"] = time
+        visits["lat"] = self.lat[venue]
+        visits["lon"] = self.lon[venue]
+        visits["offset"] = utc_offsets(self.zones.ids, self.zone[venue], visits["time"])
+        return visits
+
+    def select(self, kept: Array) -> Self:
+        ids = Vocabulary(self.ids.ids[index] for index in np.flatnonzero(kept))
+        return replace(
+            self, ids=ids, lat=self.lat[kept], lon=self.lon[kept], category=self.category[kept], zone=self.zone[kept]
+        )
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Check-ins ordered by user, then time, then arrival. A *row* is an index into them."""
+
+    users: Vocabulary
+    venues: Venues
+    user: Array
+    visits: Array
+    # Present when the source gave them.
+    split: Array | None = None
+    scored: Array | None = None
+
+    @classmethod
+    def of(
+        cls,
+        users: Vocabulary,
+        venues: Venues,
+        user: Array,
+        venue: Array,
+        time: Array,
+        split: Array | None = None,
+        scored: Array | None = None,
+    ) -> Self:
+        """Order check-ins given by arrival, and place each at its venue."""
+        return cls(users, venues, user, venues.visited(venue, time), split, scored).select(np.lexsort((time, user)))
+
+    def __len__(self) -> int:
+        return len(self.user)
+
+    def select(self, rows: Array) -> Self:
+        split, scored = (None if column is None else column[rows] for column in (self.split, self.scored))
+        return replace(self, user=self.user[rows], visits=self.visits[rows], split=split, scored=scored)
+
+    def rows_of(self, users: Array) -> Array:
+        return spans(self.bounds[users], self.bounds[users + 1])
+
+    def of_users(self, users: Array) -> Self:
+        """These users alone, numbered afresh. No other's rows are read."""
+        user = np.repeat(np.arange(len(users)), self.bounds[users + 1] - self.bounds[users])
+        return type(self)(self.users.at(users), self.venues, user, self.visits.take(self.rows_of(users)))
+
+    def at_venues(self, kept: Array) -> Self:
+        """Drop the other venues from the catalogue, and their check-ins with them."""
+        data = self.select(kept[self.venue])
+        data.visits["venue"] = (np.cumsum(kept) - 1)[data.visits["venue"]]
+        return replace(data, venues=self.venues.select(kept))
+
+    @cached_property
+    def venue(self) -> Array:
+        return self.visits["venue"].astype(np.int64)
+
+    @cached_property
+    def time(self) -> Array:
+        return np.ascontiguousarray(self.visits["time"])
+
+    @cached_property
+    def bounds(self) -> Array:
+        """User `u` owns the rows from `bounds[u]` up to `bounds[u + 1]`."""
+        return np.searchsorted(self.user, np.arange(len(self.users) + 1))
+
+    @cached_property
+    def opens_history(self) -> Array:
+        return run_starts(self.user)
+
+    @cached_property
+    def first_visit(self) -> Array:
+        """Whether the user had never been to that venue before."""
+        first = np.zeros(len(self), bool)
+        first[np.unique(self.user * len(self.venues) + self.venue, return_index=True)[1]] = True
+        return first
+
+    @cached_property
+    def pairs(self) -> tuple[Array, Array, Array]:
+        """The distinct pairs of a user and a venue: each one's first row, each row's pair, and each one's visits."""
+        keys = self.user * len(self.venues) + self.venue
+        return np.unique(keys, return_index=True, return_inverse=True, return_counts=True)[1:]
+
+    def moves(self) -> tuple[Array, Array]:
+        """Seconds and kilometres since the user's previous check-in; 0 for their first."""
+        gap, distance = moves_between(np.roll(self.visits, 1), self.visits)
+        return np.where(self.opens_history, 0, gap), np.where(self.opens_history, 0, distance)
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256()
+        for ids in (self.users.ids, self.venues.ids.ids, self.venues.categories.ids):
+            digest.update("\n".join(ids).encode())
+        for column in (
+            self.user,
+            self.visits,
+            self.venues.lat,
+            self.venues.lon,
+            self.venues.category,
+            self.split,
+            self.scored,
+        ):
+            if column is not None:
+                digest.update(column.tobytes())
+        return digest.hexdigest()[:16]
+
+
+def moves_between(before: Array, after: Array) -> tuple[Array, Array]:
+    return after["time"] - before["time"], haversine_km(before["lat"], before["lon"], after["lat"], after["lon"])
+
+
+@dataclass(frozen=True)
+class Queries:
+    """Requests to a recommender: where does `user`, whose history is rows `start` up to `stop`, go at `time`?"""
+
+    user: Array
+    start: Array
+    stop: Array
+    time: Array
+    offset: Array
+
+    @classmethod
+    def of(cls, data: Dataset, user: Array, stop: Array, time: Array) -> Self:
+        """The clock is read where the user last was, never at the target, as in the service."""
+        start = data.bounds[user]
+        venues = data.venues
+        usual_zone = np.bincount(venues.zone).argmax()
+        zone = np.where(stop > start, venues.zone[data.venue[stop - 1]], usual_zone)
+        return cls(user, start, stop, time, utc_offsets(venues.zones.ids, zone, time))
+
+    @classmethod
+    def before(cls, data: Dataset, rows: Array) -> Self:
+        """Ask at the time of each of these check-ins, knowing only the ones before it."""
+        return cls.of(data, data.user[rows], rows, data.time[rows])
+
+    def __len__(self) -> int:
+        return len(self.user)
+
+    def __getitem__(self, chosen: Array | slice) -> Self:
+        return type(self)(*(column[chosen] for column in (self.user, self.start, self.stop, self.time, self.offset)))
+
+
+@dataclass(frozen=True)
+class Split:
+    """All that training may see. Each user's held-out rows come after the rows that are learnt from."""
+
+    data: Dataset
+    held_out: Array
+    # The held-out rows that choose the epoch. With none, training runs for all of its epochs.
+    validation: Array
+
+    @classmethod
+    def whole(cls, data: Dataset) -> Self:
+        return cls(data, np.zeros(len(data), bool), np.empty(0, np.int64))
+
+    @classmethod
+    def newest(cls, data: Dataset, share: float) -> Self:
+        held_out = np.zeros(len(data), bool)
+        held_out[np.argsort(data.time, kind="stable")[len(data) - max(1, int(len(data) * share)) :]] = True
+        return cls(data, held_out, np.flatnonzero(held_out))
+
+    @cached_property
+    def train(self) -> Dataset:
+        return self.data.select(~self.held_out) if self.held_out.any() else self.data
+
+    def sample_validation(self, limit: int) -> Array:
+        return sample_rows(self.validation, limit)
+
+    # Released names, which models written outside the project use.
+    learnt = property(attrgetter("train"))
+    checks = property(attrgetter("validation"))
+    sample_checks = sample_validation
+
+
+def sample_rows(rows: Array, limit: int) -> Array:
+    """The same ones every time, ascending."""
+    return np.sort(np.random.default_rng(0).permutation(rows)[:limit])

@@ -1,0 +1,87 @@
+"""Reading a dataset a few users at a time, so that memory does not grow with it.
+
+The users are cut into blocks, which are dealt out to *rounds*, so each round is an even sample of them all. A round's
+blocks are dealt to the processes in turn, and one process's part of a round is a *shard*.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from ml.arrays import Array, spans
+from ml.datasets.dataset import Dataset, Split
+from ml.datasets.process_group import ALONE, ProcessGroup
+from ml.datasets.spill import append, mapped, page_out
+
+ROUND_ROWS = 500_000
+BLOCKS_A_ROUND = 256
+
+
+class Shards:
+    """One process's. What is counted from them may spill into `scratch`."""
+
+    def __init__(self, split: Split, team: ProcessGroup = ALONE, scratch: Path | None = None) -> None:
+        self.split = split
+        self.venues = split.data.venues
+        self.team = team
+        self.scratch = scratch
+        self.rounds = max(1, -(-len(split.data) // ROUND_ROWS))
+
+    def users(self, round_: int) -> Array:
+        data = self.split.data
+        blocks = self.rounds * BLOCKS_A_ROUND
+        own = np.arange(round_, blocks, self.rounds)[self.team.rank :: self.team.size]
+        first, stop = (np.searchsorted(data.bounds, block * len(data) // blocks) for block in (own, own + 1))
+        return spans(first, stop)
+
+    def rows(self, round_: int) -> Array:
+        return self.split.data.rows_of(self.users(round_))
+
+    def read(self, round_: int) -> Split:
+        """In memory, with users and rows numbered afresh."""
+        return self._only if self.rounds == 1 else self._read(round_)
+
+    def pasts(self, before: float = np.inf) -> Iterator[Dataset]:
+        """Of each shard, the rows that are learnt from and came before a moment."""
+        for round_ in range(self.rounds):
+            train = self.read(round_).train
+            yield train if before == np.inf else train.select(train.time < before)
+
+    @cached_property
+    def _only(self) -> Split:
+        return self.split if self.team.size == 1 else self._read(0)
+
+    def _read(self, round_: int) -> Split:
+        users = self.users(round_)
+        data = self.split.data
+        rows = data.rows_of(users)
+        validation = np.flatnonzero(np.isin(rows, self.split.validation, kind="sort")) if round_ == 0 else rows[:0]
+        shard = Split(data.of_users(users), self.split.held_out[rows], validation)
+        page_out(data.visits)
+        page_out(self.split.held_out)
+        return shard
+
+
+def marked(data: Dataset, rule: Callable[[Array, Array], Array], file: Path) -> Array:
+    """A mapped mask of the rows, by a rule that is given their numbers and times."""
+    for start in range(0, len(data), ROUND_ROWS):
+        time = data.visits["time"][start : start + ROUND_ROWS]
+        append(file, rule(np.arange(start, start + len(time)), time))
+        page_out(data.visits)
+    return mapped(file, bool)
+
+
+def split_newest(data: Dataset, share: float, file: Path, team: ProcessGroup = ALONE) -> Split:
+    """`Split.newest`, with its mask on disk. The first round sets the moment, and holds the validation rows."""
+    validation = np.empty(0, np.int64)
+    if team.leads:
+        rows = Shards(Split.whole(data)).rows(0)
+        times = data.visits["time"][rows]
+        newest = np.argsort(times, kind="stable")[-max(1, int(len(rows) * share)) :]
+        moment = times[newest[0]]
+        marked(data, lambda row, time: (time > moment) | (time == moment) & (row >= rows[newest[0]]), file)
+        validation = np.sort(rows[newest])
+    validation = team.gather(validation)[0]
+    return Split(data, mapped(file, bool), validation)

@@ -1,0 +1,98 @@
+"""Arrays on disk, for work on more rows than memory holds."""
+
+import mmap
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ml.arrays import Array
+from ml.datasets.process_group import ALONE, ProcessGroup
+
+READ_AT_ONCE = 500_000
+
+
+def append(file: Path, values: Array) -> None:
+    with file.open("ab") as stream:
+        # Not `tofile`, whose error on a full disk does not say so.
+        stream.write(np.ascontiguousarray(values).reshape(-1).view(np.uint8).data)
+
+
+def mapped(file: Path, dtype: DTypeLike) -> Array:
+    """Writable, only because torch takes no other array."""
+    if not file.exists() or not file.stat().st_size:
+        return np.empty(0, dtype)
+    with file.open("r+b") as stream:
+        return np.frombuffer(mmap.mmap(stream.fileno(), 0), dtype)
+
+
+def page_out(values: Array) -> None:
+    """Give back the pages of a mapped array, which stays readable. Any other is left alone."""
+    pages = getattr(values.base, "obj", None)
+    if isinstance(pages, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        pages.madvise(mmap.MADV_DONTNEED)
+
+
+def ranges_of(sizes: Array, most: int) -> Array:
+    """Edges that cut consecutive items into ranges whose sizes sum to about `most`. No item is cut."""
+    ends = np.cumsum(sizes)
+    return np.unique([0, *np.searchsorted(ends, np.arange(most, sizes.sum(), most)), len(sizes)])
+
+
+class Spool:
+    """Arrays that are written once, and read back one at a time as often as needed."""
+
+    def __init__(self, parts: Iterable[Array], folder: Path | None) -> None:
+        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._parts = []
+        for part in parts:
+            self._parts.append((self._file.tell(), len(part), part.dtype))
+            self._file.write(part.view(np.uint8).data)
+
+    def __len__(self) -> int:
+        return len(self._parts)
+
+    def __iter__(self) -> Iterator[Array]:
+        for start, length, dtype in self._parts:
+            self._file.seek(start)
+            yield np.frombuffer(self._file.read(length * dtype.itemsize), dtype)
+
+
+class Buckets:
+    """Rows that any process of a team files under a number. Each number's are taken once, after all have filed."""
+
+    def __init__(self, prefix: Path, dtype: DTypeLike, team: ProcessGroup = ALONE) -> None:
+        self.prefix = prefix
+        self.dtype = np.dtype(dtype)
+        self.team = team
+
+    def add(self, bucket: int, rows: Array) -> None:
+        append(self._file(bucket, self.team.rank), rows)
+
+    def deal(self, rows: Array, key: str, edges: Array) -> None:
+        """Each row into the range of `edges` that holds its key."""
+        numbers = np.arange(len(edges) - 1, dtype=np.min_scalar_type(len(edges)))
+        bucket = np.repeat(numbers, np.diff(edges))[rows[key]]
+        order = np.argsort(bucket, kind="stable")
+        for number, chosen in enumerate(np.split(order, np.bincount(bucket).cumsum()[:-1])):
+            if len(chosen):
+                self.add(number, rows.take(chosen))
+
+    def take(self, bucket: int) -> Array:
+        return np.frombuffer(b"".join(part.tobytes() for part in self.take_in_parts(bucket)), self.dtype)
+
+    def take_in_parts(self, bucket: int) -> Iterator[Array]:
+        """By rank, and then in the order in which they were filed."""
+        for rank in range(self.team.size):
+            if (file := self._file(bucket, rank)).exists():
+                with file.open("rb") as stream:
+                    while part := stream.read(READ_AT_ONCE * self.dtype.itemsize):
+                        yield np.frombuffer(part, self.dtype)
+                file.unlink()
+
+    def _file(self, bucket: int, rank: int) -> Path:
+        return Path(f"{self.prefix}.{bucket}.{rank}")

@@ -1,0 +1,87 @@
+"""A dataset as memory-mapped columns in a folder, sorted by user without ever being held whole."""
+
+import json
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ml.arrays import Array
+from ml.datasets.dataset import VISIT, Dataset, Venues
+from ml.datasets.spill import Buckets, Spool, append, mapped, ranges_of
+from ml.datasets.vocabulary import Vocabulary
+
+ARRIVAL = np.dtype([("user", "<i8"), ("arrival", "<i8"), ("visit", VISIT)])
+SORTED_AT_ONCE = 250_000
+_VENUE_COLUMNS = ("lat", "lon", "category", "zone")
+_VENUE_VOCABULARIES = ("ids", "categories", "zones")
+
+
+class StoredUsers(Vocabulary):
+    """Their ids stay on disk unless someone asks for all of them."""
+
+    def __init__(self, stored: Array) -> None:
+        self.stored = stored
+        self.unknown = len(stored)
+
+    def __len__(self) -> int:
+        return self.unknown
+
+    @cached_property
+    def ids(self) -> list[str]:  # type: ignore[override]
+        return list(map(str, self.stored.tolist()))
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:  # type: ignore[override]
+        return {id_: index for index, id_ in enumerate(self.ids)}
+
+    def at(self, indices: Array) -> Vocabulary:
+        return Vocabulary(map(str, self.stored[indices].tolist()))
+
+
+def write_dataset(folder: Path, users: Array, venues: Venues, arrivals: Spool) -> None:
+    """From each user's id, and check-ins as `ARRIVAL` rows in any order. A repeated check-in counts once."""
+    folder.mkdir()
+    np.save(folder / "users.npy", users)
+    np.savez(folder / "venues.npz", **{name: getattr(venues, name) for name in _VENUE_COLUMNS})
+    (folder / "venues.json").write_text(json.dumps({name: getattr(venues, name).ids for name in _VENUE_VOCABULARIES}))
+    append(folder / "bounds", np.zeros(1, np.int64))
+    written = 0
+    for first, stop, rows in _sorted(folder, len(users), arrivals):
+        append(folder / "user", rows["user"])
+        append(folder / "visits", rows["visit"])
+        append(folder / "bounds", written + np.searchsorted(rows["user"], np.arange(first, stop), "right"))
+        written += len(rows)
+
+
+def open_dataset(folder: Path) -> Dataset:
+    with np.load(folder / "venues.npz") as columns:
+        names = json.loads((folder / "venues.json").read_text())
+        vocabularies: dict[str, Any] = {name: Vocabulary(ids) for name, ids in names.items()}
+        venues = Venues(**columns, **vocabularies)
+    users = StoredUsers(np.load(folder / "users.npy", "r"))
+    data = Dataset(users, venues, mapped(folder / "user", np.int64), mapped(folder / "visits", VISIT))
+    # Working them out would read every user's rows.
+    vars(data)["bounds"] = mapped(folder / "bounds", np.int64)
+    return data
+
+
+def _sorted(folder: Path, users: int, arrivals: Spool) -> Iterator[tuple[int, int, Array]]:
+    """Ranges of users, each with its rows."""
+    counts = np.zeros(users, np.int64)
+    for rows in arrivals:
+        np.add.at(counts, rows["user"], 1)
+    edges = ranges_of(counts, SORTED_AT_ONCE)
+    buckets = Buckets(folder / "unsorted", ARRIVAL)
+    for rows in arrivals:
+        buckets.deal(rows, "user", edges)
+    for bucket, (first, stop) in enumerate(pairwise(edges)):
+        rows = buckets.take(bucket)
+        keys = rows["visit"]["venue"], rows["visit"]["time"], rows["user"]
+        order = np.lexsort((rows["arrival"], *keys))
+        repeats = np.logical_and.reduce([key[order[1:]] == key[order[:-1]] for key in keys])
+        rows = np.delete(rows, order[1:][repeats])
+        yield first, stop, rows.take(np.lexsort((rows["arrival"], rows["visit"]["time"], rows["user"])))

@@ -1,0 +1,100 @@
+"""A venue file's other columns, as flat and typed attributes."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+from ml.files.columns import Columns
+from ml.files.table import name_of, words_of
+from ml.files.values import FORMULA_ERROR, is_empty, unpacked
+from ml.places.attributes import MOST_KEYS, check_attributes
+
+# They describe the record, its shape or its last editor, and not the place.
+_NOT_OF_THE_PLACE = re.compile(
+    r"(@.*|feature|bbox|geometry|nodes|members|relations|sources|meta"
+    r"|user|uid|changeset|version|timestamp|Unnamed: \d+)(\..*)?"
+)
+# Their digits are labels, which nobody compares by size.
+_CODES = (
+    "id ref code zip zipcode postcode phone telephone tel fax housenumber unit name brand addr address addresses date"
+)
+_PROSE = "note description hours url website fixme name inscription"
+_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?", re.ASCII)
+# Three decimals would be thousands.
+_DECIMAL_COMMA = re.compile(r"-?\d+,(\d\d?|\d{4,})", re.ASCII)
+# As Python 2 prints a text, or nothing.
+_PRINTED = re.compile(r"u?'(.*)'|None")
+_CONSTANTS = {"true": True, "false": False}
+Pairs = Iterator[tuple[str, Any]]
+
+
+class AttributeReader:
+    def __init__(self, columns: Columns) -> None:
+        self.table = columns.table
+        self.layout = columns.layout
+        self.used = {column.path for each in columns.fields.values() for column in each}
+        self.columns = [column for column in columns.unused if not _NOT_OF_THE_PLACE.fullmatch(column.name)]
+        self.names = {column.path: column.name for column in self.table.header}
+
+    def read(self, record: Any, given: Any) -> tuple[dict[str, Any], bool]:
+        """From the record's other columns and its `attributes` cell. With whether any had to be left out."""
+        pairs = dict(self._others(record)) if self.columns else {}
+        given = unpacked(given)
+        if isinstance(given, Mapping):
+            pairs |= self._flat("", given, typed=not self.layout.untyped)
+        kept: dict[str, Any] = {}
+        for key, value in islice(pairs.items(), MOST_KEYS):
+            try:
+                kept |= check_attributes({key: value})
+            except ValueError:
+                continue
+        return kept, len(kept) < len(pairs) or not (is_empty(given) or isinstance(given, Mapping))
+
+    def _others(self, record: Any, parent: tuple[str, ...] = ()) -> Pairs:
+        for key, value in enumerate(record) if self.table.is_flat else record.items():
+            path = (*parent, str(key))
+            if path in self.used or is_empty(value) or (self.table.is_flat and path not in self.names):
+                continue
+            name = self.names.get(path) or name_of(path)
+            if isinstance(value, dict) and not self.table.is_flat:
+                yield from self._others(value, path)
+            elif not _NOT_OF_THE_PLACE.fullmatch(name):
+                yield from self._flat(name, value, typed=False)
+
+    def _flat(self, name: str, value: Any, typed: bool) -> Pairs:
+        if isinstance(value, str) and not typed:
+            value = self._of_text(name, value.strip())
+        if isinstance(value, dict) and FORMULA_ERROR not in value:
+            for key, member in value.items():
+                yield from self._flat(name_of((name, key)) if name else key, member, typed)
+        elif isinstance(value, list) and any(isinstance(member, dict) for member in value):
+            # Each key of its objects becomes a list, or a value where there is only one.
+            merged: dict[str, list[Any]] = {}
+            for key, member in (pair for each in value for pair in self._flat(name, each, typed)):
+                merged.setdefault(key, []).extend(member if isinstance(member, list) else [member])
+            yield from ((key, each[0] if len(each) == 1 else list(map(str, each))) for key, each in merged.items())
+        elif isinstance(value, list):
+            yield name, [str(member) for member in value if not is_empty(member)]
+        elif type(value) is int and not typed and _has_word(name, _CODES):
+            yield name, str(value)
+        elif not is_empty(value) or (typed and value == ""):
+            yield name, value
+
+    def _of_text(self, name: str, text: str) -> Any:
+        if self.layout.untyped and (printed := _PRINTED.fullmatch(text)):
+            return printed[1]
+        separator = self.layout.list_separator
+        if separator and (name == "cuisine" or separator in text) and not _has_word(name, _PROSE):
+            return [member.strip() for member in text.split(separator)]
+        if self.table.is_flat and _DECIMAL_COMMA.fullmatch(text) and not _has_word(name, _CODES):
+            text = text.replace(",", ".")
+        if (number := _NUMBER.fullmatch(text)) and not _has_word(name, _CODES):
+            return float(text) if number[2] else int(text)
+        return _CONSTANTS[text.lower()] if text.lower() in _CONSTANTS else unpacked(text)
+
+
+@lru_cache(maxsize=10_000)
+def _has_word(name: str, words: str) -> bool:
+    return not set(words.split()).isdisjoint(words_of(name))

@@ -1,0 +1,85 @@
+"""Parquet files and Excel workbooks."""
+
+import json
+import shutil
+import zipfile
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+from ml.errors import DataError
+from ml.files.names import TITLE_ROWS, find_header
+from ml.files.options import Options
+from ml.files.sources import Source
+from ml.files.table import Table
+from ml.files.values import FORMULA_ERROR
+from ml.files.workspace import ADDED_AT_ONCE, Row, Workspace
+
+_UNPACKED = "SELECT coalesce(sum(greatest(total_uncompressed_size, num_values // 8)), 0) FROM parquet_metadata($copy)"
+# The patch drops nulls, which are most of a wide table of tags.
+_RECORDS = """
+SELECT row_number() OVER () AS line, NULL::TEXT AS fault,
+    json_merge_patch('{}', to_json(struct_pack(*COLUMNS(*))))::TEXT
+FROM read_parquet($copy, hive_partitioning = false)
+"""
+
+
+def read_parquet(workspace: Workspace, source: Source) -> Table:
+    _copy(workspace, source)
+    copy = str(workspace.copy)
+    source.check_unpacked(workspace.value(_UNPACKED, copy=copy))
+    start = workspace.next_row()
+    unpacked = 0
+    with workspace.db.cursor() as reader:
+        for part in reader.sql(_RECORDS, params={"copy": copy}).to_arrow_reader(ADDED_AT_ONCE):
+            # A value that is stored once may stand in every row. JSON spells it out, in up to ten times the room.
+            source.check_unpacked((unpacked := unpacked + part.nbytes) // 10)
+            workspace.add("rows", part)
+    return Table.nested(workspace, source.name, "Parquet", start)
+
+
+def read_workbook(workspace: Workspace, source: Source, options: Options) -> Iterator[Table]:
+    """Every sheet that has a header. Notes and summaries on other sheets are passed over."""
+    import openpyxl
+
+    _copy(workspace, source)
+    with workspace.copy.open("rb") as content:
+        source.check_unpacked(sum(member.file_size for member in zipfile.ZipFile(content).infolist()))
+        sheets = []
+        for sheet in openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets:
+            # Some writers record a wrong size for the sheet.
+            sheet.reset_dimensions()
+            rows = _cells(sheet)
+            if first := list(islice(rows, TITLE_ROWS)):
+                sheets.append((*find_header(first, options), sheet.title, first, rows))
+        if not sheets:
+            raise DataError("is an empty workbook")
+        enough = min(3, max(names for names, *_ in sheets))
+        for names, at, title, first, rest in sheets:
+            if names >= enough:
+                has_header = names >= 2 or not options.columns
+                header = [str(cell) for cell in first[at]] if has_header else list(options.columns)
+                start = workspace.next_row()
+                workspace.add_rows(_rows(islice(enumerate(chain(first, rest), 1), at, None), header))
+                yield Table.flat(workspace, f"{source.name} ({title})", "Excel", start, header)
+
+
+def _copy(workspace: Workspace, source: Source) -> None:
+    with source.open() as stream, workspace.copy.open("wb") as copy:
+        shutil.copyfileobj(stream, copy)
+
+
+def _cells(sheet: Any) -> Iterator[list[Any]]:
+    def value(cell: Any) -> Any:
+        if cell.data_type == "e":
+            return {FORMULA_ERROR: cell.value}
+        return cell.value.strip() if isinstance(cell.value, str) else "" if cell.value is None else cell.value
+
+    return ([value(cell) for cell in row] for row in sheet.iter_rows())
+
+
+def _rows(numbered: Iterator[tuple[int, list[Any]]], header: list[str]) -> Iterator[Row]:
+    for line, cells in numbered:
+        cells = cells[: len(header)]
+        if any(cell != "" for cell in cells) and list(map(str, cells)) != header:
+            yield line, None, json.dumps(cells, default=str)

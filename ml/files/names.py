@@ -1,0 +1,89 @@
+"""The names under which files hold each field, in lower case and without punctuation."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ml.errors import DataError
+from ml.files.options import Options, plain
+from ml.places.venue_fields import PLACE_WORDS, VENUE_FIELDS
+
+TITLE_ROWS = 50
+
+
+def _with_id(*names: str) -> set[str]:
+    return {name + suffix for name in names for suffix in ("", "id")}
+
+
+# The usual names. Two such columns for one field must agree, or the user must choose.
+VISIT_TIMES = set(
+    """time timestamp datetime utctime utctimestamp timeutc timestamputc localtime ts when
+    checkintime checkedinat checkinat visitedat visittime eventtime occurredat""".split()  # noqa: SIM905
+)
+CHECKIN_NAMES = {
+    "user": _with_id("user", "customer", "member", "visitor", "person", "account", "guest", "client") | {"uid"},
+    "venue": _with_id(*PLACE_WORDS) | {"locid", "itemid"},
+    "time": VISIT_TIMES | {"createdat"},
+    "date": {"date", "visitdate", "checkindate"},
+    "id": {"id", "checkinid", "visitid", "eventid"},
+    "split": {"split"},
+    "scored": {"scored"},
+    **{field.name: set(field.checkin_headers) for field in VENUE_FIELDS if field.checkin_headers},
+}
+VENUE_NAMES = {
+    "id": {"id", "locid", "venue"} | {place + "id" for place in PLACE_WORDS},
+    **{field.name: {field.name.replace("_", ""), *field.headers, *field.checkin_headers} for field in VENUE_FIELDS},
+}
+# Tried in a venue file only when it has no better column.
+VAGUE_CATEGORIES = {"type", "kind", "amenity"}
+
+# Further names, best first, for a field that has no column of a usual name. They also match behind words that only
+# say whose or which part it is, so that `venue.location.lat` and `geo_lat` are `lat`.
+FILLERS = {*PLACE_WORDS, "geo", "geometry", "geocodes", "main", "center", "coordinates", "position", "point", "gps"}
+_CATALOGUE_IDS = "fsqplaceid fsqid foursquareid googleplaceid googleid gmapid fullid osmid osmwayid gersid yelpid"
+_DESCRIBING = {
+    "lat": "lat latitude coordinates1 latlng0 latlon0",
+    "lon": "lon lng longitude long coordinates0 latlng1 latlon1",
+    "geometry": "geometry geom thegeom wkt wkb wkbgeometry geojson geopoint2d geopoint latlng latlon latlong "
+    "coordinates coords centroid point position location bounds",
+    "name": "name names displayname",
+    "category": "primarytype primarycategory maincategory categories category fsqcategorylabels taxonomy "
+    "basiccategory types fclass",
+}
+FURTHER_CHECKIN_NAMES = {
+    "venue": _CATALOGUE_IDS + " venuefsqid",
+    "time": "starttime start arrivedat arrival visitedon visited",
+    **_DESCRIBING,
+    "private": "venueprivate",
+}
+FURTHER_VENUE_NAMES = {
+    "id": _CATALOGUE_IDS + " uuid cid featureid objectid fid",
+    **_DESCRIBING,
+    "lat": _DESCRIBING["lat"] + " y",
+    "lon": _DESCRIBING["lon"] + " x",
+    "categories": "fsqcategorylabels taxonomy types",
+    "opening_hours": "hours businesshours workinghours regularopeninghoursweekdaydescriptions openinghoursweekdaytext",
+    "closed": "dateclosed permanentlyclosed isclosed businessstatus operatingstatus",
+}
+FIELDS = sorted({*CHECKIN_NAMES, *VENUE_NAMES, *FURTHER_VENUE_NAMES})
+
+
+def parse_mapping(pairs: Sequence[str]) -> dict[str, list[str]]:
+    """`field=column` pairs. A field may be given once for each file; an empty column leaves the field out."""
+    mapping: dict[str, list[str]] = {}
+    for pair in pairs:
+        field, equals, column = pair.partition("=")
+        if not equals or field not in FIELDS:
+            raise DataError(f"--map {pair}: write field=column, where the field is one of {', '.join(FIELDS)}")
+        mapping.setdefault(field, []).append(plain(column))
+    return mapping
+
+
+def find_header(rows: Sequence[Sequence[Any]], options: Options) -> tuple[int, int]:
+    """How many column names the likeliest header among these first rows holds, and its index."""
+    further = " ".join([*FURTHER_CHECKIN_NAMES.values(), *FURTHER_VENUE_NAMES.values()]).split()
+    known = set(further).union(*CHECKIN_NAMES.values(), *VENUE_NAMES.values(), *options.mapping.values()) - {""}
+    ranks = [(len(known & set(map(plain, row))), sum(cell != "" for cell in row)) for row in rows] or [(0, 0)]
+    # With --columns, one known word in a row is only a value.
+    found = max(ranks)[0] > bool(options.columns)
+    best = max(ranks) if found else next((rank for rank in ranks if rank[1] > 1), ranks[0])
+    return best[0], ranks.index(best)

@@ -1,0 +1,219 @@
+"""Reading a set of files that may come in any order. All are checked first; then venues come, and then check-ins."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+from xml.etree.ElementTree import ParseError
+
+import duckdb
+import numpy as np
+import pyarrow
+
+from ml.errors import DataError
+from ml.files.columns import Columns, MissingColumnError, match
+from ml.files.formats import load_tables
+from ml.files.options import Options
+from ml.files.sources import Source, find_sources
+from ml.files.staging import VENUES_A_PAGE, Stager, Tally
+from ml.files.times import in_zone
+from ml.files.values import checked
+from ml.files.workspace import IN_PAGE, Workspace
+from ml.places.venue_fields import FIELD_NAMES
+from ml.settings import Progress
+
+_FIRST_VENUES = """
+CREATE TABLE firsts AS SELECT arg_min(row, (rank, row)) AS row,
+    min(lat) != max(lat) OR min(lon) != max(lon) AS has_moved
+FROM venues GROUP BY id;
+CREATE TABLE chosen AS SELECT row, fields FROM venues SEMI JOIN firsts USING (row) ORDER BY rank > 0, row
+"""
+# A batch then locks few users. But of two rows with one id, the earlier must be stored.
+_BY_USER = "CREATE TABLE ordered AS FROM checkins ORDER BY CASE WHEN $by_user AND id IS NULL THEN user END, row"
+_REJECTED = """
+SELECT line, reason, record[:2000] FROM rejections JOIN rows ON rows.rowid = row
+WHERE row >= $start AND row < $stop ORDER BY line
+"""
+
+
+class Rejection(NamedTuple):
+    table: str
+    line: int
+    reason: str
+    row: str
+
+    def __str__(self) -> str:
+        return f"{self.table}, line {self.line}: {self.reason}"
+
+
+class Reading:
+    """`wanted` are the fields of a venue that are worth reading."""
+
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        options: Options,
+        wanted: Collection[str] = FIELD_NAMES,
+        progress: Progress = lambda done, stage: None,
+    ) -> None:
+        self.workspace = Workspace()
+        self.options = options
+        self.tables: list[Columns] = []
+        self.tallies: list[Tally] = []
+        # Files in a folder or an archive that hold something else, with why.
+        self.passed_over: list[str] = []
+        for path in paths:
+            progress(0, f"reading {path}")
+            self._load(path)
+        wanted = set(wanted) - (set() if options.attributes else {"attributes"})
+        for columns in self.tables:
+            with _blaming(columns.table.name):
+                self.tallies.append(Stager(columns, options, wanted).run(progress))
+        self.workspace.run(_FIRST_VENUES)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.workspace.close()
+
+    def count(self, what: str) -> int:
+        """`chosen` venues, `checkins` or `rejections`."""
+        return self.workspace.next_row(what)
+
+    def moved_venues(self) -> int:
+        return self.workspace.value("SELECT count(*) FROM firsts WHERE has_moved")
+
+    def venues(self) -> Iterator[list[tuple[Columns, dict[str, Any]]]]:
+        """Each venue once, those of venue files before those that check-in rows describe."""
+        starts = [columns.table.rows.start for columns in self.tables]
+        for page in self.workspace.pages(f"FROM chosen WHERE {IN_PAGE}", range(self.count("chosen")), VENUES_A_PAGE):
+            owners = np.searchsorted(starts, page["row"].to_numpy(), "right") - 1
+            venues = map(json.loads, page["fields"].to_pylist())
+            yield [(self.tables[owner], venue) for owner, venue in zip(owners, venues, strict=True)]
+
+    def checkins(
+        self,
+        size: int,
+        zones_of: Callable[[list[str]], Mapping[str, str]],
+        unknown: Callable[[str], str],
+        by_user: bool,
+    ) -> Iterator[pyarrow.Table]:
+        """Those whose venues `zones_of` knows: `row`, `user`, `venue`, `time` in seconds, `id`, `split`, `scored`."""
+        self.workspace.run(_BY_USER, by_user=by_user)
+        for page in self.workspace.pages(f"FROM ordered WHERE {IN_PAGE}", range(self.count("ordered")), size):
+            venues = page["venue"].to_pylist()
+            zones = zones_of(list(set(venues)))
+            times = page["time"].to_numpy().copy()
+            faults = {
+                at: page["no_place"][at].as_py() or unknown(venue)
+                for at, venue in enumerate(venues)
+                if venue not in zones
+            }
+            for at in np.flatnonzero(page["is_local"].to_numpy()).tolist():
+                clock = datetime.fromtimestamp(times[at], UTC).replace(tzinfo=None)
+                try:
+                    if at not in faults:
+                        times[at] = checked("time", clock, partial(in_zone, zone=zones[venues[at]]))
+                except ValueError as error:
+                    faults[at] = str(error)
+            self.reject({page["row"][at].as_py(): reason for at, reason in faults.items()})
+            usable = np.ones(len(page), bool)
+            usable[list(faults)] = False
+            yield page.drop_columns("time").append_column("time", [times]).filter(usable)
+
+    def reject(self, reasons: Mapping[int, str]) -> None:
+        if reasons:
+            self.workspace.add("rejections", pyarrow.table({"row": list(reasons), "reason": list(reasons.values())}))
+
+    def rejected(self, columns: Columns) -> int:
+        rows = columns.table.rows
+        query = "SELECT count(*) FROM rejections WHERE row >= $start AND row < $stop"
+        return self.workspace.value(query, start=rows.start, stop=rows.stop)
+
+    def rejections(self, columns: Columns) -> Iterator[Rejection]:
+        """In the order of their lines."""
+        table = columns.table
+        if self.rejected(columns):
+            with self.workspace.db.cursor() as reader:
+                reader.execute(_REJECTED, {"start": table.rows.start, "stop": table.rows.stop})
+                while part := reader.fetchmany(1_000):
+                    for line, reason, record in part:
+                        is_whole = table.is_flat and len(record) < 2_000
+                        row = ", ".join(map(str, json.loads(record))) if is_whole else record
+                        yield Rejection(table.name, line, reason, row)
+
+    def require_usable_rows(self) -> None:
+        for columns, tally in zip(self.tables, self.tallies, strict=True):
+            if self.rejected(columns) + tally.passed_over >= tally.rows:
+                if first := next(self.rejections(columns), None):
+                    raise DataError(f"no row is usable in {first}")
+                cause = "no row that names a venue" if tally.rows else "no rows below its header"
+                raise DataError(f"{columns.table.name} has {cause}")
+
+    def _load(self, path: Path) -> None:
+        with _blaming(str(path)):
+            sources = list(find_sources(path))
+        if not sources:
+            raise DataError(f"{path} holds no data files")
+        faults = []
+        for source in sources:
+            try:
+                with _blaming(source.name):
+                    self.tables += self._tables_of(source)
+            except MissingColumnError as fault:
+                # An app's export also holds settings, friends and photos. Other folders are the user's own.
+                if not self.options.user:
+                    raise
+                faults.append(fault)
+                self.passed_over.append(source.name)
+        if len(faults) == len(sources):
+            raise faults[0]
+
+    def _tables_of(self, source: Source) -> list[Columns]:
+        matched: list[Columns] = []
+        faults = []
+        for table in load_tables(self.workspace, source, self.options, lambda: bool(matched)):
+            try:
+                matched.append(match(table, self.options))
+            except MissingColumnError as fault:
+                # Beside its list of venues or visits, a document may have others.
+                if table.is_flat:
+                    raise
+                faults.append((table.name, fault))
+        if not matched:
+            raise faults[0][1]
+        self.passed_over += [name for name, _ in faults if matched[0].table.name != source.name]
+        return matched
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except DataError as error:
+        raise type(error)(str(error) if name in str(error) else f"{name}: {error}") from None
+    except UnicodeError as error:
+        raise DataError(f"{name}: name its encoding with --encoding, for example cp1252 ({error})") from None
+    except (duckdb.OutOfMemoryException, MemoryError):
+        raise DataError(f"{name} needs more memory than there is: split it, or save it as JSON Lines") from None
+    except _DAMAGE as error:
+        raise DataError(f"{name} is damaged or cannot be read: {str(error).partition(chr(10))[0]}") from None
+
+
+_DAMAGE = (
+    OSError,
+    EOFError,
+    ValueError,
+    KeyError,
+    RuntimeError,
+    ParseError,
+    zipfile.BadZipFile,
+    zlib.error,
+    duckdb.Error,
+)

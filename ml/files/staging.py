@@ -1,0 +1,202 @@
+"""From a table's rows to the workspace's venues, check-ins and rejections.
+
+It works a column at a time: a rule runs once for each distinct value in a page, and Arrow spreads the results.
+"""
+
+import json
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow
+from pyarrow import compute
+
+from ml.arrays import Array
+from ml.files.columns import Columns
+from ml.files.options import Options
+from ml.files.times import DAYTIME, Clock, iso_seconds
+from ml.files.values import Cells, as_boolean, as_id, as_split, checked, first
+from ml.files.venue_rows import NO_VENUE, RowVenue, VenueReader
+from ml.files.workspace import IN_PAGE
+from ml.settings import Progress
+
+CHECKINS_A_PAGE = 50_000
+VENUES_A_PAGE = 5_000
+NO_HOURS = (
+    "its dates have no clock, so the hour is unknown: visits are spread from 09:00 to 21:00, and teach no routine."
+)
+_TEXT = pyarrow.string()
+_PAGE = f"FROM rows WHERE {IN_PAGE}"
+# With no hour in the file, visits are strewn over the day, alike in every run, so that none looks like a routine.
+_ADD_CHECKINS = f"""
+INSERT INTO checkins SELECT * REPLACE (
+    time + CASE WHEN $no_clock THEN md5_number_lower(concat_ws(' ', user, venue, time)) % {DAYTIME} ELSE 0 END AS time
+) FROM page
+"""
+
+
+@dataclass
+class Tally:
+    rows: int = 0
+    passed_over: int = 0
+    lacks_hours: bool = False
+
+
+class Distinct:
+    """What a rule made of each distinct value of some columns, and which of those each row has."""
+
+    def __init__(self, values: Sequence[Any], faults: Sequence[str | None], codes: Array) -> None:
+        self.values = values
+        self.faults = pyarrow.array(faults, _TEXT).take(codes)
+        self.codes = codes
+
+    def column(self, type_: Any, part: Callable[[Any], Any] = lambda value: value) -> Any:
+        return pyarrow.array([None if value is None else part(value) for value in self.values], type_).take(self.codes)
+
+
+class Stager:
+    def __init__(self, columns: Columns, options: Options, wanted: Collection[str]) -> None:
+        self.columns = columns
+        self.options = options
+        self.table = columns.table
+        self.workspace = columns.table.workspace
+        self.venues = VenueReader(columns, wanted)
+        self.clock = Clock(self._all_times, options.day_first, columns.timezone)
+        self.tally = Tally()
+        self.groups = {"venue": self.venues.fields}
+        if columns.holds_checkins:
+            self.groups |= {"time": ["time", "date"], **{name: [name] for name in ("user", "id", "split", "scored")}}
+
+    def run(self, progress: Progress) -> Tally:
+        bounds = {"start": self.table.rows.start, "stop": self.table.rows.stop}
+        self.tally.rows = self.workspace.value(f"SELECT count(*) {_PAGE}", **bounds)
+        self.workspace.run(
+            f"INSERT INTO rejections SELECT rowid, 'the row ' || fault {_PAGE} AND fault IS NOT NULL", **bounds
+        )
+        done = 0
+        for page in self._pages(self.groups, with_record=not self.columns.holds_checkins):
+            progress(done / max(self.tally.rows, 1), f"checking {self.table.name}")
+            done += len(page)
+            if len(page):
+                (self._stage_checkins if self.columns.holds_checkins else self._stage_venues)(page)
+        return self.tally
+
+    def _pages(self, groups: Collection[str], with_record: bool = False) -> Iterator[pyarrow.Table]:
+        """A column for each group of fields, which holds their cells as one JSON list."""
+        pointers = {
+            name: [column.pointer for field in self.groups[name] for column in self.columns.fields.get(field, ())]
+            for name in groups
+        }
+        pointers = {name: each for name, each in pointers.items() if each}
+        picked = [f'to_json(json_extract(record, ${name}))::TEXT AS "{name}"' for name in pointers]
+        query = f"SELECT rowid AS row, {', '.join(picked + ['record'] * with_record)} {_PAGE} AND fault IS NULL"
+        size = VENUES_A_PAGE if with_record else CHECKINS_A_PAGE
+        return self.workspace.pages(query, self.table.rows, size, **pointers)
+
+    def _cells(self, texts: Any, group: str) -> Iterator[Cells]:
+        spans = {}
+        end = 0
+        for field in self.groups[group]:
+            if count := len(self.columns.fields.get(field, ())):
+                spans[field] = slice(end, end := end + count)
+        for values in _parsed(texts):
+            if self.table.is_flat:
+                values = [value.strip() if isinstance(value, str) else value for value in values]
+            yield {field: values[span] for field, span in spans.items()}
+
+    def _read(self, page: pyarrow.Table, group: str, rule: Callable[[Cells], Any], absent: Any = None) -> Distinct:
+        if group not in page.column_names:
+            return Distinct([absent], [None], np.zeros(len(page), np.int32))
+        encoded = page[group].combine_chunks().dictionary_encode()
+        values = []
+        faults: list[str | None] = []
+        for cells in self._cells(encoded.dictionary, group):
+            try:
+                values.append(rule(cells))
+                faults.append(None)
+            except ValueError as error:
+                values.append(None)
+                faults.append(str(error))
+        return Distinct(values, faults, encoded.indices.to_numpy())
+
+    def _all_times(self) -> Iterator[Cells]:
+        for page in self._pages(["time"]):
+            yield from self._cells(page["time"].unique(), "time")
+
+    def _stage_venues(self, page: pyarrow.Table) -> None:
+        records = _parsed(page["record"])
+        venues = list(map(self.venues.read, self._cells(page["venue"], "venue"), records))
+        self.tally.passed_over += venues.count(NO_VENUE)
+        self._reject(page["row"], pyarrow.array([venue.fault for venue in venues], _TEXT))
+        self._add_venues(page["row"].to_pylist(), venues)
+
+    def _stage_checkins(self, page: pyarrow.Table) -> None:
+        user = self._read(page, "user", lambda cells: checked("user", first(cells["user"]), as_id), self.options.user)
+        venue = self._read(page, "venue", self.venues.read)
+        seconds, is_local, no_time = self._times(page)
+        id_, split, scored = (
+            self._read(page, name, partial(_optional, name, rule))
+            for name, rule in (("id", as_id), ("split", as_split), ("scored", as_boolean))
+        )
+        is_visit = venue.column(pyarrow.bool_(), lambda each: each != NO_VENUE)
+        self.tally.passed_over += is_visit.false_count
+        no_venue = venue.column(_TEXT, lambda each: each.fault)
+        reasons = compute.coalesce(user.faults, no_venue, no_time, id_.faults, split.faults, scored.faults)
+        self._reject(page["row"].filter(is_visit), reasons.filter(is_visit))
+
+        usable = compute.and_(is_visit, reasons.is_null())
+        checkins = {
+            "row": page["row"],
+            "user": user.column(_TEXT),
+            "venue": venue.column(_TEXT, lambda each: each.id),
+            "time": seconds,
+            "is_local": is_local,
+            "id": id_.column(_TEXT),
+            "split": split.column(pyarrow.int8()),
+            "scored": scored.column(pyarrow.bool_()),
+            "no_place": venue.column(_TEXT, lambda each: each.no_place),
+        }
+        self.workspace.db.register("page", pyarrow.table(checkins).filter(usable))
+        self.workspace.run(_ADD_CHECKINS, no_clock=self.tally.lacks_hours)
+
+        if not self.columns.holds_venues:
+            return
+        kept = usable.to_numpy(zero_copy_only=False)
+        codes, at = np.unique(venue.codes[kept], return_index=True)
+        self._add_venues(page["row"].to_numpy()[kept][at].tolist(), [venue.values[code] for code in codes])
+
+    def _times(self, page: pyarrow.Table) -> tuple[Any, Any, Any]:
+        """Seconds, whether they are local, and faults. Most times differ, so the usual spelling is read as a whole."""
+        if (seconds := iso_seconds(compute.utf8_trim(page["time"], '["]'))) is not None:
+            return seconds, np.zeros(len(page), bool), pyarrow.nulls(len(page), _TEXT)
+        times = self._read(page, "time", self.clock.read)
+        self.tally.lacks_hours |= any(each and each.lacks_hour for each in times.values)
+        seconds = times.column(pyarrow.float64(), lambda each: each.seconds)
+        return seconds, times.column(pyarrow.bool_(), lambda each: each.is_local), times.faults
+
+    def _add_venues(self, rows: Sequence[int], venues: Sequence[RowVenue]) -> None:
+        described = [
+            (row, self._rank(fields), fields["id"], fields["lat"], fields["lon"], json.dumps(fields))
+            for row, (_, fields, _, _) in zip(rows, venues, strict=True)
+            if fields
+        ]
+        if described:
+            self.workspace.add("venues", pyarrow.table(list(zip(*described, strict=True)), list("abcdef")))
+
+    def _rank(self, venue: dict[str, Any]) -> int:
+        """Venue files come first. Then a row with a category does, which may be the one that says it is a home."""
+        return self.columns.holds_checkins * (1 if venue.get("category") else 2)
+
+    def _reject(self, rows: Any, reasons: Any) -> None:
+        self.workspace.add("rejections", pyarrow.table({"row": rows, "reason": reasons}).drop_null())
+
+
+def _optional(field: str, rule: Callable[[Any], Any], cells: Cells) -> Any:
+    cell = first(cells[field])
+    return None if cell is None else checked(field, cell, rule)
+
+
+def _parsed(texts: Any) -> list[Any]:
+    return json.loads(f"[{','.join(texts.to_pylist())}]")

@@ -1,0 +1,127 @@
+"""What every format is turned into: a run of the workspace's rows, and the names of their columns."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Any, NamedTuple
+
+from ml.files.workspace import IN_PAGE, Workspace
+
+# Their members count as the record's own.
+WRAPPERS = ("properties", "tags")
+# Each costs a pass over the file.
+MOST_MIXED_COLUMNS = 20
+STRUCTURE_ROWS = 10_000
+_OBJECTS_AT = f"""
+SELECT json_group_structure(value) FROM (
+    SELECT record -> $pointer AS value FROM rows WHERE {IN_PAGE} AND fault IS NULL
+) WHERE json_type(value) = 'OBJECT'
+"""
+_DISAGREEING = f"""
+SELECT count(*) FROM rows WHERE {IN_PAGE} AND fault IS NULL
+    AND len(list_distinct([trim(cell) FOR cell IN json_extract_string(record, $pointers) IF trim(cell) != ''])) > 1
+"""
+
+
+class Column(NamedTuple):
+    # Dotted, if it is nested.
+    name: str
+    # The keys or indices that lead to it.
+    path: tuple[str, ...]
+    is_object: bool = False
+
+    @property
+    def pointer(self) -> str:
+        return pointer_to(self.path)
+
+
+@dataclass(frozen=True)
+class Table:
+    workspace: Workspace
+    name: str
+    format: str
+    rows: range
+    header: Sequence[Column]
+    # Whether a record is a list of cells, as in a spreadsheet.
+    is_flat: bool = False
+
+    @classmethod
+    def flat(cls, workspace: Workspace, name: str, format_: str, start: int, names: Sequence[str]) -> "Table":
+        header = [Column(column, (str(at),)) for at, column in enumerate(names) if column]
+        return cls(workspace, name, format_, range(start, workspace.next_row()), header, is_flat=True)
+
+    @classmethod
+    def nested(cls, workspace: Workspace, name: str, format_: str, start: int) -> "Table":
+        """Writers leave out empty keys, so the header is that of all the records together."""
+        rows = range(start, workspace.next_row())
+        passes = iter(range(MOST_MIXED_COLUMNS))
+
+        def objects_at(path: tuple[str, ...]) -> Any:
+            # By pages, because DuckDB keeps what it parsed until a query ends.
+            pages = workspace.pages(_OBJECTS_AT, rows, STRUCTURE_ROWS, pointer=pointer_to(path))
+            return reduce(_merged, (json.loads(page[0][0].as_py() or "null") for page in pages), None)
+
+        def columns(structure: Any, parent: tuple[str, ...]) -> Iterator[Column]:
+            # A GeoJSON geometry is one value.
+            is_leaf = not isinstance(structure, dict) or (parent and structure.keys() >= {"type", "coordinates"})
+            for key, inner in () if is_leaf else structure.items():
+                path = (*parent, key)
+                # Some writers put an empty list or text where an object is missing.
+                if inner == "JSON" and next(passes, None) is not None:
+                    inner = objects_at(path)
+                yield Column(name_of(path), path, isinstance(inner, dict))
+                yield from columns(inner, path)
+                if inner == ["DOUBLE"]:
+                    yield from (Column(name_of((*path, at)), (*path, at)) for at in "01")
+
+        return cls(workspace, name, format_, rows, _without_envelope(list(columns(objects_at(()), ()))))
+
+    @property
+    def is_geojson(self) -> bool:
+        return _is_geojson(self.header)
+
+    @cached_property
+    def roots(self) -> set[str]:
+        return {column.name.partition(".")[0] for column in self.header}
+
+    def agree(self, columns: Sequence[Column]) -> bool:
+        """Whether no row has different values in them."""
+        pointers = [column.pointer for column in columns]
+        return not self.workspace.value(_DISAGREEING, pointers=pointers, start=self.rows.start, stop=self.rows.stop)
+
+
+def pointer_to(path: Sequence[str]) -> str:
+    """A JSON Pointer, in which no key can act as a wildcard."""
+    return "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in path) or "$"
+
+
+def name_of(path: Sequence[str]) -> str:
+    while len(path) > 1 and path[0] in WRAPPERS:
+        path = path[1:]
+    return ".".join(path)
+
+
+def words_of(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def _merged(known: Any, more: Any) -> Any:
+    """Of two structures. An object wins over any other type."""
+    if isinstance(known, dict) and isinstance(more, dict):
+        return known | {key: _merged(known.get(key), inner) for key, inner in more.items()}
+    is_better = isinstance(more, dict) or known in (None, "NULL") or (more == "JSON" and not isinstance(known, dict))
+    return more if is_better else known
+
+
+def _is_geojson(header: Sequence[Column]) -> bool:
+    return {("properties",), ("geometry",)} <= {column.path for column in header}
+
+
+def _without_envelope(header: list[Column]) -> list[Column]:
+    """A GeoJSON feature's own `type` says nothing, and its `id` may be only a row's number."""
+    if not _is_geojson(header):
+        return header
+    renamed: dict[tuple[str, ...], str] = {("id",): "feature.id", ("type",): "feature.type"}
+    return [column._replace(name=renamed.get(column.path, column.name)) for column in header]

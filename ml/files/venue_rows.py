@@ -1,0 +1,134 @@
+"""A row's venue, by the field names of the HTTP contract. A fault in an optional field costs only that field."""
+
+import hashlib
+import re
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple
+
+from ml.files.attributes import AttributeReader
+from ml.files.columns import Columns
+from ml.files.places import position_of
+from ml.files.values import Cells, as_boolean, as_id, as_text, checked, first, is_empty, labels, unpacked
+from ml.files.written_hours import as_hours
+from ml.places.kinds import KINDS
+from ml.places.venue_fields import VENUE_FIELDS, Kind, VenueField
+
+MOST_CATEGORIES = 20
+# Google gives them to every place.
+_MEANINGLESS = {"point_of_interest", "establishment"}
+_GONE = re.compile(r"true|yes|1|\d{4}-\d\d.*|.*closed.*", re.IGNORECASE)
+_CHECKINS_OWN = {"user", "time", "date", "id", "split", "scored"}
+_FIELDS = {field.name: field for field in VENUE_FIELDS}
+
+
+class RowVenue(NamedTuple):
+    id: str | None = None
+    fields: dict[str, Any] | None = None
+    # Why it has no id, or no place.
+    fault: str | None = None
+    no_place: str | None = None
+
+
+NO_VENUE = RowVenue()
+
+
+class VenueReader:
+    """A venue has a key for each field that its file has a column for, and `dropped`, which names the unusable."""
+
+    def __init__(self, columns: Columns, wanted: Collection[str]) -> None:
+        self.columns = columns
+        self.wanted = wanted
+        self.is_geojson = columns.table.is_geojson
+        self.fields = [field for field in columns.fields if not (columns.holds_checkins and field in _CHECKINS_OWN)]
+        self.attributes = AttributeReader(columns) if "attributes" in wanted and not columns.holds_checkins else None
+
+    def read(self, cells: Cells, record: Any = None) -> RowVenue:
+        columns = self.columns
+        if columns.holds_checkins and "user" not in columns.fields and self._names_no_place(cells):
+            return NO_VENUE
+        cells = columns.layout.tidy(cells)
+        given = first(cells.get(columns.venue_id, ()))
+        try:
+            id_ = checked(columns.venue_id, given, as_id) if columns.venue_id in columns.fields else None
+        except ValueError as error:
+            return RowVenue(fault=str(error))
+        if not columns.holds_venues:
+            return RowVenue(id_)
+        try:
+            lat, lon = position_of(cells, self.is_geojson)
+        except ValueError as error:
+            # A check-in's venue may be known from elsewhere.
+            return RowVenue(id_, no_place=str(error)) if id_ and columns.holds_checkins else RowVenue(fault=str(error))
+
+        venue = {"lat": lat, "lon": lon, **self._details(cells, record)}
+        is_bare = not any(venue.get(name) for name in ("name", "category", "attributes"))
+        if is_bare and columns.layout.has_corners and not columns.table.is_flat:
+            return NO_VENUE
+        venue["id"] = id_ or _made_id(str(first(cells["name"]) or ""), lat, lon)
+        return RowVenue(venue["id"], venue)
+
+    def _names_no_place(self, cells: Cells) -> bool:
+        """A personal export also has journeys, and notes made nowhere in particular."""
+        return first([*cells.get("venue", ()), *cells.get("name", ())]) is None
+
+    def _details(self, cells: Cells, record: Any) -> dict[str, Any]:
+        details: dict[str, Any] = {"dropped": []}
+        for name, rule in _RULES.items():
+            if name in cells and name in self.wanted:
+                try:
+                    cell = first(cells[name])
+                    value = None if cell is None else checked(name, cell, rule)
+                    details[name] = None if value is None else _within_limits(_FIELDS[name], value)
+                except ValueError:
+                    details["dropped"].append(name)
+        try:
+            details |= _categories(cells)
+        except ValueError:
+            details["dropped"].append("categories")
+        if "closed" in cells and details.get("active") is None:
+            details["active"] = not any(_GONE.fullmatch(str(cell)) for cell in cells["closed"])
+        if self.attributes and (self.attributes.columns or "attributes" in cells):
+            details["attributes"], lost_some = self.attributes.read(record, first(cells.get("attributes", ())))
+            details["dropped"] += ["attributes"] * lost_some
+        return details
+
+
+def _categories(cells: Cells) -> dict[str, Any]:
+    """A single category may well have a comma in its name, but a column of several parts them by ; or |."""
+    listed = [
+        re.split("[;|]", cell) if isinstance(unpacked(cell), str) else cell for cell in cells.get("categories", ())
+    ]
+    own = [cell for cell in cells.get("category", ()) if cell not in cells.get("categories", ())]
+    found = [name for cell in own + listed if not is_empty(cell) for name in checked("", cell, _category_names)]
+    names = _within_limits(_FIELDS["categories"], list(dict.fromkeys(found))[:MOST_CATEGORIES])
+    described = {"category": names[0] if names else None} if "category" in cells or "categories" in cells else {}
+    return described | ({"categories": names} if "categories" in cells or len(names) > 1 else {})
+
+
+def _category_names(cell: Any) -> list[str]:
+    return [name for name in labels(cell) if name not in _MEANINGLESS]
+
+
+def _within_limits(field: VenueField, value: Any) -> Any:
+    if "max_length" in field.limits and len(value) > field.limits["max_length"]:
+        raise ValueError("is too long")
+    return field.check(value)
+
+
+def _as_kind(cell: Any) -> str:
+    if (kind := str(cell).strip().lower()) not in KINDS:
+        raise ValueError("is not a kind")
+    return kind
+
+
+def _made_id(name: str, lat: float, lon: float) -> str:
+    """To about ten metres, so that it holds across exports that round differently."""
+    return "place-" + hashlib.blake2b(f"{name.casefold()}|{lat:.4f}|{lon:.4f}".encode(), digest_size=8).hexdigest()
+
+
+_BY_TYPE: dict[Any, Callable[[Any], Any]] = {str: as_text, bool: as_boolean, float: float, int: int, Kind: _as_kind}
+_RULES = {
+    field.name: as_hours if field.name == "opening_hours" else _BY_TYPE[field.type]
+    for field in VENUE_FIELDS
+    if field.type in _BY_TYPE and not field.required and field.name != "category"
+}

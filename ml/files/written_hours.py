@@ -1,0 +1,81 @@
+"""Opening hours as files have them, into OpenStreetMap's syntax."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import Any
+
+from ml.files.values import unpacked
+from ml.places.hours import check_hours
+
+_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_DAY = "(?:Mo|Tu|We|Th|Fr|Sa|Su|PH)"
+_CLOCK = r"(\d\d?)(?:[:.h]?(\d\d)|:(\d))?\s*(?:([ap])\.?m\.?)?"
+_SPAN = re.compile(rf"(?<![\w:.-]){_CLOCK}\s*-\s*{_CLOCK}(?![\w:])", re.IGNORECASE)
+_WORDS = (
+    (r"\s*(?:[\u2010-\u2015\u2212~]|\bto\b)\s*", "-"),
+    (r"(?:open )?24 ?(?:hours|hrs|h)\b|(?<=\w )24/7", "00:00-24:00"),
+    (r"\bmidnight\b", "12:00am"),
+    (r"\bnoon\b", "12:00pm"),
+    (r"\b(?:daily|every ?day)\b", "Mo-Su"),
+    *(
+        (rf"\b(?:{day}s?|{day[:4]}|{day[:5]}|{day[:3]}|{day[:2]})(?![a-z])[.:]?\s*", f"{day[:2].title()} ")
+        for day in _DAYS
+    ),
+    (rf"({_DAY}) ([-,])\s*", r"\1\2"),
+)
+# A rule that follows a time, with its semicolon left out.
+_RUN_ON = re.compile(rf"(\d|off|closed)\s*[,\n]?\s*(?={_DAY}\b)", re.IGNORECASE)
+
+
+def as_hours(cell: Any) -> str | None:
+    cell = unpacked(cell)
+    if isinstance(cell, dict):
+        cell = [f"{day} {_spans(spans)}" for day, spans in cell.items() if spans]
+    if isinstance(cell, list):
+        cell = "; ".join(" ".join(map(str, rule)) if isinstance(rule, list) else str(rule) for rule in cell)
+    return _repaired(str(cell)[:2_000])
+
+
+def _spans(spans: Any) -> str:
+    if isinstance(spans, dict):
+        return f"{spans.get('open')}-{spans.get('close')}"
+    return ",".join(map(_spans, spans)) if isinstance(spans, list) else str(spans)
+
+
+@lru_cache(maxsize=10_000)
+def _repaired(text: str) -> str | None:
+    try:
+        return check_hours(text)
+    except ValueError:
+        text = unicodedata.normalize("NFKC", text)
+    for written, meant in _WORDS:
+        text = re.sub(written, meant, text, flags=re.IGNORECASE)
+    rules = _RUN_ON.sub(r"\1; ", _SPAN.sub(_span, text)).replace("\n", ";").split(";")
+    # Two rules for one day are its two openings, where the syntax would let the second replace the first.
+    days = [rule.split()[:1] for rule in rules]
+    joined = "".join(
+        f"{', ' if at and days[at] == days[at - 1] else '; '}{rule.strip(' ,')}"
+        for at, rule in enumerate(rules)
+        if days[at]
+    )
+    return check_hours(joined[2:])
+
+
+def _span(parts: re.Match[str]) -> str:
+    start, end = parts.groups()[:4], parts.groups()[4:]
+    if not any(start[1:] + end[1:]) and int(end[0]) <= 12:
+        # "9-5" may be either half of the day.
+        return parts[0]
+    closes = _minutes(*end)
+    opens = _minutes(*start)
+    # In "5:00-10:00 PM", the one mark is for both.
+    if not start[3] and (end[3] or "").lower() == "p" and opens + 720 < closes:
+        opens += 720
+    # A whole day is written from 0:0 to 0:0.
+    return "-".join(f"{minutes // 60:02}:{minutes % 60:02}" for minutes in (opens, closes or 1_440))
+
+
+def _minutes(hour: str, minute: str | None, short_minute: str | None, half: str | None) -> int:
+    hours = int(hour) % 12 + 12 * (half.lower() == "p") if half else int(hour)
+    return 60 * hours + int(minute or short_minute or 0)

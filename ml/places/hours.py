@@ -1,0 +1,105 @@
+"""Opening hours, in OpenStreetMap's syntax."""
+
+import re
+from contextlib import suppress
+from datetime import datetime, timedelta
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from ml.places.clock import country_of, zone_rules
+
+# Imported where it is used, so that a host that only trains can do without it.
+if TYPE_CHECKING:
+    import opening_hours
+
+_SUN = re.compile("sun(rise|set)|dawn|dusk", re.IGNORECASE)
+_HOLIDAYS = re.compile("[PS]H", re.IGNORECASE)
+_TIME = r"\d\d?:\d\d|sunrise|sunset|dawn|dusk"
+_SPAN = re.compile(rf"(?<![\d:+-])({_TIME})\s*-\s*({_TIME})(?![\d:/)+-])", re.IGNORECASE)
+# Only which half of the day they are in matters.
+_ROUGHLY = {"dawn": 6 * 60, "sunrise": 6 * 60, "sunset": 18 * 60, "dusk": 18 * 60}
+# The last minute of a day, which no night reaches.
+_NO_NIGHT = "23:59-24:00"
+# A tenth of a degree moves the sun by under a minute, but near the poles.
+_PLACE_DIGITS = 1
+
+
+class Schedule(NamedTuple):
+    hours: str
+    zone: str
+    # Rounded, and only where the sun matters, so that a city's venues with the same hours share one schedule.
+    place: tuple[float, float] | None
+
+    @classmethod
+    def of(cls, hours: str, zone: str, lat: float, lon: float) -> "Schedule":
+        # An earlier release stored this zone, which the library lacks.
+        zone = "UTC" if zone == "Factory" else zone
+        return cls(hours, zone, (round(lat, _PLACE_DIGITS), round(lon, _PLACE_DIGITS)) if _SUN.search(hours) else None)
+
+    def is_open(self, time: float) -> bool | None:
+        """None where the hours themselves say that it is unknown."""
+        return _is_open(self, int(time // 60))
+
+
+def check_hours(hours: str) -> str | None:
+    import opening_hours
+
+    if hours.strip() and not opening_hours.validate(hours):
+        raise ValueError("must be in OpenStreetMap's syntax, as in 'Mo-Fr 09:00-17:00; Sa 18:00-02:00'")
+    return hours.strip() or None
+
+
+@lru_cache(maxsize=50_000)
+def _is_open(schedule: Schedule, minute: int) -> bool | None:
+    """By the letter of the syntax, a day's rule cuts short the night before. Mappers mean that night to run on."""
+    day, night = _day_and_night(schedule)
+    clock = datetime.fromtimestamp(minute * 60, zone_rules(schedule.zone))
+    if not schedule.place:
+        clock = clock.replace(tzinfo=None)
+    state = _state(day, clock)
+    if night and not state:
+        yesterday = clock - timedelta(days=1)
+        # A rule with no times is open all day, in the nights' schedule too.
+        if clock.hour < 23 and _state(night, yesterday.replace(hour=23, minute=30)) is False:
+            late = _state(night, yesterday)
+            return state if late is False else late
+    return state
+
+
+def _state(hours: "opening_hours.OpeningHours", clock: datetime) -> bool | None:
+    import opening_hours
+
+    state, _ = hours.state(clock)
+    return None if state == opening_hours.State.UNKNOWN else state == opening_hours.State.OPEN
+
+
+@lru_cache(maxsize=50_000)
+def _day_and_night(schedule: Schedule) -> tuple["opening_hours.OpeningHours", "opening_hours.OpeningHours | None"]:
+    """The hours up to each midnight; and those after it, under the day on which they began."""
+    day = _SPAN.sub(lambda span: f"{span[1]}-24:00" if _after_midnight(span) else span[0], schedule.hours)
+    if day == schedule.hours:
+        return _parsed(day, schedule), None
+    night = _SPAN.sub(lambda span: _after_midnight(span) or _NO_NIGHT, schedule.hours)
+    return _parsed(day, schedule), _parsed(night, schedule)
+
+
+def _after_midnight(span: re.Match[str]) -> str | None:
+    start, end = (_ROUGHLY.get(time.lower()) or 60 * int(time[:-3]) + int(time[-2:]) for time in span.groups())
+    if not span[2][0].isdigit():
+        return f"00:00-{span[2]}" if end < 12 * 60 <= start else None
+    # A winter's sunset is before 17:00, and a summer's sunrise before 05:00.
+    if not span[1][0].isdigit():
+        start -= 3 * 60 if start < 12 * 60 else 6 * 60
+    late = end - 24 * 60 if end > 24 * 60 else end if end <= start < 24 * 60 else 0
+    return f"00:00-{late // 60:02}:{late % 60:02}" if late else None
+
+
+def _parsed(hours: str, schedule: Schedule) -> "opening_hours.OpeningHours":
+    import opening_hours
+
+    # Only the sun needs a zone, and the library follows it only while it is free to find one itself.
+    zone = zone_rules(schedule.zone) if schedule.place else None
+    parse = partial(opening_hours.OpeningHours, hours, zone, coords=schedule.place, auto_country=False)
+    with suppress(opening_hours.UnknownCountryError):  # type: ignore[attr-defined]
+        return parse(country=country_of(schedule.zone) if _HOLIDAYS.search(hours) else None)
+    return parse()
