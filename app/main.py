@@ -20,6 +20,7 @@ from app.history.checkins import routes as checkins
 from app.history.events import routes as events
 from app.http.access import PUBLIC_FOLDERS, PUBLIC_PATHS, describe_keys
 from app.http.admission import Admission
+from app.http.defaults import move_request_defaults
 from app.http.examples import add_examples
 from app.http.observer import Observer
 from app.http.prefix import Prefix
@@ -103,5 +104,6 @@ def _spec_of(app: FastAPI) -> dict[str, Any]:
     if not _SPEC:
         _SPEC.update(FastAPI.openapi(app))
         describe_keys(_SPEC)
+        move_request_defaults(_SPEC)
         add_examples(_SPEC)
     return _SPEC

@@ -24,6 +24,9 @@ CACHE_MISSES = _CACHE.labels("miss")
 _ANSWERS = Counter("cara_recommendations", "Recommendations, by what ranked them.", ["source"], registry=_OWN)
 ANSWERS = {source: _ANSWERS.labels(source) for source in ("model", "fallback")}
 UNLOGGED = Counter("cara_answers_unlogged", "Answers left out of the log because its buffer was full.", registry=_OWN)
+BACKGROUND_FAILURES = Counter(
+    "cara_background_failures", "Failures of work that no request waits for.", ["task"], registry=_OWN
+)
 
 
 class _Fixed(Collector):

@@ -18,6 +18,7 @@ import typer
 from app.api.fields import BATCH_LIMIT, microseconds
 from app.db.database import Database
 from app.history.checkins import store as checkin_store
+from app.replica.histories import open_histories
 from app.settings import Settings
 from app.venues import store as venue_store
 from benchmarks.rig.cara import Replica, environment, run_cara
@@ -71,7 +72,7 @@ def fill(home: Path, data: Dataset) -> None:
         for user, venue, when in zip(data.user, data.venue, data.time, strict=True)
         if user < USERS
     ]
-    database.write(checkin_store.add, rows)
+    open_histories(database).change(None, checkin_store.add, rows)
     database.close()
     model = CaraPlus(replace(SERVABLE["cara-plus"], epochs=1))
     model.fit(Split.whole(data), Run())

@@ -16,8 +16,8 @@ from sqlalchemy import Connection
 
 from app.db.database import Database
 from app.db.tables import checkins as checkins_table
+from app.history.changes import Change
 from app.settings import Settings
-from app.users.store import lock_or_create
 from benchmarks.rig.cara import CARA, environment, run_cara
 from benchmarks.rig.world import simulate_world, write_files
 from ml.datasets.dataset import Dataset
@@ -38,7 +38,7 @@ def load(home: Path, checkins: int) -> None:
 
 
 def _insert(connection: Connection, data: Dataset) -> None:
-    locked = lock_or_create(connection, data.users.ids)
+    locked = Change(connection, listeners=()).lock(data.users.ids, since=None)
     user_key = np.array([locked[user].key for user in data.users.ids])
     keys = {row.id: row.key for row in connection.exec_driver_sql("SELECT id, key FROM venues")}
     venue_key = np.array([keys[venue] for venue in data.venues.ids.ids])

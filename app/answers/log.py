@@ -8,12 +8,15 @@ from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from sqlalchemy import Connection
+
 from app import metrics
 from app.answers import store
 from app.db.batcher import Batcher
 from app.db.database import Database
 from app.db.tables import DAY_US, now
 from app.errors import UnavailableError
+from app.history.changes import Listener
 
 BUFFER = 50_000
 BATCH = 2_000
@@ -25,7 +28,7 @@ def new_answer_id() -> str:
     return f"{now():x}{random.getrandbits(40):010x}"
 
 
-class AnswerLog:
+class AnswerLog(Listener):
     def __init__(self, database: Database, retention_days: float) -> None:
         self.database = database
         self.retention_days = retention_days
@@ -68,6 +71,12 @@ class AnswerLog:
                 except BaseException:
                     self._waiting.extendleft(reversed(batch))
                     raise
+
+    def merged(self, connection: Connection, guest: str, account: str) -> None:
+        store.reassign(connection, guest, account)
+
+    def erased(self, connection: Connection, user: str) -> None:
+        store.remove_user(connection, user)
 
     def prune(self) -> None:
         while self.database.write(store.remove_before, now() - round(self.retention_days * DAY_US)):

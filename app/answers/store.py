@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, select, update
 
 from app.api.fields import microseconds
 from app.db.bulk import insert_rows, look_up, skip_conflicts
@@ -11,7 +11,7 @@ from app.db.packed import pack, unpack
 from app.db.tables import DAY_US, answers, users
 from app.experiments import entries
 from app.experiments.arms import Arm
-from app.users.store import digest_of
+from app.history.changes import digest_of
 from ml.serving.scorer import Request
 
 COLUMNS = ("id", "created", "user_digest", "known_until", "model", "venues", "surface", "time", "new", "withheld")
@@ -55,6 +55,15 @@ def add(connection: Connection, batch: Sequence[Logged]) -> list[Logged]:
     entries.add(connection, entering)
     locked = {key for (key,) in look_up(connection, _STORED, users.c.key, list(set(keys) - present))}
     return [answer for answer in batch if answer.user_key in locked]
+
+
+def reassign(connection: Connection, guest: str, account: str) -> None:
+    of_guest = update(answers).where(answers.c.user_digest == digest_of(guest))
+    connection.execute(of_guest.values(user_digest=digest_of(account)))
+
+
+def remove_user(connection: Connection, user: str) -> None:
+    connection.execute(delete(answers).where(answers.c.user_digest == digest_of(user)))
 
 
 def remove_before(connection: Connection, time: int) -> int:

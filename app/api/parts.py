@@ -1,19 +1,26 @@
-"""How a route reaches the service."""
+"""How a route gets a long-lived part of the replica, such as the database, without importing the replica."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends, Request
 
-from app.replica.service import Service
+from app.db.database import Database
+from app.settings import Settings
 
 
-def service_of(request: Request) -> Service:
-    service: Service = request.app.state.service
-    return service
+def part_of(request: Request, name: str) -> Any:
+    """Return the attribute of that name of `app.replica.service.Service`."""
+    return getattr(request.app.state.service, name)
 
 
-async def _without_a_thread(request: Request) -> Service:
-    return service_of(request)
+def part(name: str) -> Any:
+    """Make a FastAPI dependency for `part_of`. It is async, because FastAPI would run a plain one in a thread."""
+
+    async def find(request: Request) -> Any:
+        return part_of(request, name)
+
+    return Depends(find)
 
 
-ServiceDep = Annotated[Service, Depends(_without_a_thread)]
+DatabaseDep = Annotated[Database, part("database")]
+SettingsDep = Annotated[Settings, part("settings")]

@@ -1,18 +1,24 @@
 """Query strings. A parameter that a route does not know is never silently ignored."""
 
 from collections.abc import Collection, Iterable, Mapping
+from functools import cache
 from itertools import islice
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_origin
 
 from fastapi import Depends, Request
 from pydantic import BaseModel, ValidationError
 
-from app.api.parts import service_of
+from app.api.parts import part_of
 from app.errors import InvalidError, invalid
-from app.surfaces.parameters import repeatable
 from ml.recommend.warnings import MOST_WARNINGS, suggestion
 
 Query = TypeVar("Query", bound=BaseModel)
+
+
+@cache
+def repeatable(schema: type[BaseModel]) -> dict[str, bool]:
+    """Each of a query's parameters, and whether it takes several values."""
+    return {field.alias or name: get_origin(field.annotation) is list for name, field in schema.model_fields.items()}
 
 
 def parse_query(
@@ -58,7 +64,7 @@ def described(schema: type[BaseModel]) -> dict[str, Any]:
 
 
 def _is_strict(request: Request, strict_route: bool) -> bool:
-    return strict_route or service_of(request).settings.strict_parameters
+    return strict_route or part_of(request, "settings").strict_parameters
 
 
 def _unknown(request: Request, given: Iterable[str], known: Collection[str], strict: bool) -> list[str]:

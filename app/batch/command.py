@@ -13,6 +13,7 @@ import typer
 from pydantic import ValidationError
 from threadpoolctl import threadpool_limits
 
+from app.api.query import repeatable
 from app.batch.users import Recipients, named_users, stored_users
 from app.batch.writers import Write, writer_for
 from app.errors import invalid
@@ -20,7 +21,6 @@ from app.experiments.schemas import HOLDOUT
 from app.recommendations.queries import RecommendationQuery
 from app.replica.service import Service
 from app.settings import Settings
-from app.surfaces.parameters import repeatable
 from app.users.store import count_unknown
 from ml.errors import DataError
 from ml.recommend.warnings import MOST_WARNINGS, suggestion

@@ -42,9 +42,12 @@ def _stored_dataset() -> "Dataset":
 @commands.command()
 def demo(port: Port = 8000) -> None:
     """Load a simulated city into a home of its own, train, serve, and print calls to paste."""
-    from app.demo.city import run_demo
+    from app.cli import processes
+    from app.demo.city import HOST, prepare_demo
 
-    run_demo(port)
+    processes.require_free_port(HOST, port)
+    prepare_demo(port)
+    processes.serve(HOST, port, workers=1, with_worker=True)
 
 
 @commands.command()

@@ -196,6 +196,8 @@ jobs = Table(
     Column("model", Text),
     Column("activated", Boolean, nullable=False),
     Column("reason", Text),
+    # What the gate found wrong with the job's version, if anything.
+    Column("objection", Text),
     Column("attempts", Integer, nullable=False),
     Column("lease", BigInteger),
     Column("lease_until", BigInteger),

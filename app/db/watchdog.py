@@ -1,8 +1,8 @@
 """Noticing a frozen Postgres.
 
 Its kernel goes on acknowledging packets, and its own time-outs freeze with it, so a query would wait for ever. Yet
-a long query may be legitimate. So when one is slow, the watchdog tries a new connection: if that times out too, it
-breaks the waiting ones and refuses new work until the server answers again.
+a long query may be legitimate. So when one is slow, the watchdog tries a query on a new connection. If that times out
+too, it breaks the waiting connections and refuses new work until the server answers again.
 """
 
 import contextlib
@@ -11,6 +11,8 @@ import socket
 import threading
 import time
 from collections.abc import Iterator
+from multiprocessing.connection import wait
+from typing import Any
 
 import psycopg
 from sqlalchemy import Connection, Engine
@@ -19,6 +21,8 @@ from app.db.dialect import CONNECT_TIMEOUT_S
 
 SLOW_S = 1.0
 INTERVAL_S = 0.25
+# Every Postgres server starts with this database.
+SPARE_DATABASE = "postgres"
 
 
 class Watchdog:
@@ -62,15 +66,32 @@ class Watchdog:
 
     def _server_answers(self) -> bool:
         _, arguments = self._engine.dialect.create_connect_args(self._engine.url)
+        arguments = {"connect_timeout": CONNECT_TIMEOUT_S, **arguments}
         try:
-            psycopg.connect(**{"connect_timeout": CONNECT_TIMEOUT_S, **arguments}).close()
+            # A pooler also keeps a query waiting when long queries fill its pool. Each database has a pool of its
+            # own, so an answer from another one shows that the server is only busy.
+            return _answers_a_query(arguments) or _spare_database_answers(arguments)
         except psycopg.OperationalError as error:
             # A refusal is an answer: queries then fail by themselves, or the server is merely full.
             return not isinstance(error, psycopg.errors.ConnectionTimeout)
-        return True
 
     def _break_connections(self) -> None:
         with self._lock:
             for driver in self._busy:
                 with contextlib.suppress(OSError, psycopg.Error), socket.socket(fileno=os.dup(driver.fileno())) as link:
                     link.shutdown(socket.SHUT_RDWR)
+
+
+def _answers_a_query(arguments: dict[str, Any]) -> bool:
+    """Connecting proves too little, because a pooler accepts a connection without asking the server."""
+    with contextlib.closing(psycopg.connect(**arguments)) as connection:
+        # This is sent without waiting for the result, since psycopg's own calls have no time-out.
+        connection.pgconn.send_query(b"SELECT 1")
+        return bool(wait([connection.fileno()], CONNECT_TIMEOUT_S))
+
+
+def _spare_database_answers(arguments: dict[str, Any]) -> bool:
+    try:
+        return _answers_a_query(arguments | {"dbname": SPARE_DATABASE})
+    except psycopg.OperationalError:
+        return False

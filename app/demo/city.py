@@ -13,7 +13,6 @@ import typer
 
 from app import logs
 from app.api.fields import BATCH_LIMIT, microseconds
-from app.cli import processes
 from app.db.database import Database
 from app.db.revisions import revisions_of
 from app.demo.experiment import store_simulated_experiment
@@ -21,6 +20,7 @@ from app.history.checkins import store as checkin_store
 from app.jobs.foreground import train_now
 from app.jobs.schemas import Retrain
 from app.keys import Keys
+from app.replica.histories import open_histories
 from app.settings import load_settings
 from app.venues import store as venue_store
 from app.venues.schemas import NewVenue
@@ -30,8 +30,8 @@ from ml.simulation.city import CENTRE, City, simulate_city
 HOST = "127.0.0.1"
 
 
-def run_demo(port: int) -> None:
-    processes.require_free_port(HOST, port)
+def prepare_demo(port: int) -> None:
+    """Point this process at the demo's own home, fill it if it is empty, and greet the user once the port answers."""
     # Simulated data must never reach a real database or cache.
     for name in ("CARA_DATABASE_URL", "CARA_REDIS_URL"):
         os.environ.pop(name, None)
@@ -55,7 +55,6 @@ def run_demo(port: int) -> None:
     database.write(store_simulated_experiment)
     database.close()
     threading.Thread(target=_announce, args=(f"http://{HOST}:{port}", Keys(settings), city), daemon=True).start()
-    processes.serve(HOST, port, workers=1, with_worker=True)
 
 
 def _compile() -> None:
@@ -67,7 +66,7 @@ def load_city(database: Database, city: City) -> None:
     database.write(venue_store.put, [dict(NewVenue(**venue)) for venue in city.venues])
     rows = [checkin_store.CheckinRow(user, venue, microseconds(when), None) for user, venue, when in city.checkins]
     for start in range(0, len(rows), BATCH_LIMIT):
-        database.write(checkin_store.add, rows[start : start + BATCH_LIMIT])
+        open_histories(database).change(None, checkin_store.add, rows[start : start + BATCH_LIMIT])
 
 
 def _announce(url: str, keys: Keys, city: City) -> None:

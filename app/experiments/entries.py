@@ -4,7 +4,7 @@ A user's counts are stored once their window has closed, so that reading a resul
 their history that could move the counts clears them, and they are counted again.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from app.db.dialect import is_sqlite
 from app.db.packed import holds_key
 from app.db.tables import DAY_US, checkins, entries, events, experiments, now, users
 from app.experiments.schemas import StoredExperiment
+from app.history.changes import Listener
 
 DAYS_BEFORE = 28
 BEFORE_US = DAYS_BEFORE * DAY_US
@@ -48,15 +49,6 @@ def add(connection: Connection, batch: Sequence[Entry]) -> None:
         insert_rows(connection, entries, Entry._fields, rows, _unless_later)
 
 
-def reopen(connection: Connection, ids: Iterable[str], time: int) -> None:
-    """These users' histories have changed from `time` on.
-
-    It also locks entries that have no counts yet, so that they are not counted without this transaction's rows.
-    """
-    if ids := list(ids):
-        connection.execute(_reopening(is_sqlite(connection)), {"values": ids, "since": time})
-
-
 def has_uncounted(connection: Connection, experiment: StoredExperiment) -> bool:
     return bool(connection.scalar(select(exists(_due(experiment)))))
 
@@ -79,21 +71,27 @@ def count_some(connection: Connection, experiment: StoredExperiment) -> int:
     return len(ids)
 
 
-def merge(connection: Connection, guest: str, account: str) -> None:
-    """The person stays in the arm that they entered first, since what came after may be that arm's doing."""
-    other = entries.alias()
-    earlier = exists().where(
-        other.c.experiment == entries.c.experiment,
-        other.c.user_id.in_([guest, account]),
-        tuple_(other.c.entered, other.c.user_id) < tuple_(entries.c.entered, entries.c.user_id),
-    )
-    both = entries.c.user_id.in_([guest, account])
-    connection.execute(entries.delete().where(both, earlier))
-    connection.execute(update(entries).where(both).values(user_id=account, outcome=None))
+class EntryListener(Listener):
+    """Keeps the entries true to the histories that they count."""
 
+    def changed(self, connection: Connection, ids: Sequence[str], since: int) -> None:
+        """Clear the counts that may move. Uncounted entries are locked too, so none is counted without the new rows."""
+        connection.execute(_reopening(is_sqlite(connection)), {"values": list(ids), "since": since})
 
-def remove(connection: Connection, user: str) -> None:
-    connection.execute(entries.delete().where(entries.c.user_id == user))
+    def merged(self, connection: Connection, guest: str, account: str) -> None:
+        """Keep the person in the arm that they entered first, since what came after may be that arm's doing."""
+        other = entries.alias()
+        earlier = exists().where(
+            other.c.experiment == entries.c.experiment,
+            other.c.user_id.in_([guest, account]),
+            tuple_(other.c.entered, other.c.user_id) < tuple_(entries.c.entered, entries.c.user_id),
+        )
+        both = entries.c.user_id.in_([guest, account])
+        connection.execute(entries.delete().where(both, earlier))
+        connection.execute(update(entries).where(both).values(user_id=account, outcome=None))
+
+    def erased(self, connection: Connection, user: str) -> None:
+        connection.execute(entries.delete().where(entries.c.user_id == user))
 
 
 @cache

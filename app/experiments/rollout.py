@@ -7,37 +7,38 @@ from app.errors import ConflictError, InvalidError
 from app.experiments import store
 from app.experiments.schemas import HOLDOUT, NewExperiment, StoredExperiment, Variant
 from app.models import store as model_store
-from app.recommendations.steering import check_surface
-from app.replica.service import Service
+from app.models.live import LiveModels
+from app.settings import Settings
 from app.surfaces import store as surface_store
+from app.surfaces.checks import check_surface
 from app.surfaces.schemas import NO_SURFACE, SurfaceDefinition
 from ml.catalogue.catalogue import Catalogue
 from ml.errors import ModelFormatError
 
 
-def start(service: Service, new: NewExperiment) -> StoredExperiment:
+def start(live: LiveModels, settings: Settings, new: NewExperiment) -> StoredExperiment:
     new.check_arms()
-    if not service.settings.answer_retention_days:
+    if not settings.answer_retention_days:
         raise ConflictError("the answer log is switched off, so nobody would enter: set CARA_ANSWER_RETENTION_DAYS")
     for at, variant in enumerate(new.variants):
-        _require_loadable(service, variant, f"variants.{at}.model")
-    return service.database.write(_start, new, service.live.refresh().catalogue)
+        _require_loadable(live, variant, f"variants.{at}.model")
+    return live.database.write(_start, new, live.refresh().catalogue)
 
 
-def stop(service: Service, name: str, promoted: str | None) -> None:
-    experiment = service.database.read(store.get, name)
+def stop(live: LiveModels, name: str, promoted: str | None) -> None:
+    experiment = live.database.read(store.get, name)
     variant = None if promoted is None else _promotable(experiment, promoted)
     if variant:
-        _require_loadable(service, variant, "promote")
-    service.database.write(_stop, name, variant)
-    service.live.refresh()
+        _require_loadable(live, variant, "promote")
+    live.database.write(_stop, name, variant)
+    live.refresh()
 
 
-def _require_loadable(service: Service, variant: Variant, field: str) -> None:
+def _require_loadable(live: LiveModels, variant: Variant, field: str) -> None:
     if variant.model:
-        service.database.read(model_store.get, variant.model, field)
+        live.database.read(model_store.get, variant.model, field)
         try:
-            service.live.load(variant.model)
+            live.load(variant.model)
         except ModelFormatError as error:
             raise ConflictError(str(error), field) from None
 

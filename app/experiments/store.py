@@ -21,11 +21,6 @@ def running(connection: Connection) -> list[StoredExperiment]:
     return [_experiment(row) for row in connection.execute(_NEWEST_FIRST.where(experiments.c.stopped.is_(None)))]
 
 
-def versions_in_use(connection: Connection) -> dict[str, str]:
-    """With the name of a running experiment that uses each."""
-    return {variant.model: each.name for each in running(connection) for variant in each.variants if variant.model}
-
-
 def get(connection: Connection, name: str) -> StoredExperiment:
     if row := connection.execute(select(experiments).where(experiments.c.name == name)).first():
         return _experiment(row)

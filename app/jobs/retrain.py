@@ -130,6 +130,7 @@ class Attempt:
             "model": version,
             "activated": activated,
             "reason": reason,
+            "objection": release.objection,
         }
         if not store.finish(connection, self.lease, "succeeded", **outcome):
             raise _LeaseLostError
@@ -157,6 +158,6 @@ def _reason(error: Exception) -> str:
         return str(error)
     if isinstance(error, OSError) and error.errno == errno.ENOSPC:
         return "the worker ran out of disk space: free some, or set CARA_TRAINING_FOLDER to a larger disk"
-    if isinstance(error, MemoryError) or "memory" in str(error).lower():
+    if isinstance(error, MemoryError):
         return "the worker ran out of memory: give it more, or lower batch_size, negatives or dimensions"
     return f"{type(error).__name__}: {str(error)[:300]}. The worker's log has the trace"

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from app.api.fields import PageSize, PathId
-from app.api.parts import ServiceDep
+from app.api.parts import DatabaseDep
 from app.errors import ConflictError, NotFoundError, documented
 from app.jobs import store
 from app.jobs.schemas import Job, Jobs, Retrain
@@ -12,25 +12,25 @@ router = APIRouter(tags=["admin"])
 
 
 @router.post("/admin/retrain", status_code=202)
-def retrain(service: ServiceDep, request: Retrain | None = None) -> Job:
+def retrain(database: DatabaseDep, request: Retrain | None = None) -> Job:
     """Queue a job. While one is queued or running, that job is the answer, unless it is automatic."""
-    job, _ = service.database.write(store.request, (request or Retrain()).recipe())
+    job, _ = database.write(store.request, (request or Retrain()).recipe())
     return Job.model_validate(job)
 
 
 @router.get("/admin/jobs")
-def list_jobs(service: ServiceDep, limit: PageSize = 50) -> Jobs:
+def list_jobs(database: DatabaseDep, limit: PageSize = 50) -> Jobs:
     """Jobs, newest first."""
-    return Jobs(items=[Job.model_validate(job) for job in service.database.read(store.newest_first, limit)])
+    return Jobs(items=[Job.model_validate(job) for job in database.read(store.newest_first, limit)])
 
 
 @router.get("/admin/jobs/{id}", responses=documented(NotFoundError))
-def get_job(id: PathId, service: ServiceDep) -> Job:
+def get_job(id: PathId, database: DatabaseDep) -> Job:
     """A job's progress and outcome."""
-    return Job.model_validate(service.database.read(store.get, id))
+    return Job.model_validate(database.read(store.get, id))
 
 
 @router.delete("/admin/jobs/{id}", responses=documented(NotFoundError, ConflictError))
-def cancel_job(id: PathId, service: ServiceDep) -> Job:
+def cancel_job(id: PathId, database: DatabaseDep) -> Job:
     """Cancel a queued or running job. It will publish nothing."""
-    return Job.model_validate(service.database.write(store.cancel, id))
+    return Job.model_validate(database.write(store.cancel, id))

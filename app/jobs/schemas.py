@@ -61,6 +61,7 @@ class Job(Output):
     model: str | None = Field(description="The version that it made.")
     activated: bool = Field(description="Whether its version went live.")
     reason: str | None = Field(description="Why it failed, or why its version was not activated.")
+    objection: str | None = Field(description="What the gate found wrong with its version, even if it was forced live.")
     attempts: int = Field(description="How many workers have taken it. After three, it fails.")
     created: Moment = Field(description="When it was queued.")
     finished: Moment | None = Field(description="Null until it ends.")

@@ -4,13 +4,15 @@ import threading
 import time
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Annotated
 
 import structlog
 
+from app.api.parts import part
 from app.db.database import Database
 from app.db.revisions import Revisions, revisions_of
 from app.models import store
-from app.venues.edition import Edition, catch_up
+from app.venues.edition import Edition, LiveEdition
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
 from ml.errors import ModelFormatError
@@ -51,8 +53,9 @@ class Snapshot:
 
 
 class LiveModels:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, edition: LiveEdition) -> None:
         self.database = database
+        self.edition = edition
         self.active = Snapshot(Edition())
         # Why the active version is not being served, if it is not.
         self.refusal: str | None = None
@@ -65,12 +68,12 @@ class LiveModels:
 
     def current(self, revisions: Revisions) -> Snapshot:
         """The active version, with every venue edit that `revisions` saw."""
-        if not self._has_edition(revisions):
+        if self.edition.current(revisions) is not self.active.edition:
             with self._editing:
-                if not self._has_edition(revisions):
-                    edition = self.database.snapshot(catch_up, self.active.edition)
-                    self._others = {version: other.on(edition) for version, other in self._others.items()}
-                    self.active = self.active.on(edition)
+                # Another thread may have read a newer one while this thread waited for the lock.
+                edition = self.edition.latest
+                self._others = {version: other.on(edition) for version, other in self._others.items()}
+                self.active = self.active.on(edition)
         if revisions.model == self.active.version:
             self.refusal = None
         # The request that first sees a new version loads it. Meanwhile the old one serves the others, and says so.
@@ -93,7 +96,7 @@ class LiveModels:
         """The version, if it needs neither loading nor a look at the database."""
         if version in (None, active.version):
             return active
-        other = self._others.get(version) if version in active.edition.tried_versions else None
+        other = self._others.get(version) if version in active.edition.pinned_versions else None
         return other if other and other.edition is active.edition else None
 
     def load(self, version: str) -> Snapshot:
@@ -116,7 +119,7 @@ class LiveModels:
     def unload_idle(self) -> None:
         with self._editing:
             since = time.monotonic() - IDLE_S
-            kept = {name for name in self._others if self._asked_at[name] > since} | self.active.edition.tried_versions
+            kept = {name for name in self._others if self._asked_at[name] > since} | self.active.edition.pinned_versions
             self._others = {name: other for name, other in self._others.items() if name in kept}
 
     def refresh(self) -> Snapshot:
@@ -129,9 +132,6 @@ class LiveModels:
             loaded = self._load(version)
             self.database.write(store.activate, version)
             self._install(loaded)
-
-    def _has_edition(self, revisions: Revisions) -> bool:
-        return self.active.edition.token == revisions.edition_token
 
     def _is_refused(self, version: str | None) -> bool:
         return version == self._refused[0] and time.monotonic() < self._refused[1]
@@ -161,3 +161,6 @@ class LiveModels:
             self._others = {name: other for name, other in self._others.items() if name != snapshot.version}
             self.refusal = None
         log.info("model switched", model=snapshot.version)
+
+
+LiveModelsDep = Annotated[LiveModels, part("live")]

@@ -6,9 +6,10 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from app.api.fields import Moment, Output, PathId
-from app.api.parts import ServiceDep
+from app.api.parts import DatabaseDep
 from app.errors import ConflictError, NotFoundError, documented
 from app.models import store
+from app.models.live import LiveModelsDep
 from ml.errors import ModelFormatError
 
 router = APIRouter(tags=["admin"])
@@ -31,23 +32,23 @@ class ModelVersions(BaseModel):
 
 
 @router.get("/admin/models")
-def list_models(service: ServiceDep) -> ModelVersions:
+def list_models(database: DatabaseDep) -> ModelVersions:
     """Stored model versions, newest first."""
-    return ModelVersions(items=[ModelVersion.model_validate(row) for row in service.database.read(store.newest_first)])
+    return ModelVersions(items=[ModelVersion.model_validate(row) for row in database.read(store.newest_first)])
 
 
 @router.post("/admin/models/{version}/activate", responses=documented(NotFoundError, ConflictError))
-def activate_model(version: PathId, service: ServiceDep) -> ModelVersion:
+def activate_model(version: PathId, database: DatabaseDep, live: LiveModelsDep) -> ModelVersion:
     """Switch every replica to this version, or roll back to it. One that cannot be loaded is refused."""
-    service.database.read(store.get, version)
+    database.read(store.get, version)
     try:
-        service.live.activate(version)
+        live.activate(version)
     except ModelFormatError as error:
         raise ConflictError(str(error), "version") from None
-    return ModelVersion.model_validate(service.database.read(store.get, version))
+    return ModelVersion.model_validate(database.read(store.get, version))
 
 
 @router.delete("/admin/models/{version}", status_code=204, responses=documented(NotFoundError, ConflictError))
-def delete_model(version: PathId, service: ServiceDep) -> None:
+def delete_model(version: PathId, database: DatabaseDep) -> None:
     """Erase a version that is not active, with what it learnt from users who have since been deleted."""
-    service.database.write(store.remove, version)
+    database.write(store.remove, version)

@@ -10,9 +10,8 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from app.db.dialect import AnyRow
-from app.db.tables import model_chunks, models, service
+from app.db.tables import experiments, model_chunks, models, service
 from app.errors import ConflictError, NotFoundError
-from app.experiments.store import versions_in_use
 from ml.errors import ModelFormatError
 from ml.serving.artifact import Artifact
 
@@ -92,7 +91,7 @@ def remove(connection: Connection, version: str) -> None:
     _lock_active(connection)
     if get(connection, version).active:
         raise ConflictError("is the active one: activate another first", "version")
-    if experiment := versions_in_use(connection).get(version):
+    if experiment := _in_experiments(connection).get(version):
         raise ConflictError(f"is in the running experiment {experiment!r}: stop that first", "version")
     connection.execute(delete(models).where(models.c.version == version))
 
@@ -102,7 +101,7 @@ def prune(connection: Connection, keep: int) -> None:
     _lock_active(connection)
     kept = {
         *connection.execute(select(*service.c["active_model", "previous_model"])).one(),
-        *versions_in_use(connection),
+        *_in_experiments(connection),
     }
     old = [row.version for row in newest_first(connection)[keep:] if row.version not in kept]
     connection.execute(delete(models).where(models.c.version.in_(old)))
@@ -110,3 +109,14 @@ def prune(connection: Connection, keep: int) -> None:
 
 def _lock_active(connection: Connection) -> None:
     connection.execute(select(service.c.id).with_for_update())
+
+
+def _in_experiments(connection: Connection) -> dict[str, str]:
+    """Map each version that a running experiment uses to the name of that experiment."""
+    running = select(*experiments.c["name", "definition"]).where(experiments.c.stopped.is_(None))
+    return {
+        variant["model"]: name
+        for name, definition in connection.execute(running)
+        for variant in definition["variants"]
+        if variant["model"]
+    }

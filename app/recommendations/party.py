@@ -11,6 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from app.db.database import Database
 from app.errors import ConflictError, NotFoundError, UnavailableError
 from app.experiments.arms import Arm
+from app.experiments.rules import rules_of
 from app.history.events.preferences import read_preferences
 from app.history.state.states import LoadedUser, States
 from app.recommendations.queries import ListQuery
@@ -81,7 +82,7 @@ async def _in_their_arm(states: States, ids: list[str], query: ListQuery) -> tup
     """The arm decides which version's state to read, and only that read tells whether the experiment still runs."""
     edition = states.live.active.edition
     for _ in range(ATTEMPTS):
-        expected = edition.arm_of(ids[0], query.surface)
+        expected = rules_of(edition).arm_of(ids[0], query.surface)
         version = expected.version if expected else None
         try:
             users = await _under_one_snapshot(states, ids, query.time, version)
@@ -94,7 +95,7 @@ async def _in_their_arm(states: States, ids: list[str], query: ListQuery) -> tup
         if edition is users[0].snapshot.edition:
             return users, expected
         edition = users[0].snapshot.edition
-        arm = edition.arm_of(ids[0], query.surface)
+        arm = rules_of(edition).arm_of(ids[0], query.surface)
         if (arm.version if arm else None) == version:
             return users, arm
     raise UnavailableError("the experiments kept changing: retry")

@@ -6,8 +6,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
 import numpy as np
+import structlog
 from sqlalchemy import Connection, func, literal_column, select
 
+from app import metrics
 from app.db.bulk import as_array
 from app.db.database import Database
 from app.db.tables import checkins
@@ -18,9 +20,13 @@ FRESH_FOR = 10
 # A count that took less than this is waited for, so that a small installation's figures are exact; but not for long.
 QUICK_S = 0.1
 PATIENCE_S = 0.5
+# After a failure, the last count stands for this long before the next attempt.
+RETRY_S = 5
 _HOUR = ((checkins.c.time // 1_000_000 + checkins.c.utc_offset + 86_400) // 3_600 % 24).label("hour")
 _BY_HOUR = select(checkins.c.venue_key, _HOUR, func.count()).group_by(checkins.c.venue_key, literal_column("hour"))
 _PEOPLE = select(checkins.c.venue_key, func.count(checkins.c.user_key.distinct())).group_by(checkins.c.venue_key)
+
+log = structlog.get_logger()
 
 
 class LivePopularity:
@@ -52,7 +58,16 @@ class LivePopularity:
 
     def _recount(self) -> None:
         started = time.monotonic()
-        self._counted = self.database.read(_count)
+        try:
+            self._counted = self.database.read(_count)
+        except Exception:
+            # Requests go on with the last count, so nobody else would see this failure.
+            log.exception("recounting popularity failed")
+            metrics.BACKGROUND_FAILURES.labels("popularity").inc()
+            if self._counted is None:
+                raise
+            self._stale_at = time.monotonic() + RETRY_S
+            return
         self._took_s = time.monotonic() - started
         self._stale_at = started + FRESH_FOR * self._took_s
 

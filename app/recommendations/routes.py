@@ -7,12 +7,12 @@ from fastapi.routing import APIRoute
 from pydantic import SkipValidation
 from pydantic_core import to_json
 
-from app.api.parts import service_of
+from app.api.parts import part_of
 from app.api.query import described, parse_query
 from app.errors import ConflictError, InvalidError, NotFoundError, documented
 from app.recommendations.queries import ItineraryQuery, RankQuery, RecommendationQuery, VenueQuery
 from app.recommendations.schemas import Itinerary, Ranking, Recommendations
-from app.recommendations.service import Answer
+from app.recommendations.service import Answer, RecommendationService
 
 # The HTTP server itself refuses such a request, so it alone is not in the usual shape.
 _URL_TOO_LONG = {"description": "The URL is over 64 KiB.", "content": {"text/plain": {"schema": {"type": "string"}}}}
@@ -23,7 +23,7 @@ router = APIRouter(tags=["recommendations"], responses={400: _URL_TOO_LONG, **do
 async def recommend(request: Request) -> Response:
     """The top venues for a user, a time and a place. `surface=outing` gives places worth going to."""
     query, warnings = parse_query(request, RecommendationQuery)
-    return _json(await service_of(request).recommendations.for_user(query), warnings)
+    return _json(await _service(request).for_user(query), warnings)
 
 
 BUSIEST = cast(APIRoute, router.routes[-1])
@@ -33,14 +33,14 @@ BUSIEST = cast(APIRoute, router.routes[-1])
 async def recommend_after(request: Request) -> Response:
     """Where people go next from a venue, by moves that three or more have made. It needs no user and no model."""
     query, warnings = parse_query(request, VenueQuery)
-    return _json(await service_of(request).recommendations.after(query), warnings)
+    return _json(await _service(request).after(query), warnings)
 
 
 @router.get("/recommendations/similar", response_model=Recommendations, openapi_extra=described(VenueQuery))
 async def recommend_similar(request: Request) -> Response:
     """Venues like one, by categories, attributes and shared visitors. It needs no user, model or visit."""
     query, warnings = parse_query(request, VenueQuery, strict=True)
-    return _json(await service_of(request).recommendations.similar(query), warnings)
+    return _json(await _service(request).similar(query), warnings)
 
 
 @router.post("/rank", response_model=Ranking)
@@ -49,14 +49,18 @@ async def rank(body: Annotated[SkipValidation[RankQuery], Body()], request: Requ
     if not isinstance(body, dict):
         raise InvalidError("must be a JSON object, sent with Content-Type: application/json", "body")
     query, warnings = parse_query(request, RankQuery, strict=True, body=body)
-    return _json(await service_of(request).recommendations.for_user(query), warnings)
+    return _json(await _service(request).for_user(query), warnings)
 
 
 @router.get("/itineraries", response_model=Itinerary, openapi_extra=described(ItineraryQuery))
 async def plan_itinerary(request: Request) -> Response:
     """An ordered plan for a user who sets off at `time`. No stop repeats, or is known to be closed on arrival."""
     query, warnings = parse_query(request, ItineraryQuery)
-    return _json(await service_of(request).recommendations.itinerary(query), warnings)
+    return _json(await _service(request).itinerary(query), warnings)
+
+
+def _service(request: Request) -> RecommendationService:
+    return part_of(request, "recommendations")
 
 
 def _json(answer: Answer, warnings: list[str]) -> Response:

@@ -31,8 +31,8 @@ from ml.catalogue.meaning import TextModel
 from ml.recommend.explain import Item
 from ml.recommend.itinerary import plan
 from ml.recommend.order import Ordering
-from ml.recommend.pipeline import recommend
-from ml.recommend.select import Filters, skipped
+from ml.recommend.pipeline import list_among, recommend
+from ml.recommend.select import Filters, select, skipped
 from ml.recommend.warnings import why_empty
 from ml.serving.scorer import Request, Scorer
 
@@ -151,16 +151,20 @@ class RecommendationService:
         if query.radius_km and not request.position:
             warnings.append("`radius_km` was ignored, since no position is known: give `lat` and `lon`.")
 
-        items = make(listing.scorer, request, filters, ordering, query.reasons)
+        more = {}
+        if listing.among is None:
+            items = make(listing.scorer, request, filters, ordering, query.reasons)
+        else:
+            eligible = select(catalogue, request, filters)
+            items = list_among(listing.scorer, request, eligible, ordering, query.reasons)
+            more["skipped"] = skipped(catalogue, request, listing.among, eligible)
         if not items:
             warnings.append(why_empty(catalogue, request, filters, ordering.offset))
         if query.include:
             self._add_attributes(items)
         model = party.user.snapshot.version
         answer = {"id": new_answer_id(), "model": model, "source": listing.source, "items": items, "warnings": warnings}
-        if listing.among is not None:
-            answer["skipped"] = skipped(catalogue, request, filters)
-        return answer
+        return answer | more
 
     def _add_attributes(self, items: list[Item]) -> None:
         """From the database, since a replica holds only their index."""

@@ -5,9 +5,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from app.errors import InvalidError
 from app.experiments.arms import Arm
-from app.recommendations.queries import ListQuery
+from app.experiments.rules import rules_of
+from app.recommendations.queries import ListQuery, RankQuery
+from app.surfaces.checks import require_fitting_types
 from app.surfaces.parameters import check_page
 from app.surfaces.schemas import NO_SURFACE, SurfaceDefinition
 from app.surfaces.store import unknown_surface
@@ -34,9 +35,10 @@ class Steering(NamedTuple):
 def on_surface(edition: Edition, query: Query, arm: Arm | None) -> tuple[Query, SurfaceDefinition]:
     """The query with the surface's parameters, where it has a use for them and none of its own."""
     query.position()
-    if query.surface is not None and query.surface not in edition.surfaces:
-        raise unknown_surface(query.surface, edition.surfaces, "surface")
-    surface = arm.surface if arm else edition.surfaces.get(query.surface or "", NO_SURFACE)
+    surfaces = rules_of(edition).surfaces
+    if query.surface is not None and query.surface not in surfaces:
+        raise unknown_surface(query.surface, surfaces, "surface")
+    surface = arm.surface if arm else surfaces.get(query.surface or "", NO_SURFACE)
     if not surface.parameters:
         return query, surface
     open_to_it = type(query).model_fields.keys() - query.model_fields_set - {"filter"}
@@ -48,8 +50,10 @@ def on_surface(edition: Edition, query: Query, arm: Arm | None) -> tuple[Query, 
 def steer(
     catalogue: Catalogue, query: ListQuery, surface: SurfaceDefinition, page: Ordering, text_model: TextModel | None
 ) -> Steering:
-    check_page(page.offset, page.k, "offset")
-    _require_fitting_types(catalogue, query.filter, "filter")
+    # A ranking is as long as the caller's own list at most, so no page of it is too deep.
+    if not isinstance(query, RankQuery):
+        check_page(page.offset, page.k, "offset")
+    require_fitting_types(catalogue, query.filter, "filter")
     filters = query.filters([surface.defaults.get("filter")])
     if query.q and query.q.strip():
         filters = replace(filters, matches=_search(catalogue, query.q, text_model))
@@ -67,17 +71,6 @@ def steer(
     warnings += [f"In the surface: {fault}" for each in conditions for fault in type_faults(each, catalogue.terms)]
     ordering = replace(page, diversity=query.diversity, boosts=boosts, matches=filters.matches or ())
     return Steering(filters, ordering, warnings)
-
-
-def check_surface(catalogue: Catalogue, surface: SurfaceDefinition) -> None:
-    _require_fitting_types(catalogue, surface.defaults.get("filter"), "parameters.filter")
-    for at, boost in enumerate(surface.boosts):
-        _require_fitting_types(catalogue, boost.filter, f"boosts.{at}.filter")
-
-
-def _require_fitting_types(catalogue: Catalogue, text: str | None, field: str) -> None:
-    if text and (faults := type_faults(parse_filter(text), catalogue.terms)):
-        raise InvalidError(faults[0], field)
 
 
 def _search(catalogue: Catalogue, q: str, text_model: TextModel | None) -> list[Array]:

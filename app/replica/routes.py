@@ -4,13 +4,13 @@ import asyncio
 import contextlib
 from typing import Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel, Field
 
 from app import metrics
-from app.api.parts import ServiceDep
+from app.api.parts import DatabaseDep
 from app.errors import UnavailableError
 from app.replica.service import Service
 
@@ -34,10 +34,10 @@ async def healthz() -> Alive:
 
 
 @router.get("/readyz")
-async def readyz(service: ServiceDep) -> Ready:
+async def readyz(request: Request) -> Ready:
     """The database answers, and the catalogue is loaded."""
     # On the loop's own threads, which no request uses.
-    return await asyncio.to_thread(_readiness, service)
+    return await asyncio.to_thread(_readiness, request.app.state.service)
 
 
 def _readiness(service: Service) -> Ready:
@@ -48,10 +48,10 @@ def _readiness(service: Service) -> Ready:
 @router.get(
     "/metrics", response_model=None, responses={200: {"content": {"text/plain": {"schema": {"type": "string"}}}}}
 )
-def prometheus_metrics(service: ServiceDep) -> PlainTextResponse:
+def prometheus_metrics(database: DatabaseDep) -> PlainTextResponse:
     """In Prometheus' text format."""
     gauges = []
     # An outage is when the other metrics matter most.
     with contextlib.suppress(UnavailableError):
-        gauges = service.database.read(metrics.stored_gauges)
+        gauges = database.read(metrics.stored_gauges)
     return PlainTextResponse(metrics.exposition(gauges), media_type=CONTENT_TYPE_LATEST)

@@ -7,17 +7,21 @@ from collections.abc import Callable
 
 import structlog
 
+from app import metrics
 from app.answers.log import AnswerLog
 from app.db.database import Database
 from app.errors import UnavailableError
 from app.experiments.counting import count_all_closed
+from app.experiments.rules import read_rules
 from app.history.checkins.writer import CheckinWriter
 from app.history.state import store as state_store
 from app.history.state.cache import open_cache
 from app.history.state.states import States
 from app.models.live import LiveModels
 from app.recommendations.service import RecommendationService
+from app.replica.histories import open_histories
 from app.settings import Settings
+from app.venues.edition import LiveEdition
 from ml.catalogue.meaning import TextModel
 from ml.kernels.compiling import compile_all
 
@@ -27,14 +31,18 @@ log = structlog.get_logger()
 
 
 class Service:
+    """Routes ask for these attributes by name, through `app.api.parts`."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.database = Database.migrated(settings)
         self.cache = open_cache(settings)
-        self.live = LiveModels(self.database)
+        self.edition = LiveEdition(self.database, read_rules)
+        self.live = LiveModels(self.database, self.edition)
         self.states = States(self.database, self.cache, self.live)
-        self.checkins = CheckinWriter(self.database, self.states)
         self.answers = AnswerLog(self.database, settings.answer_retention_days)
+        self.histories = open_histories(self.database, self.answers, self.states)
+        self.checkins = CheckinWriter(self.histories)
         text_model = TextModel(settings.text_model) if settings.text_model else None
         self.recommendations = RecommendationService(self.database, self.states, self.answers, text_model)
         if len(self.live.refresh().catalogue) > LARGE_CATALOGUE:
@@ -84,3 +92,4 @@ def _attempt(chore: Callable[[], None]) -> None:
         log.warning("housekeeping put off", chore=chore.__name__, reason=str(error))
     except Exception:
         log.exception("housekeeping failed", chore=chore.__name__)
+        metrics.BACKGROUND_FAILURES.labels(chore.__name__.lstrip("_")).inc()

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
-from typing import Annotated, Any, Literal, get_origin
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, WithJsonSchema
 
@@ -67,12 +66,6 @@ Days = Annotated[
         description="Ranks by the chance of a visit at any time in that many days from `time`. `score` is that chance."
     ),
 ]
-
-
-@cache
-def repeatable(schema: type[BaseModel]) -> dict[str, bool]:
-    """Each of a query's parameters, and whether it takes several values."""
-    return {field.alias or name: get_origin(field.annotation) is list for name, field in schema.model_fields.items()}
 
 
 def check_page(offset: int, k: int, field: str) -> None:

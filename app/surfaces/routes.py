@@ -3,12 +3,13 @@
 from fastapi import APIRouter, Response
 
 from app.api.fields import PathId
-from app.api.parts import ServiceDep
+from app.api.parts import DatabaseDep
 from app.api.query import STRICT
 from app.errors import ConflictError, NotFoundError, documented
-from app.recommendations.steering import check_surface
 from app.surfaces import store
+from app.surfaces.checks import check_surface
 from app.surfaces.schemas import NewSurface, Surface, Surfaces
+from app.venues.edition import EditionDep
 
 router = APIRouter(tags=["admin"], dependencies=STRICT)
 
@@ -17,26 +18,28 @@ router = APIRouter(tags=["admin"], dependencies=STRICT)
     "/admin/surfaces/{name:path}",
     responses={201: {"model": Surface, "description": "The surface is new."}, **documented(ConflictError)},
 )
-def put_surface(name: PathId, surface: NewSurface, response: Response, service: ServiceDep) -> Surface:
+def put_surface(
+    name: PathId, surface: NewSurface, response: Response, database: DatabaseDep, edition: EditionDep
+) -> Surface:
     """Create or replace a surface. Every replica uses it from its next request on."""
-    check_surface(service.live.refresh().catalogue, surface)
-    response.status_code = 201 if service.database.write(store.put, name, surface) else 200
+    check_surface(edition.catalogue(), surface)
+    response.status_code = 201 if database.write(store.put, name, surface) else 200
     return Surface(**surface.model_dump() | {"name": name})
 
 
 @router.get("/admin/surfaces")
-def list_surfaces(service: ServiceDep) -> Surfaces:
+def list_surfaces(database: DatabaseDep) -> Surfaces:
     """Surfaces in the order of their names."""
-    return Surfaces(items=service.database.read(store.by_name))
+    return Surfaces(items=database.read(store.by_name))
 
 
 @router.get("/admin/surfaces/{name:path}", responses=documented(NotFoundError))
-def get_surface(name: PathId, service: ServiceDep) -> Surface:
+def get_surface(name: PathId, database: DatabaseDep) -> Surface:
     """One surface."""
-    return service.database.read(store.get, name)
+    return database.read(store.get, name)
 
 
 @router.delete("/admin/surfaces/{name:path}", status_code=204, responses=documented(NotFoundError, ConflictError))
-def delete_surface(name: PathId, service: ServiceDep) -> None:
+def delete_surface(name: PathId, database: DatabaseDep) -> None:
     """Requests that name it get a 404 from then on."""
-    service.database.write(store.remove, name)
+    database.write(store.remove, name)

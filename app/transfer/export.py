@@ -13,15 +13,15 @@ from app.api.fields import as_datetime
 from app.db.dialect import AnyRow, AnySelect
 from app.db.packed import unpack
 from app.db.tables import answers, category_kinds, checkins, entries, events, experiments, jobs, surfaces, users, venues
-from app.history.checkins.store import STORED
-from app.history.events.store import STORED as EVENTS
+from app.history.checkins.store import CHECKINS, Recorded
+from app.history.events.store import EVENTS
 from app.models import store as model_store
 from app.venues.store import STORED as VENUES
 from app.venues.store import as_record
 from ml.catalogue.derived import categories_of
 from ml.errors import DataError
 
-FORMAT = 3
+FORMAT = 4
 MANIFEST = "manifest.json"
 
 
@@ -38,10 +38,7 @@ def export(connection: Connection, folder: Path) -> dict[str, Any]:
         return (row._asdict() for row in connection.execute(query.execution_options(yield_per=5_000)))
 
     venue_ids = connection.scalars(select(venues.c.id).order_by(venues.c.key)).all()
-    visits = STORED.with_only_columns(
-        *STORED.selected_columns["id", "user", "venue", "time"],
-        *checkins.c["lat", "lon", "utc_offset", "answer", "uncounted"],
-    )
+    visits = CHECKINS.selection.add_columns(*checkins.c[Recorded._fields])
     tables = {
         "venues": map(
             _exported_venue, connection.execute(VENUES.order_by(venues.c.key).execution_options(yield_per=5_000))
@@ -54,7 +51,9 @@ def export(connection: Connection, folder: Path) -> dict[str, Any]:
             for row in rows(select(*users.c["id", "key", "profile"]).order_by(users.c.id))
         ),
         "checkins": (row | {"time": as_datetime(row["time"])} for row in rows(visits.order_by(checkins.c.arrival))),
-        "events": (row | {"time": as_datetime(row["time"])} for row in rows(EVENTS.order_by(events.c.arrival))),
+        "events": (
+            row | {"time": as_datetime(row["time"])} for row in rows(EVENTS.selection.order_by(events.c.arrival))
+        ),
         "jobs": rows(
             select(*(column for column in jobs.c if column.name not in ("lease", "lease_until", "last_arrival")))
             .where(jobs.c.finished.is_not(None))

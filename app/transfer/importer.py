@@ -13,7 +13,8 @@ from sqlalchemy import Connection
 from app.db import dialect, editions
 from app.db.database import Database
 from app.history.checkins import bulk
-from app.history.checkins.store import id_taken
+from app.history.checkins.store import CHECKINS
+from app.replica.histories import open_histories
 from app.venues import categories, edits
 from app.venues import store as venue_store
 from app.venues.edits import VenueRecord
@@ -36,6 +37,7 @@ class Importer:
 
     def __init__(self, database: Database, reading: Reading, dry_run: bool, progress: Progress) -> None:
         self.database = database
+        self.histories = open_histories(database)
         self.reading = reading
         self.dry_run = dry_run
         self.progress = progress
@@ -88,7 +90,7 @@ class Importer:
         taken: dict[int, str] = {}
         while len(batch):
             try:
-                stored = self.database.write(bulk.add_many, batch, places)
+                stored = self.histories.change(None, bulk.add_many, batch, places)
             except bulk.IdsTakenError as error:
                 taken |= error.ids
                 batch = batch.filter(~np.isin(batch["row"].to_numpy(), list(taken)))
@@ -101,7 +103,7 @@ class Importer:
         if writing:
             stored, taken = writing.result()
             self.counts.update(stored=stored, usable=-len(taken))
-            self.reading.reject({row: str(id_taken(id_)) for row, id_ in taken.items()})
+            self.reading.reject({row: str(CHECKINS.taken(id_)) for row, id_ in taken.items()})
 
     def _give_way(self) -> None:
         if dialect.is_sqlite(self.database.engine) and self.counts["venues"] + self.counts["usable"] >= BATCH_ROWS / 5:

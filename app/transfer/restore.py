@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -16,15 +17,16 @@ from app.db.database import Database
 from app.db.dialect import refresh_statistics
 from app.db.packed import pack
 from app.db.revisions import revisions_of
-from app.db.tables import answers, checkins, entries, experiments, jobs, models, new_token, now, users
-from app.experiments import entries as entry_store
+from app.db.tables import answers, entries, experiments, jobs, models, new_token, now, users
 from app.experiments import store as experiment_store
+from app.history.changes import USER_COLUMNS, Change, digest_of
 from app.history.checkins import store as checkin_store
+from app.history.checkins.store import CheckinRow, Recorded
 from app.history.events import store as event_store
 from app.models import store as model_store
+from app.replica.histories import open_histories
 from app.surfaces import store as surface_store
 from app.transfer.export import FORMAT, MANIFEST, checksum, model_file
-from app.users import store as user_store
 from app.venues import categories
 from app.venues import store as venue_store
 from ml.errors import DataError, ModelFormatError
@@ -63,10 +65,15 @@ def verified_manifest(folder: Path) -> dict[str, Any]:
 
 def restore(database: Database, folder: Path, manifest: dict[str, Any], progress: Progress) -> dict[str, int]:
     """Returns how many rows of each kind were new."""
-    stores: dict[str, Callable[[Connection, Records], int]] = {
-        "venues": _venues, "users": _users, "checkins": _checkins, "events": _events,
-        "jobs": _jobs, "answers": _answers,
-    }  # fmt: skip
+    histories = open_histories(database)
+    stores: dict[str, Callable[[Records], int]] = {
+        "venues": partial(database.write, _venues),
+        "users": partial(database.write, _users),
+        "checkins": partial(histories.change, None, _checkins),
+        "events": partial(histories.change, None, _events),
+        "jobs": partial(database.write, _jobs),
+        "answers": partial(database.write, _answers),
+    }
     # An older format lacks some.
     stores = {name: store for name, store in stores.items() if name in manifest["counts"]}
     stored = dict.fromkeys([*stores, "models"], 0)
@@ -76,10 +83,10 @@ def restore(database: Database, folder: Path, manifest: dict[str, Any], progress
             records = [record for batch in _batches(folder / f"{name}.jsonl") for record in batch]
             stored[name] = database.write(store_all, records)
 
-    def restore_table(name: str, store: Callable[[Connection, Records], int]) -> None:
+    def restore_table(name: str, store: Callable[[Records], int]) -> None:
         for done, batch in enumerate(_batches(folder / f"{name}.jsonl")):
             progress(done * BATCH_LIMIT / manifest["counts"][name], name)
-            stored[name] = stored.get(name, 0) + database.write(store, batch)
+            stored[name] = stored.get(name, 0) + store(batch)
 
     for name, store in stores.items():
         restore_table(name, store)
@@ -92,8 +99,8 @@ def restore(database: Database, folder: Path, manifest: dict[str, Any], progress
             refusals.append(str(error))
     if manifest["cara_export"] > 2:
         # Last, because a running experiment needs its model versions.
-        restore_table("experiments", _experiments)
-        restore_table("entries", _entries)
+        restore_table("experiments", partial(database.write, _experiments))
+        restore_table("entries", partial(database.write, _entries))
     database.read(refresh_statistics)
     if refusals:
         raise ModelFormatError(f"everything else is stored, but {'; and '.join(refusals)}")
@@ -135,8 +142,8 @@ def _category_kinds(connection: Connection, records: Records) -> int:
 
 
 def _users(connection: Connection, records: Records) -> int:
-    rows = [(int(record["key"]), record["id"], user_store.digest_of(record["id"]), new_token()) for record in records]
-    new = {id_ for (id_,) in insert_rows(connection, users, user_store.COLUMNS, rows, skip_duplicates)}
+    rows = [(int(record["key"]), record["id"], digest_of(record["id"]), new_token()) for record in records]
+    new = {id_ for (id_,) in insert_rows(connection, users, USER_COLUMNS, rows, skip_duplicates)}
     for record in records:
         if profile := record.get("profile"):
             lacks_one = update(users).where(users.c.id == record["id"], users.c.profile.is_(None))
@@ -144,30 +151,24 @@ def _users(connection: Connection, records: Records) -> int:
     return len(new)
 
 
-def _checkins(connection: Connection, records: Records) -> int:
-    owners = user_store.lock_or_create(connection, {record["user"] for record in records})
-    venues = _venue_keys(connection, {record["venue"] for record in records})
+def _checkins(change: Change, records: Records) -> int:
     rows = [
-        (
-            record["id"],
-            owners[record["user"]].key,
-            venues[record["venue"]],
+        CheckinRow(
+            record["user"],
+            record["venue"],
             _microseconds(record["time"]),
-            record["lat"],
-            record["lon"],
-            record["utc_offset"],
+            record["id"],
             record.get("answer"),
-            record.get("uncounted"),
+            recorded=Recorded(record["lat"], record["lon"], record["utc_offset"], record.get("uncounted")),
         )
         for record in records
     ]
-    entry_store.reopen(connection, owners, min(row[3] for row in rows))
-    return len(insert_rows(connection, checkins, checkin_store.COLUMNS, rows, skip_duplicates))
+    return len(checkin_store.add(change, rows).stored)
 
 
-def _events(connection: Connection, records: Records) -> int:
+def _events(change: Change, records: Records) -> int:
     rows = [event_store.EventRow(**record)._replace(time=_microseconds(record["time"])) for record in records]
-    return len(event_store.add(connection, rows).stored)
+    return len(event_store.add(change, rows).stored)
 
 
 def _microseconds(time: str) -> int:

@@ -5,12 +5,13 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from app.api.fields import Id, IdCursor, Page, PageSize, PathId
-from app.api.parts import ServiceDep
+from app.api.parts import DatabaseDep
 from app.api.query import STRICT, Warnings
 from app.errors import InvalidError, NotFoundError, documented
-from app.history.state.states import Change
+from app.history.changes import Change, HistoriesDep
 from app.users import store
 from app.users.schemas import Merge, Profile, User
+from app.venues.edition import EditionDep
 from app.venues.store import unknown_venue
 from ml.recommend.warnings import unknown_names
 
@@ -19,14 +20,14 @@ router = APIRouter(tags=["users"])
 
 @router.get("/users")
 def list_users(
-    service: ServiceDep,
+    database: DatabaseDep,
     warnings: Warnings,
     cursor: IdCursor = None,
     limit: PageSize = 100,
     prefix: Annotated[Id | None, Query(description="Only the users whose id starts with this. Case matters.")] = None,
 ) -> Page[User]:
     """Users in the order of their ids."""
-    rows = service.database.read(store.page, cursor, limit + 1, prefix)
+    rows = database.read(store.page, cursor, limit + 1, prefix)
     return Page(
         items=[User.model_validate(row) for row in rows[:limit]],
         next=rows[limit - 1]["id"] if rows[limit:] else None,
@@ -35,9 +36,9 @@ def list_users(
 
 
 @router.get("/users/{id:path}", responses=documented(NotFoundError))
-def get_user(id: PathId, service: ServiceDep) -> User:
+def get_user(id: PathId, database: DatabaseDep) -> User:
     """A summary of a user's history."""
-    return User.model_validate(service.database.read(store.summary, id))
+    return User.model_validate(database.read(store.summary, id))
 
 
 @router.put(
@@ -45,35 +46,31 @@ def get_user(id: PathId, service: ServiceDep) -> User:
     responses={201: {"model": User, "description": "The user is new."}, **documented(NotFoundError)},
     dependencies=STRICT,
 )
-def put_user(id: PathId, profile: Profile, response: Response, service: ServiceDep) -> User:
+def put_user(id: PathId, profile: Profile, response: Response, histories: HistoriesDep, edition: EditionDep) -> User:
     """Replace what a user says that they like, and their home. It creates the user, and acts on their next answer."""
-    catalogue = service.live.refresh().catalogue
+    catalogue = edition.catalogue()
     for venue in profile.likes.venues if profile.likes else ():
         if not catalogue.indices([venue]):
             raise unknown_venue(venue, "likes.venues")
-    user, summary = service.database.write_for(id, store.put_profile, id, profile.model_dump(exclude_none=True))
-    service.states.follow([Change(user, [])])
-    response.status_code = 201 if user.previous_revision is None else 200
+    summary, is_new = histories.change(id, store.put_profile, id, profile.model_dump(exclude_none=True))
+    response.status_code = 201 if is_new else 200
     categories = [name for side in (profile.likes, profile.dislikes) if side for name in side.categories]
     return User.model_validate(summary | {"warnings": unknown_names(catalogue, categories, [])})
 
 
 @router.delete("/users/{id:path}", status_code=204, responses=documented(NotFoundError))
-def delete_user(id: PathId, service: ServiceDep) -> None:
+def delete_user(id: PathId, histories: HistoriesDep) -> None:
     """Erase all that is stored of a user, logged answers included. If the id checks in again, it starts clean."""
-    service.answers.flush()
-    key = service.database.write_for(id, store.remove, id)
-    if key is None:
+    histories.flush_listeners()
+    if not histories.change(id, Change.erase, id):
         raise store.unknown_user(id)
-    service.cache.drop([key])
 
 
 @router.post("/users/{id:path}/merge", responses=documented(NotFoundError))
-def merge_user(id: PathId, merge: Merge, service: ServiceDep) -> User:
+def merge_user(id: PathId, merge: Merge, histories: HistoriesDep) -> User:
     """Move a guest's history into an account, and erase the guest. Visits that both have are kept once."""
     if merge.into == id:
         raise InvalidError("must be another user than the one being merged", "into")
-    service.answers.flush()
-    keys, account = service.database.write_for(id, store.merge, id, merge.into)
-    service.cache.drop(keys)
+    histories.flush_listeners()
+    account = histories.change(id, store.merge, id, merge.into)
     return User.model_validate(account)

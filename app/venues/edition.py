@@ -1,17 +1,17 @@
-"""What a replica holds of the venues, surfaces and experiments, kept up to date from the rows that differ."""
+"""The edition that a replica holds in memory: the catalogue, kept current by reading only the venues that changed."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+import threading
+from collections.abc import Callable, Set
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Protocol
 
 import numpy as np
 from sqlalchemy import Connection, select
 
+from app.api.parts import part
+from app.db.database import Database
+from app.db.revisions import Revisions, revisions_of
 from app.db.tables import editions, service, venues
-from app.experiments import store as experiment_store
-from app.experiments.arms import Arm, Running
-from app.surfaces import store as surface_store
-from app.surfaces.schemas import NO_SURFACE, Surface
 from app.venues import categories
 from app.venues.store import JSON_FIELDS, decoded
 from ml.catalogue.catalogue import Catalogue
@@ -20,29 +20,62 @@ from ml.places.venue_fields import FIELD_NAMES
 FETCH_ROWS = 65_536
 
 
+class Rules(Protocol):
+    """What the layer above reads in the same snapshot as the catalogue: the surfaces and the running experiments."""
+
+    @property
+    def pinned_versions(self) -> Set[str]:
+        """The model versions that cannot be deleted while these rules hold."""
+
+
 @dataclass(frozen=True)
 class Edition:
-    """A venue's key in the database is its index in the catalogue. The defaults match no database."""
+    """One state of the catalogue and the rules. The defaults match no database, so they make the first read a full one.
+
+    A venue's key in the database is its index in the catalogue.
+    """
 
     number: int = -1
     token: int = -1
     catalogue: Catalogue = field(default_factory=Catalogue)
-    surfaces: Mapping[str, Surface] = field(default_factory=dict)
-    # By surface.
-    experiments: Mapping[str | None, Running] = field(default_factory=dict)
+    rules: Rules | None = None
 
-    @cached_property
-    def tried_versions(self) -> set[str]:
-        """Those that running experiments name, and that therefore cannot have been deleted."""
-        return {arm.version for running in self.experiments.values() for arm in running.arms if arm.version}
+    @property
+    def pinned_versions(self) -> Set[str]:
+        return self.rules.pinned_versions if self.rules else frozenset()
 
-    def arm_of(self, user: str, surface: str | None) -> Arm | None:
-        running = self.experiments.get(surface)
-        return running.arm_of(user) if running else None
+
+class LiveEdition:
+    """Holds the newest edition that this replica has seen."""
+
+    def __init__(self, database: Database, read_rules: Callable[[Connection], Rules]) -> None:
+        self.database = database
+        self.latest = Edition()
+        self._read_rules = read_rules
+        self._reading = threading.Lock()
+
+    def current(self, revisions: Revisions) -> Edition:
+        """Return an edition that has every edit which `revisions` saw."""
+        if self.latest.token != revisions.edition_token:
+            with self._reading:
+                if self.latest.token != revisions.edition_token:
+                    self.latest = self.database.snapshot(self._caught_up)
+        return self.latest
+
+    def catalogue(self) -> Catalogue:
+        """Return the catalogue as it is stored now."""
+        return self.current(self.database.quick_read(revisions_of)).catalogue
+
+    def _caught_up(self, connection: Connection) -> Edition:
+        edition = catch_up(connection, self.latest)
+        return edition if edition is self.latest else replace(edition, rules=self._read_rules(connection))
+
+
+EditionDep = Annotated[LiveEdition, part("edition")]
 
 
 def catch_up(connection: Connection, known: Edition) -> Edition:
-    """The current edition. Run it in a snapshot."""
+    """Bring a known edition's catalogue up to date, without its rules. Run it in a snapshot."""
     number, token = connection.execute(select(service.c.edition, service.c.edition_token)).one()
     if (number, token) == (known.number, known.token):
         return known
@@ -60,9 +93,4 @@ def catch_up(connection: Connection, known: Edition) -> Edition:
         fields = dict(zip(FIELD_NAMES, columns, strict=True))
         fields |= {name: tuple(map(decoded, fields[name])) for name in JSON_FIELDS}
         catalogue = catalogue.edited(np.array(keys), fields)
-    surfaces = {surface.name: surface for surface in surface_store.by_name(connection)}
-    experiments = {
-        each.surface: Running(each, surfaces.get(each.surface or "", NO_SURFACE))
-        for each in experiment_store.running(connection)
-    }
-    return Edition(number, token, catalogue, surfaces, experiments)
+    return Edition(number, token, catalogue)

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 
 from app.api.fields import IdCursor, Page, PageSize, PathId, check_each
-from app.api.parts import ServiceDep
+from app.api.parts import DatabaseDep
 from app.api.query import STRICT, Warnings
 from app.errors import InvalidError, NotFoundError, documented
 from app.venues import store
@@ -13,38 +13,40 @@ router = APIRouter(tags=["venues"])
 
 
 @router.put("/venues/{id:path}", responses={201: {"model": Venue, "description": "The venue is new."}})
-def put_venue(id: PathId, body: VenueBody, response: Response, service: ServiceDep) -> Venue:
+def put_venue(id: PathId, body: VenueBody, response: Response, database: DatabaseDep) -> Venue:
     """Create a venue, or replace all of it. It can be recommended at once, without retraining."""
     if body.id not in (None, id):
         raise InvalidError("must be the id in the path, or be left out", "id")
-    [venue], created = service.database.write(store.put_bodies, {id: body})
+    [venue], created = database.write(store.put_bodies, {id: body})
     response.status_code = 201 if created else 200
     return Venue.model_validate(venue)
 
 
 @router.patch("/venues/{id:path}", responses=documented(NotFoundError), dependencies=STRICT)
-def patch_venue(id: PathId, patch: VenuePatch, service: ServiceDep) -> Venue:
+def patch_venue(id: PathId, patch: VenuePatch, database: DatabaseDep) -> Venue:
     """Change only the fields sent. `attributes` merge by key, and null removes a key or a field's value."""
-    return Venue.model_validate(service.database.write(store.patch, id, patch.model_dump(exclude_unset=True)))
+    return Venue.model_validate(database.write(store.patch, id, patch.model_dump(exclude_unset=True)))
 
 
 @router.post("/venues/batch")
-def put_venues(batch: VenueBatch, service: ServiceDep) -> StoredVenues:
+def put_venues(batch: VenueBatch, database: DatabaseDep) -> StoredVenues:
     """Create or replace up to 10,000 venues. A bad row is rejected alone."""
     accepted, rejected = check_each(NewVenue, batch.venues)
-    service.database.write(store.put_bodies, {venue.id: venue for venue in accepted.values()})
+    database.write(store.put_bodies, {venue.id: venue for venue in accepted.values()})
     return StoredVenues(stored=len(accepted), rejected=rejected)
 
 
 @router.get("/venues")
-def list_venues(service: ServiceDep, warnings: Warnings, cursor: IdCursor = None, limit: PageSize = 100) -> Page[Venue]:
+def list_venues(
+    database: DatabaseDep, warnings: Warnings, cursor: IdCursor = None, limit: PageSize = 100
+) -> Page[Venue]:
     """Venues in the order of their ids, private ones too."""
-    venues = service.database.read(store.page, cursor, limit + 1)
+    venues = database.read(store.page, cursor, limit + 1)
     following = venues[limit - 1]["id"] if venues[limit:] else None
     return Page(items=[Venue.model_validate(venue) for venue in venues[:limit]], next=following, warnings=warnings)
 
 
 @router.get("/venues/{id:path}", responses=documented(NotFoundError))
-def get_venue(id: PathId, service: ServiceDep) -> Venue:
+def get_venue(id: PathId, database: DatabaseDep) -> Venue:
     """One venue, active or not."""
-    return Venue.model_validate(service.database.read(store.get, id))
+    return Venue.model_validate(database.read(store.get, id))

@@ -1,7 +1,7 @@
 """Venues in the database. They are never deleted, only made inactive."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from pydantic import BaseModel
 from pydantic_core import from_json, to_json
@@ -20,8 +20,17 @@ from ml.places.venue_fields import FIELD_NAMES, VENUE_FIELDS
 JSON_FIELDS = tuple(field.name for field in VENUE_FIELDS if field.type not in COLUMN_TYPES)
 STORED = select(*venues.c[FIELD_NAMES], venues.c.key)
 _LOCATED = select(*venues.c["id", "key", "lat", "lon", "timezone"])
-# By id: key, latitude, longitude and zone.
-Locations: TypeAlias = Mapping[str, tuple[int, float, float, str]]
+
+
+class Location(NamedTuple):
+    key: int
+    lat: float
+    lon: float
+    zone: str
+
+
+# They are keyed by the venue's id.
+Locations: TypeAlias = Mapping[str, Location]
 
 
 def put(connection: Connection, given: Sequence[VenueRecord]) -> tuple[list[VenueRecord], int]:
@@ -77,7 +86,7 @@ def page(connection: Connection, after: str | None, limit: int) -> list[VenueRec
 
 def locate(connection: Connection, ids: Iterable[str]) -> Locations:
     found = look_up(connection, _LOCATED, venues.c.id, list(set(ids)))
-    return {id_: (key, lat, lon, zone) for id_, key, lat, lon, zone in found}
+    return {row[0]: Location._make(row[1:]) for row in found}
 
 
 def unknown_venue(id_: str, field: str) -> NotFoundError:

@@ -19,8 +19,13 @@ NOVELTY = 1.5
 def recommend(
     scorer: Scorer, request: Request, filters: Filters, ordering: Ordering, with_reasons: bool = True
 ) -> list[Item]:
+    return list_among(scorer, request, select(scorer.catalogue, request, filters), ordering, with_reasons)
+
+
+def list_among(scorer: Scorer, request: Request, eligible: Array, ordering: Ordering, with_reasons: bool) -> list[Item]:
+    """Take the steps after selecting, for a caller who has the mask of eligible venues already."""
     catalogue = scorer.catalogue
-    candidates = ordering.candidates(select(catalogue, request, filters))
+    candidates = ordering.candidates(eligible)
     scored = _score(scorer, request, candidates)
     kept, venues, logits = eligible_scores(
         np.asarray(scored.venues, np.int64), scored.logits.astype(float), candidates.eligible

@@ -98,15 +98,15 @@ def _drop_closed(catalogue: Catalogue, eligible: Array, time: float) -> None:
     eligible[venues[mask_of(closed, len(catalogue.schedules.values))[schedule]]] = False
 
 
-def skipped(catalogue: Catalogue, request: Request, filters: Filters) -> list[dict[str, str]]:
-    """Each of `filters.among` that cannot be listed, and why."""
+def skipped(catalogue: Catalogue, request: Request, ids: Sequence[str], eligible: Array) -> list[dict[str, str]]:
+    """List those of the ids that are not in the mask from `select`, each with its reason."""
     tests = {
         "private": visible_to_all(catalogue, request),
         "inactive": catalogue.active,
-        "filtered": select(catalogue, request, filters),
+        "filtered": eligible,
     }
     found = []
-    for id_ in dict.fromkeys(filters.among or ()):
+    for id_ in dict.fromkeys(ids):
         index = catalogue.indices([id_])
         failed = [reason for reason, passes in tests.items() if not passes[index[0]]] if index else ["unknown"]
         if failed:

@@ -23,6 +23,8 @@ def schema_facts(spec, where, schema):
         name = schema["$ref"].rpartition("/")[2]
         yield from schema_facts(spec, where, spec["components"]["schemas"][name])
     yield from (f"{where} {rule}={schema[rule]}" for rule in RULES if rule in schema)
+    if "x-default" in schema:
+        yield f"{where} default={schema['x-default']}"
     yield from (f"{where} allows {value}" for value in schema.get("enum", ()))
     yield from (f"{where}.{name} required" for name in schema.get("required", ()))
     for option in schema.get("anyOf", ()):

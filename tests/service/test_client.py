@@ -11,10 +11,10 @@ import httpx
 import pytest
 
 import cara_client
+from app.api.query import repeatable
 from app.history.checkins.schemas import Checkin, NewCheckin
 from app.history.events.schemas import Event, NewEvent
 from app.recommendations import queries, schemas
-from app.surfaces.parameters import repeatable
 from app.users.schemas import User
 from app.venues.schemas import VenuePatch
 from benchmarks.rig.cara import ADMIN_KEY

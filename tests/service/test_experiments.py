@@ -55,7 +55,7 @@ def test_arms_are_stable_follow_the_weights_and_answer_as_their_variant(api, oth
     assert api.ok("GET", "/recommendations/similar", user=user, venue="A", surface="outing")["items"] == []
     assert api.ok("POST", "/rank", {"user": user, "venues": ["A"], "surface": "outing"})["items"] == []
 
-    edition = api.service.live.active.edition
+    edition = api.service.live.active.edition.rules
     names = [edition.arm_of(f"user{n}", "outing").name for n in range(10_000)]
     assert [names.count(name) / 10_000 for name in ("live", "next", "holdout")] == pytest.approx(
         [0.6, 0.2, 0.2], abs=0.025

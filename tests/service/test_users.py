@@ -1,9 +1,9 @@
 from sqlalchemy import select
 
 from app.db.tables import metadata, users
+from app.history.changes import digest_of
 from app.history.state.store import read_history
 from app.transfer.export import export
-from app.users.store import digest_of
 from tests.api import ABC, HOUR, MONDAY
 from tests.service.questions import race
 

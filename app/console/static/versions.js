@@ -13,8 +13,9 @@ async function loadObjections(versions) {
   if (versions.every(({ version }) => objections.has(version))) return;
   const { items: jobs } = await call("GET", "admin/jobs", { query: { limit: JOBS_READ } });
   for (const { version } of versions) {
-    const reason = jobs.find((job) => job.model === version && !job.activated)?.reason;
-    objections.set(version, reason?.replace(/^not activated: |\. Activate it by hand.*$/g, "") ?? null);
+    const refusedBy = jobs.find((job) => job.model === version && !job.activated);
+    // A job from an earlier release has only its reason.
+    objections.set(version, refusedBy ? (refusedBy.objection ?? refusedBy.reason) : null);
   }
 }
 

@@ -3,17 +3,17 @@
 import numpy as np
 import pyarrow
 from pyarrow import compute
-from sqlalchemy import BigInteger, Column, Connection, MetaData, Table, or_, select, true
+from sqlalchemy import BigInteger, Column, MetaData, Table, or_, select, true
 
 from app.db.bulk import copy_rows, insert_into
 from app.db.dialect import is_sqlite
 from app.db.tables import checkins, new_ids, now
-from app.experiments import entries
-from app.history.checkins.store import COLUMNS, LATE_US
-from app.users import store as user_store
+from app.history.changes import Change
+from app.history.checkins.store import LATE_US
 from app.venues.store import Locations
 from ml.places.clock import utc_offsets
 
+COLUMNS = ("id", "user_key", "venue_key", "time", "lat", "lon", "utc_offset", "answer", "uncounted")
 STAGED = Table(
     "staged_checkins",
     MetaData(),
@@ -35,7 +35,7 @@ class IdsTakenError(Exception):
         self.ids = ids
 
 
-def add_many(connection: Connection, batch: pyarrow.Table, places: Locations) -> int:
+def add_many(change: Change, batch: pyarrow.Table, places: Locations) -> int:
     """Of a page from the file reader, whose venues are all in `places`. Returns how many were new."""
     users, venues = (batch[name].combine_chunks().dictionary_encode() for name in ("user", "venue"))
     user_ids = users.dictionary.to_pylist()
@@ -54,10 +54,10 @@ def add_many(connection: Connection, batch: pyarrow.Table, places: Locations) ->
         "utc_offset": utc_offsets(zone_names.tolist(), zone[venue], seconds),
         "uncounted": pyarrow.array(np.ones(len(batch), bool), mask=time >= now() - LATE_US),
     }
-    locked = user_store.lock_or_create(connection, user_ids)
+    locked = change.lock(user_ids, int(time.min()))
     columns["user_key"] = np.array([locked[user].key for user in user_ids])[users.indices.to_numpy()]
-    entries.reopen(connection, user_ids, int(time.min()))
 
+    connection = change.connection
     STAGED.create(connection)
     copy_rows(connection, STAGED, pyarrow.table(columns))
     in_order = select(*STAGED.c[COLUMNS]).where(true()).order_by(STAGED.c.row)

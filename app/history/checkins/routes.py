@@ -1,15 +1,21 @@
 """`/checkins`."""
 
+from typing import Annotated
+
 from fastapi import APIRouter, Response
 
 from app.api.fields import Page, PageSize, PathId, StoredRows, Whose, check_each, microseconds
 from app.api.paging import Cursor, before, following
-from app.api.parts import ServiceDep
+from app.api.parts import DatabaseDep, part
 from app.api.query import Warnings
 from app.errors import ConflictError, NotFoundError, documented
+from app.history.changes import HistoriesDep
 from app.history.checkins import store
 from app.history.checkins.schemas import Checkin, CheckinBatch, NewCheckin
+from app.history.checkins.writer import CheckinWriter
+from app.history.rows import sole_user
 
+WriterDep = Annotated[CheckinWriter, part("checkins")]
 router = APIRouter(tags=["check-ins"])
 
 
@@ -21,18 +27,19 @@ router = APIRouter(tags=["check-ins"])
         **documented(NotFoundError, ConflictError),
     },
 )
-async def post_checkin(checkin: NewCheckin, response: Response, service: ServiceDep) -> Checkin:
+async def post_checkin(checkin: NewCheckin, response: Response, writer: WriterDep) -> Checkin:
     """Store a check-in. It is committed before the answer, and moves the user's next recommendation."""
-    stored, is_new = await service.checkins.add(_as_row(checkin))
+    stored, is_new = await writer.add(_as_row(checkin))
     response.status_code = 201 if is_new else 200
     return Checkin.model_validate(stored)
 
 
 @router.post("/checkins/batch")
-def post_checkins(batch: CheckinBatch, service: ServiceDep) -> StoredRows:
+def post_checkins(batch: CheckinBatch, histories: HistoriesDep) -> StoredRows:
     """Store up to 10,000 check-ins, in any order of time. A bad row is rejected alone."""
     accepted, rejected = check_each(NewCheckin, batch.checkins)
-    added = service.checkins.add_batch([_as_row(checkin) for checkin in accepted.values()])
+    rows = [_as_row(checkin) for checkin in accepted.values()]
+    added = histories.change(sole_user(rows), store.add, rows)
     return StoredRows.of(len(added.stored), len(added.duplicates), list(accepted), rejected, added.refused)
 
 
@@ -49,16 +56,16 @@ def _as_row(checkin: NewCheckin) -> store.CheckinRow:
 
 @router.get("/checkins")
 def list_checkins(
-    service: ServiceDep, warnings: Warnings, user: Whose = None, cursor: Cursor = None, limit: PageSize = 100
+    database: DatabaseDep, warnings: Warnings, user: Whose = None, cursor: Cursor = None, limit: PageSize = 100
 ) -> Page[Checkin]:
     """A user's check-ins, newest first. Without `user`, everyone's, which reads the whole table."""
-    rows = service.database.read(store.page, user, before(cursor), limit + 1)
+    rows = database.read(store.CHECKINS.page, user, before(cursor), limit + 1)
     return Page(
         items=[Checkin.model_validate(row) for row in rows[:limit]], next=following(rows, limit), warnings=warnings
     )
 
 
 @router.delete("/checkins/{id:path}", status_code=204, responses=documented(NotFoundError))
-def delete_checkin(id: PathId, service: ServiceDep) -> None:
+def delete_checkin(id: PathId, histories: HistoriesDep) -> None:
     """Erase a check-in. The user's answers become what they would have been without it."""
-    service.cache.drop([service.database.write(store.remove, id)])
+    histories.change(None, store.CHECKINS.remove, id)

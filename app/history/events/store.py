@@ -1,25 +1,14 @@
-"""Events in the database. As with check-ins, adding one first locks its user."""
+"""Events in the database."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, delete, select, tuple_
+from sqlalchemy import update
 
-from app.db.bulk import insert_rows, look_up, skip_duplicates
-from app.db.database import RaceLostError
-from app.db.dialect import AnyRow
-from app.db.tables import events, new_ids, now, users, venues
-from app.errors import ApiError, ConflictError, NotFoundError
-from app.experiments import entries
-from app.history.pages import newest_first
-from app.users import store as user_store
-from app.venues import store as venue_store
-
-COLUMNS = ("id", "user_key", "venue_key", "type", "time", "value", "answer")
-STORED = select(
-    users.c.id.label("user"), venues.c.id.label("venue"), *events.c["type", "value", "time", "id", "answer"]
-).select_from(events.join(users).join(venues))
+from app.db.tables import events, now, users
+from app.history.changes import Change, Locked
+from app.history.rows import Added, RowStore
+from app.venues.store import Location
 
 
 class EventRow(NamedTuple):
@@ -32,74 +21,45 @@ class EventRow(NamedTuple):
     answer: str | None
 
 
-@dataclass
-class Added:
-    # By position in the batch.
-    stored: dict[int, EventRow] = field(default_factory=dict)
-    duplicates: dict[int, EventRow] = field(default_factory=dict)
-    refused: dict[int, ApiError] = field(default_factory=dict)
-    users: list[user_store.Locked] = field(default_factory=list)
+class EventStore(RowStore[EventRow]):
+    """Events are never cached, so a change to them leaves the user's cached state as good as it was."""
+
+    table = events
+    row_type = EventRow
+    details = filled = ("type", "value", "answer")
+    unique_details = ("type",)
+    compared_details = ("type", "value")
+    id_taken = "{!r} is an event with other content: use a new id"
+    id_unknown = "no event has the id {!r}: GET /events lists them"
+
+    def values(self, row: EventRow, venue: Location) -> tuple[Any, ...]:
+        return row.type, row.value, row.answer
+
+    def inserted(self, change: Change, user: Locked, rows: Sequence[dict[str, Any]]) -> None:
+        change.appended(user)
+
+    def removed(self, change: Change, user: Locked) -> None:
+        change.appended(user)
 
 
-def add(connection: Connection, batch: Sequence[EventRow]) -> Added:
-    added = Added()
-    places = venue_store.locate(connection, (row.venue for row in batch))
-    by_id = _with_ids(connection, [row.id for row in batch if row.id])
-    received = now()
-    spare_ids = new_ids(len(batch))
-    fresh: dict[int, EventRow] = {}
-    times = _times(batch, received)
-    for index, row in enumerate(batch):
-        known = by_id.get(row.id or "")
-        if row.venue not in places:
-            added.refused[index] = venue_store.unknown_venue(row.venue, "venue")
-        elif known is None:
-            id_ = row.id or spare_ids[index]
-            by_id[id_] = fresh[index] = row._replace(time=times[index], id=id_)
-        elif known[:4] == row[:4] and row.time in (None, known.time):
-            added.duplicates[index] = known
-        else:
-            added.refused[index] = ConflictError(f"{row.id!r} is an event with other content: use a new id", "id")
+EVENTS = EventStore()
 
-    locked = user_store.lock_or_create(connection, {row.user for row in fresh.values()})
-    added.users = list(locked.values())
-    user_store.note_preferences(connection, [user.key for user in added.users])
-    entries.reopen(connection, locked, min(times, default=0))
-    rows = [
-        (row.id, locked[row.user].key, places[row.venue][0], row.type, row.time, row.value, row.answer)
-        for row in fresh.values()
-    ]
-    inserted = {id_ for (id_,) in insert_rows(connection, events, COLUMNS, rows, skip_duplicates)}
-    for index, row in fresh.items():
-        (added.stored if row.id in inserted else added.duplicates)[index] = row
-    if _with_ids(connection, [row.id for row in fresh.values() if row.id and row.id not in inserted]):
-        raise RaceLostError
+
+def add(change: Change, batch: Sequence[EventRow]) -> Added[EventRow]:
+    added = EVENTS.add(change, batch, _times(batch, now()))
+    if owners := {row.user for row in added.stored.values()}:
+        change.connection.execute(update(users).where(users.c.id.in_(owners)).values(has_preferences=True))
     return added
 
 
-def add_one(connection: Connection, row: EventRow) -> tuple[Added, EventRow]:
-    """With the event as it is stored, which for a duplicate is the earlier one."""
-    added = add(connection, [row])
+def add_one(change: Change, row: EventRow) -> tuple[EventRow, bool]:
+    """Return the event as it is stored, which for a duplicate is the earlier one, and whether it is new."""
+    added = add(change, [row])
     if added.refused:
         raise added.refused[0]
     if added.stored:
-        return added, added.stored[0]
-    same = (users.c.id, venues.c.id, events.c.type, events.c.time)
-    found = STORED.where(tuple_(*same) == (row.user, row.venue, row.type, added.duplicates[0].time))
-    if stored := connection.execute(found).first():
-        return added, EventRow(*stored)
-    raise RaceLostError
-
-
-def page(connection: Connection, user: str | None, before: tuple[int, int] | None, limit: int) -> Sequence[AnyRow]:
-    return newest_first(connection, STORED.add_columns(events.c.arrival), events, user, before, limit)
-
-
-def remove(connection: Connection, id_: str) -> None:
-    stored = connection.execute(STORED.where(events.c.id == id_)).first()
-    if not stored or not connection.execute(delete(events).where(events.c.id == id_)).rowcount:
-        raise NotFoundError(f"no event has the id {id_!r}: GET /events lists them", "id")
-    entries.reopen(connection, [stored.user], stored.time)
+        return added.stored[0], True
+    return EVENTS.original_of(change.connection, added.duplicates[0]), False
 
 
 def _times(batch: Sequence[EventRow], received: int) -> list[int]:
@@ -117,7 +77,3 @@ def _times(batch: Sequence[EventRow], received: int) -> list[int]:
             times.append(received - len(batch) + index if row.time is None else row.time)
         previous[row.user, row.venue] = index
     return times
-
-
-def _with_ids(connection: Connection, ids: Sequence[str]) -> dict[str, EventRow]:
-    return {row.id: EventRow(*row) for row in look_up(connection, STORED, events.c.id, ids)}

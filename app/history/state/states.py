@@ -11,12 +11,12 @@ from app import metrics
 from app.db.batcher import Batcher
 from app.db.database import Database
 from app.db.revisions import Revisions, read_revisions, revisions_of
+from app.history.changes import Appended
 from app.history.state import store
 from app.history.state.cache import Cache
 from app.history.state.entry import EMPTY, Entry, decode, encode
 from app.history.state.replays import Replays
 from app.models.live import LiveModels, Snapshot
-from app.users.store import Locked
 from ml.arrays import Array
 from ml.datasets.dataset import VISIT
 from ml.serving.state import UserState
@@ -28,13 +28,6 @@ FOLLOWED_VISITS = 2_000
 # A cached history of up to this many visits is replayed at once, which takes less than handing it to a thread.
 SHORT_HISTORY = 400
 READING_THREADS = 8
-
-
-class Change(NamedTuple):
-    """What a transaction appended to one history. Visits are `VISIT` tuples, in order of arrival."""
-
-    user: Locked
-    visits: Sequence[tuple[float, float, float, int, int]]
 
 
 class LoadedUser(NamedTuple):
@@ -72,7 +65,7 @@ class States:
         for own, visits in zip(revisions, histories, strict=True):
             self._replay(snapshot, own, EMPTY, visits, None)
 
-    def follow(self, changes: Sequence[Change]) -> None:
+    def follow(self, changes: Sequence[Appended]) -> None:
         """Advance the cached states that these committed check-ins extend. Any other is now stale by its revision."""
         if not changes or sum(len(change.visits) for change in changes) > FOLLOWED_VISITS:
             return
@@ -87,6 +80,9 @@ class States:
             if max(visits["venue"].max(initial=-1), entry.visited.max(initial=-1)) < known_venues:
                 advanced[user.key] = encode(user.revision, _extended(entry, visits, snapshots))
         self.cache.put(advanced)
+
+    def drop(self, keys: Sequence[int]) -> None:
+        self.cache.drop(keys)
 
     def drop_erased(self) -> None:
         """Apply deletions made on other replicas, or while Redis was down."""
