@@ -106,7 +106,7 @@ class RowStore(ABC, Generic[Row]):
             outcome = added.stored if row.id in inserted else added.duplicates
             outcome[index] = row
         # Another transaction may have taken one of the callers' ids since they were looked up.
-        if self._with_ids(connection, [id_ for at in fresh if (id_ := batch[at].id) and id_ not in inserted]):
+        if self._with_ids(connection, [given for at in fresh if (given := batch[at].id) and given not in inserted]):
             raise RaceLostError
         return added
 

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -67,12 +66,12 @@ def restore(database: Database, folder: Path, manifest: dict[str, Any], progress
     """Returns how many rows of each kind were new."""
     histories = open_histories(database)
     stores: dict[str, Callable[[Records], int]] = {
-        "venues": partial(database.write, _venues),
-        "users": partial(database.write, _users),
-        "checkins": partial(histories.change, None, _checkins),
-        "events": partial(histories.change, None, _events),
-        "jobs": partial(database.write, _jobs),
-        "answers": partial(database.write, _answers),
+        "venues": lambda records: database.write(_venues, records),
+        "users": lambda records: database.write(_users, records),
+        "checkins": lambda records: histories.change(None, _checkins, records),
+        "events": lambda records: histories.change(None, _events, records),
+        "jobs": lambda records: database.write(_jobs, records),
+        "answers": lambda records: database.write(_answers, records),
     }
     # An older format lacks some.
     stores = {name: store for name, store in stores.items() if name in manifest["counts"]}
@@ -99,8 +98,8 @@ def restore(database: Database, folder: Path, manifest: dict[str, Any], progress
             refusals.append(str(error))
     if manifest["cara_export"] > 2:
         # Last, because a running experiment needs its model versions.
-        restore_table("experiments", partial(database.write, _experiments))
-        restore_table("entries", partial(database.write, _entries))
+        restore_table("experiments", lambda records: database.write(_experiments, records))
+        restore_table("entries", lambda records: database.write(_entries, records))
     database.read(refresh_statistics)
     if refusals:
         raise ModelFormatError(f"everything else is stored, but {'; and '.join(refusals)}")
