@@ -11,7 +11,10 @@ from typing import Any
 
 def move_request_defaults(spec: dict[str, Any]) -> None:
     bodies = [operation.get("requestBody") for path in spec["paths"].values() for operation in path.values()]
-    for schema in _objects_in(bodies, spec["components"]["schemas"]):
+    components = spec["components"]["schemas"]
+    # A batch repeats its row's schema in place, so no body refers to that component. Only requests forbid other fields.
+    rows = [schema for schema in components.values() if schema.get("additionalProperties") is False]
+    for schema in _objects_in([bodies, rows], components):
         for field in schema.get("properties", {}).values():
             if "default" in field:
                 field["x-default"] = default = field.pop("default")
