@@ -113,7 +113,7 @@ def _problem(error: ApiError) -> dict[str, str | None]:
 
 
 def invalid(fault: Any) -> InvalidError:
-    """One of pydantic's errors, without the input, which may be huge or private."""
+    """Convert one of pydantic's errors, leaving out the input, which may be huge or private."""
     path = [str(part)[:60] for part in fault["loc"]]
     if fault["type"] == "json_invalid":
         return InvalidError(f"is not valid JSON: {fault['ctx']['error']}", "body")

@@ -56,7 +56,7 @@ def keys_of(setting: SecretStr | None) -> Sequence[str]:
 def _generated(settings: Settings) -> dict[str, str]:
     path = settings.make_home() / "keys.json"
     if not path.exists():
-        # Made with mode 0600, and linked into place whole, so that processes starting together agree.
+        # The file is made with mode 0600 and linked into place whole, so that processes starting together agree.
         with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, contextlib.suppress(FileExistsError):
             json.dump(
                 {"format": 1, **{role: f"cara_{role}_{secrets.token_hex(20)}" for role in ("api", "admin")}}, draft

@@ -77,7 +77,7 @@ def create_app(settings: Settings) -> FastAPI:
             errors.UnavailableError,
         ),
     )
-    # These parse their own parameters.
+    # These routes parse their own parameters, so they need no check for unknown ones.
     app.include_router(recommendations.router)
     for feature in (checkins, events, venues, categories, users, surfaces, experiments, jobs, models, answers, health):
         app.include_router(feature.router, dependencies=LENIENT)
@@ -94,13 +94,13 @@ def create_app(settings: Settings) -> FastAPI:
 
 
 def _require_free_prefix(root: str, paths: list[str]) -> None:
-    """Else there is no telling whether the proxy has taken it off."""
+    """Refuse a root path that starts one of our own paths, since we could not tell whether a proxy had removed it."""
     if root and any(f"{path}/".startswith(f"{root}/") for path in paths):
         raise CaraError(f"CARA_ROOT_PATH: {root} is one of CARA's own paths, so choose another")
 
 
 def _spec_of(app: FastAPI) -> dict[str, Any]:
-    """It takes half a second to make, and is the same for every application in a process."""
+    """Return the OpenAPI spec. It takes half a second to make, so every application in a process shares one."""
     if not _SPEC:
         _SPEC.update(FastAPI.openapi(app))
         describe_keys(_SPEC)

@@ -1,1 +1,1 @@
-"""The log of answers, and how often they came true."""
+"""The log of answers, and how often they predicted the user's next check-in."""

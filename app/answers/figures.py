@@ -14,7 +14,10 @@ CLOCK_SLACK_US = 60 * 10**6
 
 
 def hit_rates(connection: Connection, since: int) -> Sequence[AnyRow]:
-    """By day, model version and surface: answers, those that a check-in followed, and those that held it."""
+    """Count answers by day, model version and surface.
+
+    `followed` counts those that a check-in came after, and `hits` those that listed that check-in's venue.
+    """
     earliest = answers.c.created - CLOCK_SLACK_US
     after = case((answers.c.known_until < earliest, earliest), else_=answers.c.known_until)
     next_checkin = (
@@ -32,7 +35,7 @@ def hit_rates(connection: Connection, since: int) -> Sequence[AnyRow]:
         .offset(0)
         .subquery()
     )
-    # Of many refreshes, a check-in follows only the last.
+    # When a user refreshes a list many times, only the last answer counts as followed by the check-in.
     recency = func.row_number().over(partition_by=[given.c.arrival, given.c.surface], order_by=given.c.created.desc())
     ranked = select(given, recency.label("recency")).subquery()
     followed = (checkins.c.arrival == ranked.c.arrival) & (ranked.c.recency == 1)
@@ -49,7 +52,7 @@ def hit_rates(connection: Connection, since: int) -> Sequence[AnyRow]:
 
 
 def reach(connection: Connection, since: int) -> Sequence[AnyRow]:
-    """By surface: its users, its items, and how many of those were new to their user."""
+    """Count each surface's users, its listed items, and the items that were new to their user."""
     commas = func.length(answers.c.venues) - func.length(func.replace(answers.c.venues, ",", ""))
     # Answers from before `new` was logged, and empty ones, have no part in its share.
     items = case((answers.c.new.is_not(None) & (answers.c.venues != ",,"), commas - 1))
@@ -70,7 +73,7 @@ def venues_shown(connection: Connection, since: int) -> dict[str | None, int]:
 
 
 def credited(connection: Connection, since: int) -> Sequence[AnyRow]:
-    """By surface and type: check-ins and events that name an answer which listed that venue for that user."""
+    """Count, by surface and type, the check-ins and events that name an answer which listed their venue for them."""
     done = union_all(
         select(*checkins.c["answer", "user_key", "venue_key"], literal("checkin").label("type")).where(
             checkins.c.answer.is_not(None), checkins.c.uncounted.is_(None)

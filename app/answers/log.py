@@ -24,7 +24,7 @@ WRITE_PATIENCE_S = 0.5
 
 
 def new_answer_id() -> str:
-    """It need only be unique, and `secrets` would cost a system call."""
+    """Make an id for an answer. It need not be secret, so this avoids the system call that `secrets` makes."""
     return f"{now():x}{random.getrandbits(40):010x}"
 
 
@@ -43,12 +43,15 @@ class AnswerLog(Listener):
             self._waiting.append(answer)
 
     async def written(self) -> None:
-        """For an answer that later ones depend on, on any replica. If the database is busy, it is written later."""
+        """Wait until the buffered answers are written, so that later answers on any replica can depend on them.
+
+        If the database is busy, this returns early and they are written later.
+        """
         with contextlib.suppress(TimeoutError, UnavailableError):
             await asyncio.wait_for(self._writes.submit(None), WRITE_PATIENCE_S)
 
     def _flush_for(self, callers: Sequence[None]) -> Sequence[None]:
-        # Behind a write that is stuck, threads must not pile up.
+        # The timeout keeps threads from piling up behind a write that is stuck.
         if self._flushing.acquire(timeout=WRITE_PATIENCE_S):
             try:
                 self.flush()
@@ -57,7 +60,7 @@ class AnswerLog(Listener):
         return callers
 
     def flush_if_possible(self) -> None:
-        """For a reader of the log, who would rather miss the last answers than be refused while the disk is full."""
+        """Flush before reading the log, but miss the last answers rather than fail if the database cannot write."""
         with contextlib.suppress(UnavailableError):
             self._flush_for(())
 

@@ -48,7 +48,7 @@ class Stats(BaseModel):
 
 
 def read_stats(connection: Connection, days: int, public_venues: int) -> Stats:
-    """Run it in a snapshot."""
+    """Compute the live figures of the last `days` days. Run it in a snapshot."""
     since = (now() // DAY_US - days + 1) * DAY_US
     by_day = defaultdict(list)
     by_surface = defaultdict(list)

@@ -16,7 +16,7 @@ from ml.serving.scorer import Request
 
 COLUMNS = ("id", "created", "user_digest", "known_until", "model", "venues", "surface", "time", "new", "withheld")
 PRUNE_ROWS = 20_000
-# So that a refresh, or the next page, changes nothing.
+# A listed venue starts to rest only after this long, so that a refresh or the next page sees the same order.
 REST_STARTS_US = DAY_US // 2
 # The lock makes a deletion wait for this batch, and then erase it too.
 _STILL_THERE = select(users.c.key).with_for_update(read=True, key_share=True, skip_locked=True)
@@ -38,7 +38,10 @@ class Logged(NamedTuple):
 
 
 def add(connection: Connection, batch: Sequence[Logged]) -> list[Logged]:
-    """Returns those whose user someone else has locked, for a later batch."""
+    """Store answers, and enter their users in experiments.
+
+    Return the answers whose user another transaction has locked, so that a later batch can store them.
+    """
     keys = list({answer.user_key for answer in batch} - {None})
     present = {None, *(key for (key,) in look_up(connection, _STILL_THERE, users.c.key, keys))}
     rows = []
@@ -67,7 +70,7 @@ def remove_user(connection: Connection, user: str) -> None:
 
 
 def remove_before(connection: Connection, time: int) -> int:
-    """A bounded part of them, so that no transaction is long."""
+    """Delete up to `PRUNE_ROWS` answers from before `time`, so that no transaction is long. Return how many."""
     old = select(answers.c.id).where(answers.c.created < time).limit(PRUNE_ROWS)
     return connection.execute(delete(answers).where(answers.c.id.in_(old))).rowcount
 
@@ -75,7 +78,7 @@ def remove_before(connection: Connection, time: int) -> int:
 def resting(
     connection: Connection, user: str, surface: str | None, days: float, request: Request, in_holdout: bool
 ) -> list[int]:
-    """The venues that the surface listed for the user lately, and that they have not been to since.
+    """Return the venues that the surface listed for the user lately, and that they have not been to since.
 
     A list that was withheld rests its venues only for the holdout's own lists, which must stay like the control's.
     """

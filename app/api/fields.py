@@ -30,7 +30,7 @@ def as_datetime(stored: int) -> datetime:
 
 
 def as_text(cell: str) -> str:
-    """A spreadsheet must not run it as a formula."""
+    """Escape a CSV cell, so that a spreadsheet does not run it as a formula."""
     return f"'{cell}" if cell.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else cell
 
 
@@ -47,7 +47,7 @@ Seconds = Annotated[
     BeforeValidator(to_seconds),
     WithJsonSchema({"anyOf": [{"type": "string", "format": "date-time"}, {"type": "number", "minimum": 0}]}),
 ]
-# Read from the database's microseconds.
+# This type turns the database's microseconds into a datetime.
 Moment = Annotated[datetime, BeforeValidator(lambda value: as_datetime(value) if isinstance(value, int) else value)]
 PageSize = Annotated[int, Query(ge=1, le=1_000, description="At most this many.")]
 IdCursor = Annotated[Id | None, Query(description="The `next` of the page before.")]
@@ -92,13 +92,13 @@ class StoredRows(BaseModel):
         rejected: list[Rejected],
         refused: Mapping[int, Exception],
     ) -> Self:
-        """`refused` are by their place among the rows that `check_each` accepted."""
+        """Build a batch's report. The keys of `refused` are positions among the rows that `check_each` accepted."""
         rejected = rejected + [Rejected(index=accepted[at], reason=str(error)) for at, error in refused.items()]
         return cls(stored=stored, duplicates=duplicates, rejected=sorted(rejected, key=lambda row: row.index))
 
 
 def check_each(schema: type[Item], rows: Sequence[Any]) -> tuple[dict[int, Item], list[Rejected]]:
-    """One bad row does not sink its batch."""
+    """Validate each row alone, so that a bad one does not fail its batch. Return the accepted and the rejected."""
     accepted = {}
     rejected = []
     for index, row in enumerate(rows):

@@ -18,5 +18,5 @@ def before(cursor: str | None) -> tuple[int, int] | None:
 
 
 def following(rows: Sequence[AnyRow], limit: int) -> str | None:
-    """`rows` were read with one to spare."""
+    """Return the cursor of the next page, or None on the last. `rows` must be read with a limit of `limit + 1`."""
     return f"{rows[limit - 1].time}-{rows[limit - 1].arrival}" if rows[limit:] else None

@@ -17,14 +17,17 @@ Query = TypeVar("Query", bound=BaseModel)
 
 @cache
 def repeatable(schema: type[BaseModel]) -> dict[str, bool]:
-    """Each of a query's parameters, and whether it takes several values."""
+    """Map each of a query's parameters to whether it takes several values."""
     return {field.alias or name: get_origin(field.annotation) is list for name, field in schema.model_fields.items()}
 
 
 def parse_query(
     request: Request, schema: type[Query], strict: bool = False, body: Mapping[str, Any] | None = None
 ) -> tuple[Query, list[str]]:
-    """In one validation, where FastAPI's own way takes as long as scoring a city. With any warnings."""
+    """Parse the query string, and return it with any warnings.
+
+    This validates once, because FastAPI's own parsing takes as long as scoring a city.
+    """
     is_repeatable = repeatable(schema)
     values: dict[str, Any] = {}
     overwritten = set()
@@ -48,7 +51,7 @@ def parse_query(
 
 
 def described(schema: type[BaseModel]) -> dict[str, Any]:
-    """The model's fields as an operation's parameters, for `openapi_extra`."""
+    """Describe the schema's fields as an operation's parameters, for `openapi_extra`."""
     spec = schema.model_json_schema()
     parameters = [
         {
@@ -93,7 +96,8 @@ async def _refuse(request: Request) -> None:
     _against_the_spec(request, strict=True)
 
 
-# For the routes whose parameters FastAPI parses. Those of the first release must go on answering.
+# These check the routes whose parameters FastAPI parses. Routes of the first release only warn of an unknown parameter,
+# because their callers must go on getting answers.
 LENIENT = [Depends(_warn)]
 STRICT = [Depends(_refuse)]
 Warnings = Annotated[list[str], Depends(_warn)]

@@ -27,9 +27,9 @@ from ml.recommend.warnings import MOST_WARNINGS, suggestion
 from ml.settings import Progress
 from ml.terminal import progress_bar, warn
 
-# They share their trips to the database.
+# This many users are answered concurrently, so that they share their trips to the database.
 AT_ONCE = 128
-# Room for two such parts, of the longest states.
+# The cache must hold two groups of `AT_ONCE` users, even if all have the longest states.
 CACHE_MB = 32
 
 
@@ -39,7 +39,7 @@ def recommend_to(settings: Settings, out: Path, users_file: Path | None, pairs: 
     _require_a_place(out, users_file)
     # Each user is asked once, so a shared cache would only push out the states of those who are active.
     service = Service(settings.model_copy(update={"redis_url": None, "cache_mb": CACHE_MB}))
-    # A digest job must never find half a file.
+    # The file is renamed only once it is complete, so that a digest job never finds half of it.
     draft = out.with_name(f"{out.name}.part")
     started = time.monotonic()
     try:
@@ -57,7 +57,7 @@ def recommend_to(settings: Settings, out: Path, users_file: Path | None, pairs: 
 
 
 def _require_a_place(out: Path, users_file: Path | None) -> None:
-    """Before any answer is logged, since its venues would rest though nobody was sent them."""
+    """Check the output path before any answer is logged, since logged venues rest even if nobody was sent them."""
     if not out.parent.is_dir():
         raise DataError(f"--out {out}: there is no folder {out.parent}, so create it first")
     if out.is_dir():
@@ -67,7 +67,7 @@ def _require_a_place(out: Path, users_file: Path | None) -> None:
 
 
 def _query(pairs: Sequence[str]) -> RecommendationQuery:
-    """With a stand-in for the user."""
+    """Parse the `--set` pairs into a query, with a placeholder for the user."""
     known = {name: many for name, many in repeatable(RecommendationQuery).items() if name != "user"}
     values: dict[str, Any] = {}
     for pair in pairs:
@@ -84,7 +84,7 @@ def _query(pairs: Sequence[str]) -> RecommendationQuery:
 
 
 def _warmed(service: Service, ids: Iterator[str]) -> Iterator[list[str]]:
-    """While one part is answered, the next one's histories are replayed on another core."""
+    """Yield the ids in groups whose states are cached. While one is answered, the next is replayed on another core."""
     with ThreadPoolExecutor(1) as thread:
         ready: list[str] = []
         while part := list(islice(ids, AT_ONCE)):

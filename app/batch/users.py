@@ -1,4 +1,4 @@
-"""Whom to make lists for, a part at a time."""
+"""The users whom `cara recommend` makes lists for, read a page at a time."""
 
 import csv
 import io
@@ -21,7 +21,7 @@ from ml.places.values import to_id
 
 PAGE = 1_000
 SEPARATORS = "\t;,|"
-# No id holds one, so under it a line is a single cell, commas and all.
+# No id holds this character, so with it as the delimiter a whole line is one cell, even if it has commas.
 NO_SEPARATOR = "\x1f"
 HEAD_BYTES = 2**20
 
@@ -43,8 +43,11 @@ def stored_users(database: Database) -> Recipients:
 
 @contextmanager
 def named_users(path: Path) -> Iterator[Recipients]:
-    """From an id a line, or a table whose header names a user column. A bad line is found before any is answered."""
-    # It is read twice, which a pipe cannot be.
+    """Read users from a file with an id on each line, or from a table whose header names a user column.
+
+    The whole file is checked first, so a bad line is found before any user is answered.
+    """
+    # The file is copied because it is read twice, and it may be a pipe.
     with path.open("rb") as source, TemporaryFile() as copy:
         shutil.copyfileobj(source, copy)
         copy.seek(0)

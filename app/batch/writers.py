@@ -1,4 +1,4 @@
-"""Lists into a file, a part at a time."""
+"""Writers that stream lists into a JSON Lines, CSV or Parquet file."""
 
 import csv
 import json
@@ -15,12 +15,12 @@ from app.api.fields import as_text
 from ml.errors import DataError
 from ml.recommend.explain import Item
 
-# Each user's id, their answer's id, and their items.
+# Each tuple holds a user's id, their answer's id, and their items.
 Lists = Sequence[tuple[str, str, list[Item]]]
 Write = Callable[[Lists], None]
 ROW_GROUP = 20_000
 _TEXT = pyarrow.string()
-# The tables have a row an item.
+# CSV and Parquet files have one row for each item.
 _COLUMNS = {
     "user": _TEXT,
     "answer": _TEXT,
@@ -31,7 +31,7 @@ _COLUMNS = {
     **dict.fromkeys(("lat", "lon", "distance_km", "score"), pyarrow.float64()),
     **dict.fromkeys(("visited", "open", "boosted"), pyarrow.bool_()),
     "reasons": pyarrow.list_(pyarrow.struct({"code": _TEXT, "text": _TEXT})),
-    # As JSON, since its keys differ from venue to venue.
+    # Attributes are written as JSON, since their keys differ from venue to venue.
     "attributes": _TEXT,
     "description": _TEXT,
 }

@@ -114,7 +114,7 @@ def train(
         request = Retrain(model=model, force=force, epochs=epochs, seed=seed)
     except ValidationError as error:
         raise CaraError(f"--{invalid(error.errors()[0])}") from None
-    # So that the job is cancelled, and not left to look as if it ran.
+    # SIGTERM acts as Ctrl+C does, so that the job is cancelled and not left looking as if it were running.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     train_now(_database(), load_settings(), request)
 
@@ -132,7 +132,7 @@ def recommend(
     ] = None,
 ) -> None:
     """Write a list for every user, as for a digest. They equal the answers over HTTP, and are logged like them."""
-    # At the default threshold, collecting takes a fifth of the start.
+    # At the default threshold, garbage collection takes a fifth of the start-up time.
     gc.set_threshold(100_000)
     from app import logs
     from app.batch.command import recommend_to

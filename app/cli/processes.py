@@ -34,7 +34,7 @@ log = structlog.get_logger()
 
 
 def serve(host: str, port: int, workers: int, with_worker: bool) -> None:
-    """Children take their settings from the environment, as this process does."""
+    """Run the API and, if asked, a training worker. Child processes read their settings from the environment."""
     settings = load_settings()
     logs.configure(settings.log_level)
     # Fail here, in plain words, rather than in a child.
@@ -64,7 +64,7 @@ def serve(host: str, port: int, workers: int, with_worker: bool) -> None:
             workers=workers,
             ws="none",
             log_config=None,
-            # It would print ids and coordinates.
+            # The access log would print ids and coordinates.
             access_log=False,
             proxy_headers=False,
             server_header=False,
@@ -90,10 +90,10 @@ def api_process() -> FastAPI:
     _stop_with_parent()
     # A request's matrices are small: more BLAS threads would only spin against the other workers.
     threadpool_limits(1)
-    # The longest that a thread doing a replay or a model load keeps the others waiting.
+    # This bounds how long a thread that replays a history or loads a model keeps the others waiting.
     sys.setswitchinterval(0.001)
     app = create_app(settings)
-    # Else every full collection walks all that the imports made, which shows in the slowest requests.
+    # Otherwise every full collection walks the objects that the imports made, which shows in the slowest requests.
     gc.freeze()
     return app
 
@@ -114,7 +114,10 @@ def worker_process(beside_api: bool = False) -> None:
 
 
 def _interrupt_once(*_: object) -> None:
-    """A second signal, as when the whole process group gets one, must not cut short handing the job back."""
+    """Raise `KeyboardInterrupt`, and ignore any further signals.
+
+    A second signal, as when the whole process group gets one, must not cut short handing the job back.
+    """
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, signal.SIG_IGN)
     raise KeyboardInterrupt
@@ -146,7 +149,7 @@ def _training_worker() -> Iterator[None]:
 
 
 def _stop_with_parent() -> None:
-    """Also when the parent is killed outright."""
+    """Stop this process when its parent ends, even if the parent is killed outright."""
     if parent := multiprocessing.parent_process():
 
         def follow() -> None:

@@ -7,12 +7,15 @@ from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-# A batch that takes longer, as behind a lock or a model that is loading, no longer holds up the next.
+# The next batch waits at most this long for a slow one, such as one behind a lock or a model that is loading.
 PATIENCE_S = 0.05
 
 
 class Batcher(Generic[Item, Result]):
-    """A lone request goes at once. Those that arrive meanwhile go together in the next batch, never a running one."""
+    """Runs `work` in a thread, on batches of the items that callers submit.
+
+    A lone item goes at once. Items that arrive meanwhile go together in the next batch, and never join a running one.
+    """
 
     def __init__(self, work: Callable[[Sequence[Item]], Sequence[Result]], threads: Executor) -> None:
         self._work = work

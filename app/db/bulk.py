@@ -35,10 +35,11 @@ from ml.arrays import Array
 if TYPE_CHECKING:
     import pyarrow
 
-# Under SQLite's limit of 32,766 parameters a statement.
+# This stays under SQLite's limit of 32,766 parameters in a statement.
 LOOKUP_CHUNK = 20_000
 
-# Adds an ON CONFLICT clause, and perhaps RETURNING, to either dialect's INSERT. Statements are cached by it.
+# Such a function adds ON CONFLICT, and perhaps RETURNING, to either dialect's INSERT. It is part of the key under which
+# statements are cached, so define it at module level.
 OnConflict = Callable[[Any], Any]
 
 
@@ -69,7 +70,7 @@ def insert_into(for_sqlite: bool, table: Table) -> Any:
 
 
 def copy_rows(connection: Connection, table: Table, rows: "pyarrow.Table") -> None:
-    """As fast as the database takes them. The columns are those of `rows`."""
+    """Load an Arrow table's columns by the database's fastest means, which in Postgres is COPY."""
     from pyarrow import csv
 
     names = ", ".join(f'"{table.c[name].name}"' for name in rows.column_names)
@@ -87,7 +88,7 @@ def copy_rows(connection: Connection, table: Table, rows: "pyarrow.Table") -> No
         with cursor, cursor.copy(statement) as copy:
             copy.write(content.getbuffer())
     except psycopg.Error as error:
-        # SQLAlchemy has no COPY, and so has not seen the error.
+        # COPY bypasses SQLAlchemy, so the driver's error is wrapped here as SQLAlchemy would have wrapped it.
         raise exc.DBAPIError.instance(statement, None, error, psycopg.Error) from None
 
 
@@ -96,7 +97,7 @@ def skip_conflicts(statement: Any) -> Any:
 
 
 def skip_duplicates(statement: Any) -> Any:
-    """The insert gives back the ids of the rows that were new."""
+    """Make an INSERT skip duplicates, and return the ids of the rows that were new."""
     return statement.on_conflict_do_nothing().returning(statement.table.c.id)
 
 
@@ -106,14 +107,17 @@ def _insert(
 ) -> Any:
     statement = insert_into(for_sqlite, table)
     if as_arrays:
-        # One array a column: a short statement whatever the number of rows, and no limit on parameters.
+        # Sending one array for each column keeps the statement short, and avoids the limit on parameters.
         arrays = (func.unnest(bindparam(f"all_{name}", type_=ARRAY(table.c[name].type.as_generic()))) for name in names)
         statement = statement.from_select(names, select(*arrays))
     return on_conflict(statement) if on_conflict else statement.inline()
 
 
 def look_up(connection: Connection, query: AnySelect, column: Column[Any], values: Sequence[Any]) -> Iterator[AnyRow]:
-    """The rows of a module-level `query` whose `column` is among any number of `values`."""
+    """Yield the rows of `query` whose `column` is among any number of `values`.
+
+    Statements are cached by `query`, so define it at module level.
+    """
     if len(values) == 1:
         yield from connection.execute(_filtered(query, column, "one"), {"values": values[0]}).all()
         return
@@ -141,14 +145,17 @@ class _JsonList(TypeDecorator[list[Any]]):
 
 
 def among(for_sqlite: bool, column: Column[Any]) -> ColumnElement[bool]:
-    """Whether `column` is in the parameter `values`, a list of any length."""
+    """Build the condition that `column` is in the parameter `values`, a list of any length."""
     if for_sqlite:
         return column.in_(select(func.json_each(bindparam("values", type_=_JsonList)).table_valued("value")))
     return column == any_(bindparam("values", type_=ARRAY(column.type.as_generic())))
 
 
 def as_array(connection: Connection, query: AnySelect, parameters: dict[str, Any]) -> Array:
-    """A query of numbers, in any order, as doubles: [rows, columns]. Postgres sends them as one value."""
+    """Read a query of numbers into an array of doubles, [rows, columns], with the rows in any order.
+
+    Postgres sends them all as one binary value.
+    """
     width = len(query.selected_columns)
     if is_sqlite(connection):
         with connection.execute(query, parameters) as result:

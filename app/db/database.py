@@ -31,7 +31,10 @@ class LockedError(Exception):
 
 
 class Database:
-    """Work may be run more than once, so it must do nothing but query. Outages become `UnavailableError`."""
+    """Runs functions of a connection, and turns outages into `UnavailableError`.
+
+    A function may be run more than once, so it must do nothing but query.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self.engine = dialect.open_engine(settings.database(), settings.database_connections)
@@ -52,7 +55,7 @@ class Database:
 
     @contextmanager
     def explaining_refusals(self) -> Iterator[None]:
-        """At the start, whatever the database refuses is a matter of how it was set up."""
+        """Turn database errors during start-up into advice, since at that point they come from how it was set up."""
         try:
             yield
         except OutageError as error:
@@ -72,7 +75,7 @@ class Database:
             return self._run("read", lambda connection: work(connection, *args, **kwargs))
 
     def quick_read(self, work: Callable[[Connection], Result]) -> Result:
-        """A quick read, on connections that nothing else can use up."""
+        """Run a short read without queueing, on connections that other work cannot use up."""
         return self._run("read", work)
 
     def snapshot(
@@ -99,7 +102,7 @@ class Database:
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> Result:
-        """A write that locks this user. If someone else has, it waits without a connection, and tries again."""
+        """Run a transaction that locks this user. If another holds the lock, wait without a connection, and retry."""
         deadline = time.monotonic() + dialect.LOCK_TIMEOUT_S
         with self.turns.admitted(user):
             if not self.turns.is_blocked(user):
@@ -113,7 +116,7 @@ class Database:
         raise UnavailableError(f"another transaction has held a lock for {dialect.LOCK_TIMEOUT_S} s: retry")
 
     def write_unless_locked(self, work: Callable[[Connection], Result]) -> Result:
-        """Raises `LockedError` rather than wait."""
+        """Run a transaction, but raise `LockedError` rather than wait for a lock."""
         with self.turns.admitted(None):
             return self._write(work)
 

@@ -34,7 +34,7 @@ LOCK_TIMEOUT_S = 30
 LOCK_WAIT_S = 0.1
 # A writer that finds SQLite busy tries again every 0.1 s. A pause this long lets it in.
 SQLITE_RETRY_S = 0.11
-# The first with RETURNING.
+# This is the first version that has RETURNING.
 OLDEST_SQLITE = (3, 35)
 NO_RIGHT = (
     "the database's user lacks a right: make it the database's owner, or GRANT CREATE ON SCHEMA public to it. "
@@ -48,7 +48,7 @@ def is_sqlite(bound: Connection | Engine) -> bool:
 
 
 def open_engine(url: URL, connections: int) -> Engine:
-    """Connections are in autocommit, so a read is one round trip. `begin` opens a transaction."""
+    """Create an engine whose connections autocommit, so that a read is one round trip. `begin` opens a transaction."""
     if url.get_backend_name() == "sqlite":
         if sqlite3.sqlite_version_info < OLDEST_SQLITE:
             raise CaraError(
@@ -88,7 +88,7 @@ def open_engine(url: URL, connections: int) -> Engine:
     @event.listens_for(engine, "connect")
     def set_up(connection: Any, _: object) -> None:
         if isinstance(connection, psycopg.Connection):
-            # As text, each element of an array is searched for characters to quote.
+            # Arrays are sent in binary, because as text each element is searched for characters to quote.
             connection.adapters.register_dumper(list, ListBinaryDumper)
             # A pooler announces a process id of its own, and would hand prepared statements to other clients.
             if connection.execute("SELECT pg_backend_pid()").fetchone() != (connection.info.backend_pid,):
@@ -118,7 +118,7 @@ def begin(connection: Connection, writing: bool) -> None:
 
 
 def lost_a_race(error: BaseException | None) -> bool:
-    """Whether running the transaction again is all that is needed."""
+    """Tell whether the error needs nothing more than running the transaction again."""
     if isinstance(error, sqlite3.OperationalError):
         # Switching a new file to WAL reports a busy database without waiting.
         return error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
@@ -156,7 +156,7 @@ def refresh_statistics(connection: Connection) -> None:
 
 
 def clock(connection: Connection) -> ColumnElement[int]:
-    """The database's own time in microseconds, so that leases do not depend on the workers' clocks."""
+    """Give the database's own time in microseconds, so that leases do not depend on the workers' clocks."""
     seconds = (
         (func.julianday("now") - 2440587.5) * 86_400
         if is_sqlite(connection)

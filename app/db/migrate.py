@@ -13,7 +13,7 @@ from app.db.tables import metadata
 from ml.errors import CaraError
 
 VERSION_TABLE = "alembic_version"
-# Every release has had them.
+# Every release has had these tables, so they identify a database as CARA's.
 OWN_TABLES = {"service", "editions", "model_chunks"}
 
 

@@ -21,7 +21,7 @@ def holds_key(packed: ColumnElement[str], key: ColumnElement[int]) -> ColumnElem
 
 
 def keys_in(connection: Connection, packed: ColumnElement[str]) -> Any:
-    """A table of the keys, as its column `value`."""
+    """Unpack the keys in SQL, into a table with the one column `value`."""
     if is_sqlite(connection):
         return func.json_each(literal("[") + func.trim(packed, ",", type_=Text) + "]").table_valued("value")
     return func.unnest(func.string_to_array(func.btrim(packed, ","), ",")).table_valued("value").render_derived()

@@ -1,4 +1,4 @@
-"""The one query of a warm read."""
+"""Reading the revisions, which is the only query that a request needs when the user's state is cached."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -12,7 +12,7 @@ from app.db.tables import service, users
 
 
 class Revisions(NamedTuple):
-    """All that decides whether what a replica holds is current."""
+    """The stored values that tell a replica whether its catalogue, its model and a user's cached state are current."""
 
     edition: int
     edition_token: int
@@ -24,7 +24,7 @@ class Revisions(NamedTuple):
 
 @cache
 def _query(for_sqlite: bool) -> AnySelect:
-    """One statement for any number of users, so that neither side prepares it twice."""
+    """Build one statement for any number of users, so that neither SQLAlchemy nor the database prepares it twice."""
     own = users.c["key", "revision", "has_preferences"]
     query = select(users.c.id, *service.c["edition", "edition_token", "active_model"], *own)
     return query.outerjoin_from(service, users, among(for_sqlite, users.c.id))

@@ -40,7 +40,7 @@ def now() -> int:
 
 
 def new_ids(count: int) -> list[str]:
-    """For rows that came without one. They rise with time, which keeps their index compact."""
+    """Make ids for rows that came without one. They rise with time, which keeps their index compact."""
     prefix = f"{now():x}{secrets.token_hex(6)}"
     return [f"{prefix}{at:04x}" for at in range(count)]
 
@@ -50,11 +50,11 @@ def _where(condition: Any) -> dict[str, Any]:
 
 
 def new_token() -> int:
-    """Random, because a counter would repeat after a restore."""
+    """Make a token that marks one version of something. It is random, because a counter would repeat after a restore."""
     return secrets.randbits(63)
 
 
-# One row. Writers of venues and surfaces lock it, so that editions commit in order.
+# This table has one row. Writers of venues and surfaces lock it, so that editions commit in order.
 service = Table(
     "service",
     metadata,
@@ -104,16 +104,16 @@ surfaces = Table(
 users = Table(
     "users",
     metadata,
-    # A token: models and caches know a user by this alone, and it is never reused.
+    # The key is a random token that is never reused. Models and caches know a user by it alone.
     Column("key", Serial, primary_key=True, autoincrement=False),
     Column("id", IdText, nullable=False, unique=True),
     Column("digest", BigInteger, nullable=False, index=True),
-    # A token, replaced in every transaction that changes the history.
+    # The revision is a random token, replaced in every transaction that changes the history.
     Column("revision", BigInteger, nullable=False),
     Column("previous_revision", BigInteger),
     # Stated likes, dislikes and home.
     Column("profile", JSON(none_as_null=True)),
-    # True once they have had a profile or an event, so that the others are spared a query.
+    # This is true once the user has had a profile or an event. For other users, a request skips that query.
     Column("has_preferences", Boolean),
 )
 
@@ -125,12 +125,12 @@ checkins = Table(
     Column("user_key", BigInteger, ForeignKey("users.key", ondelete="CASCADE"), nullable=False),
     Column("venue_key", Integer, ForeignKey("venues.key"), nullable=False),
     Column("time", BigInteger, nullable=False),
-    # As the venue had them on arrival, so that editing a venue moves no one's state.
+    # These are copied from the venue when the check-in arrives, so that editing a venue changes no one's state.
     Column("lat", Double, nullable=False),
     Column("lon", Double, nullable=False),
     Column("utc_offset", Integer, nullable=False),
     Column("answer", Text),
-    # True for one that the live figures leave out: it came over a day late, or with `log` false.
+    # This is true if the live figures leave the check-in out: it came over a day late, or with `log` false.
     Column("uncounted", Boolean),
     Index("checkins_by_answer", "answer", **_where(text("answer IS NOT NULL"))),
     Index("one_checkin_a_user_time_and_venue", "user_key", "time", "venue_key", unique=True),
@@ -201,7 +201,7 @@ jobs = Table(
     Column("attempts", Integer, nullable=False),
     Column("lease", BigInteger),
     Column("lease_until", BigInteger),
-    # The newest check-in when it was queued, from which "after N new check-ins" counts.
+    # This is the newest check-in when the job was queued. "Retrain after N new check-ins" counts from it.
     Column("last_arrival", BigInteger, nullable=False),
     Column("created", BigInteger, nullable=False, index=True),
     Column("finished", BigInteger),
@@ -213,7 +213,7 @@ answers = Table(
     metadata,
     Column("id", IdText, primary_key=True),
     Column("created", BigInteger, nullable=False, index=True),
-    # A digest, because anyone can be asked about, also after being deleted.
+    # Only a digest of the id is kept, because anyone can be asked about, even a user who has been erased.
     Column("user_digest", BigInteger, nullable=False, index=True),
     # The next check-in is the first after this time. Null when the question was about the past.
     Column("known_until", BigInteger),
@@ -232,10 +232,10 @@ answers = Table(
 experiments = Table(
     "experiments",
     metadata,
-    # A token, which also salts the assignment.
+    # The key is a random token, which also salts the assignment of users to arms.
     Column("key", BigInteger, primary_key=True, autoincrement=False),
     Column("name", IdText, nullable=False, unique=True),
-    # Empty for the requests that name none, since nulls never collide in an index.
+    # This is empty, not null, for requests that name no surface, since nulls never collide in a unique index.
     Column("surface", IdText, nullable=False),
     Column("definition", JSON, nullable=False),
     Column("started", BigInteger, nullable=False),
@@ -244,7 +244,7 @@ experiments = Table(
     Index("one_running_experiment_a_surface", "surface", unique=True, **_where(text("stopped IS NULL"))),
 )
 
-# A user in an experiment. By id, because they need not be stored.
+# A row is one user in one experiment. It names the user by id, because they need not be in `users`.
 entries = Table(
     "entries",
     metadata,
@@ -255,7 +255,7 @@ entries = Table(
     Column("closes", BigInteger, nullable=False),
     # Their first list, as in `answers`.
     Column("venues", Text, nullable=False),
-    # Goal events before entry and in the window. While `outcome` is null, none of these four holds.
+    # These count goal events before entry and in the window. While `outcome` is null, all four counts are invalid.
     Column("before", Integer),
     Column("outcome", Integer),
     # Visits to the venues of that list.

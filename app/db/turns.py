@@ -9,10 +9,10 @@ from weakref import WeakValueDictionary
 from app.db.dialect import LOCK_TIMEOUT_S, POOL_TIMEOUT_S
 from app.errors import UnavailableError
 
-# Each holds a thread, of which a replica has more.
+# Each waiting write holds a thread, so this must stay below the number of threads that a replica has.
 MOST_WRITES = 96
 MOST_WRITES_A_USER = 32
-# For the one query of a warm read, and `/readyz`.
+# These connections are kept for `Database.quick_read`, which serves reads of cached states and `/readyz`.
 RESERVED = 2
 
 
@@ -39,11 +39,11 @@ class Turns:
         return _held(self._retrying, LOCK_TIMEOUT_S)
 
     def is_blocked(self, user: str | None) -> bool:
-        """Whether a write of theirs is waiting for a lock."""
+        """Tell whether a write for this user is waiting for a lock."""
         return user is not None and user in self._blocked
 
     def behind_their_others(self, user: str | None) -> AbstractContextManager[None]:
-        """Only the first of a blocked user's writes keeps trying."""
+        """Queue behind the user's other blocked writes, so that only the first of them keeps retrying."""
         if user is None:
             return nullcontext()
         with self._counting:

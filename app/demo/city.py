@@ -41,7 +41,7 @@ def prepare_demo(port: int) -> None:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     settings = load_settings()
     logs.configure(settings.log_level)
-    # On another core, while the city is loaded and the model trained.
+    # The kernels compile on another core, while the city is loaded and the model trained.
     multiprocessing.get_context("spawn").Process(target=_compile, daemon=True).start()
     database = Database.migrated(settings)
     city = simulate_city(until=time.time())
@@ -58,7 +58,7 @@ def prepare_demo(port: int) -> None:
 
 
 def _compile() -> None:
-    """A new process imports this module to find it, and with that every kernel."""
+    """Compile every kernel in a new process. That process imports this module, and with it all of the kernels."""
     compile_all()
 
 
@@ -75,7 +75,7 @@ def _announce(url: str, keys: Keys, city: City) -> None:
 
 
 def welcome(url: str, keys: Keys, city: City) -> str:
-    """The console's sign-in page sends people here for the keys, since `cara keys` shows another home's."""
+    """Write the greeting, with calls to paste. It shows the keys, because `cara keys` shows those of another home."""
     [(user, _)] = Counter(user for user, _, _ in city.checkins).most_common(1)
     curl = f"curl -s -H {shlex.quote(f'Authorization: Bearer {keys.api[0]}')}"
     cheap_vegetarian = r'''"filter=price <= 2 AND \"diet:vegetarian\" = 'yes'"'''

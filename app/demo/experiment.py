@@ -24,7 +24,7 @@ LISTED = np.array([0.35, 0.3, 0.28])
 
 
 def store_simulated_experiment(connection: Connection) -> None:
-    """Into an installation that has no experiments."""
+    """Store the demo's experiment, unless the installation already has one."""
     if store.newest_first(connection):
         return
     random = np.random.default_rng(0)

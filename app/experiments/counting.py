@@ -1,4 +1,4 @@
-"""Keeping the stored counts up with the windows that close."""
+"""Counting the outcomes of users whose window has closed."""
 
 import time
 
@@ -8,7 +8,7 @@ from app.experiments.schemas import StoredExperiment
 
 
 def count_closed(database: Database, experiment: StoredExperiment, seconds: float) -> None:
-    """For at most about that long. What is left is counted by a later call."""
+    """Count the users whose window has closed, for about `seconds` at most. A later call counts the rest."""
     deadline = time.monotonic() + seconds
     # Looking first keeps an idle replica from taking SQLite's one write lock.
     while time.monotonic() < deadline and database.read(entries.has_uncounted, experiment):
@@ -17,6 +17,6 @@ def count_closed(database: Database, experiment: StoredExperiment, seconds: floa
 
 
 def count_all_closed(database: Database, seconds: float) -> None:
-    """Stopped ones too: their last windows close later, and check-ins may come late."""
+    """Count for every experiment, even stopped ones: their last windows close later, and check-ins may come late."""
     for experiment in database.read(store.newest_first):
         count_closed(database, experiment, seconds)

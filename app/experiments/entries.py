@@ -19,7 +19,7 @@ from app.history.changes import Listener
 
 DAYS_BEFORE = 28
 BEFORE_US = DAYS_BEFORE * DAY_US
-# Few enough that no other write waits long for them.
+# One transaction counts this many users, which is few enough that no other write waits long for it.
 COUNTED_AT_ONCE = 1_000
 COUNTS = ("before", "outcome", "listed_before", "listed_outcome")
 _STORED = select(*entries.c["experiment", "user_id", "entered"])
@@ -38,7 +38,7 @@ class Entry(NamedTuple):
 
 
 def add(connection: Connection, batch: Sequence[Entry]) -> None:
-    """A user's earliest answer enters them, whichever replica writes first."""
+    """Enter users in experiments. A user's earliest answer decides their entry, whichever replica writes first."""
     earliest = {entry[:2]: entry for entry in sorted(batch, key=lambda entry: -entry.entered)}
     for key, user, entered in look_up(connection, _STORED, entries.c.user_id, list({user for _, user in earliest})):
         if (entry := earliest.get((key, user))) and entered <= entry.entered:
@@ -54,7 +54,7 @@ def has_uncounted(connection: Connection, experiment: StoredExperiment) -> bool:
 
 
 def count_some(connection: Connection, experiment: StoredExperiment) -> int:
-    """Counts some of the users whose window has closed. Returns how many."""
+    """Count some of the users whose window has closed, and return how many."""
     ids = connection.scalars(_due(experiment).limit(COUNTED_AT_ONCE).with_for_update(skip_locked=True)).all()
     periods = {
         "before": (entries.c.entered - BEFORE_US, entries.c.entered),
@@ -96,7 +96,7 @@ class EntryListener(Listener):
 
 @cache
 def _reopening(for_sqlite: bool) -> Update:
-    """Every write of a check-in runs it, so it is built once."""
+    """Build the statement that clears counts. It is cached, because every write of a check-in runs it."""
     moved = entries.c.closes >= bindparam("since", type_=BigInteger)
     return update(entries).where(moved, among(for_sqlite, entries.c.user_id)).values(outcome=None)
 
@@ -108,7 +108,7 @@ def _due(experiment: StoredExperiment) -> Any:
 
 
 def _count(goal: str, start: Any, end: Any, *conditions: ColumnElement[bool]) -> Any:
-    """The goal's rows of an entry's user, after `start` and up to `end`."""
+    """Build a subquery that counts the goal events of an entry's user, after `start` and up to `end`."""
     table = checkins if goal in ("checkin", "first_visit") else events
     query = select(func.count()).select_from(users.join(table))
     query = query.where(users.c.id == entries.c.user_id, table.c.time > start, table.c.time <= end, *conditions)

@@ -97,7 +97,10 @@ def _so_far(experiment: StoredExperiment, sums: Sequence[Sums]) -> list[ArmSoFar
 
 
 def _listed_visits(sums: Sequence[Sums]) -> ListedVisits:
-    """Ghost ads (Johnson and others, 2017): both arms' first lists were made alike, and only one arm saw them."""
+    """Compare visits to the first list's venues in the control and in the holdout.
+
+    This is the ghost ads design (Johnson and others, 2017): both arms' lists were made alike, and only one saw them.
+    """
     compared = lift.compare(sums[-1], sums[0])
     shown, not_shown = (arm.outcome / arm.users if arm.users else None for arm in (sums[0], sums[-1]))
     return ListedVisits(shown=shown, not_shown=not_shown, lift=compared.lift, interval=compared.interval)

@@ -44,7 +44,7 @@ def _require_loadable(live: LiveModels, variant: Variant, field: str) -> None:
 
 
 def _start(connection: Connection, new: NewExperiment, catalogue: Catalogue) -> StoredExperiment:
-    # Under this lock, no surface or version can go before the experiment holds it.
+    # This takes the lock on editions, so that no surface or version can be deleted before the experiment is stored.
     editions.next_edition(connection)
     surface = _surface_of(connection, new)
     for at, variant in enumerate(new.variants):

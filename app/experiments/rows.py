@@ -17,7 +17,10 @@ PAGE_ROWS = 1_000
 
 
 def csv_parts(database: Database, experiment: StoredExperiment) -> Iterator[str]:
-    """A page a query, so that a slow reader holds no connection. Counts are empty while a window is open."""
+    """Yield the CSV a page at a time, so that a slow reader holds no connection.
+
+    A user's counts are empty while their window is open.
+    """
     yield _lines([("user", "arm", "entered", "closes", *COUNTS)])
     after = ""
     while rows := database.read(_page, experiment.key, after):

@@ -16,7 +16,7 @@ from ml.serving.preferences import EVENT_TYPES
 HOLDOUT = "holdout"
 UNDECIDED = "undecided"
 ROWS_SUFFIX = "/rows.csv"
-# With the holdout and the active version, every vector still fits a user's cache entry.
+# With this many, the vectors of every variant, the holdout and the active version fit in a user's cache entry.
 MOST_VARIANTS = 7
 Goal = Literal["checkin", "first_visit", *EVENT_TYPES]  # type: ignore[valid-type]
 Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(not_boolean)]
@@ -87,14 +87,15 @@ class NewExperiment(Input):
 
     @cached_property
     def arm_names(self) -> list[str]:
-        """An arm's number is its place here."""
-        return [variant.name for variant in self.variants] + [HOLDOUT] * bool(self.holdout)
+        """List the arms' names, with any holdout last. An arm's number is its index in this list."""
+        names = [variant.name for variant in self.variants]
+        return [*names, HOLDOUT] if self.holdout else names
 
     @cached_property
     def shares(self) -> list[float]:
         total = sum(variant.weight for variant in self.variants)
         shown = [(1 - self.holdout) * variant.weight / total for variant in self.variants]
-        return shown + [self.holdout] * bool(self.holdout)
+        return [*shown, self.holdout] if self.holdout else shown
 
     @property
     def window(self) -> int:
@@ -111,7 +112,7 @@ class Experiment(NewExperiment):
 
 
 class StoredExperiment(Experiment):
-    # Random, so that one experiment's arms tell nothing of another's, even under the same name.
+    # The key is random, so that one experiment's arms tell nothing of another's, even under the same name.
     key: int = Field(exclude=True)
 
     @cached_property

@@ -52,14 +52,17 @@ def stop(connection: Connection, experiment: StoredExperiment, promoted: str | N
 
 
 def remove(connection: Connection, name: str) -> None:
-    """With its entries."""
+    """Delete a stopped experiment, and its entries with it."""
     if get(connection, name).status == "running":
         raise ConflictError("is running: stop it first", "name")
     connection.execute(delete(experiments).where(experiments.c.name == name))
 
 
 def restore(connection: Connection, record: dict[str, Any]) -> bool:
-    """Whether it was new. One that would be a second on its surface comes back stopped."""
+    """Store an exported experiment, and return whether it was new.
+
+    If another is already running on its surface, it is stored as stopped.
+    """
     edition = editions.next_edition(connection)
     if any(each.name == record["name"] or each.key == record["key"] for each in newest_first(connection)):
         return False

@@ -23,7 +23,10 @@ def summary(
     ahead = leader(comparisons)
     opening = "Undecided." if ahead is None else f"{_spoken(experiment.arm_names[ahead])} is ahead."
     findings = [_finding(name, each, control, goal) for name, each in zip(others, comparisons, strict=True)]
-    return " ".join([opening, *findings, *([_outlook(experiment, needed)] if ahead is None else [])])
+    sentences = [opening, *findings]
+    if ahead is None:
+        sentences.append(_outlook(experiment, needed))
+    return " ".join(sentences)
 
 
 def _spoken(arm: str) -> str:

@@ -15,12 +15,13 @@ POINTS = 60
 
 
 class Totals(NamedTuple):
-    # By arm, with those whose window is still open.
+    # This counts each arm's users, including those whose window is still open.
     entered: list[int]
-    # The end of each step in which a window closed, and the sums up to then: (steps, arms, the fields of `Sums`).
+    # `times` holds the end of each step in which a window closed. `goal` holds the sums up to each of those times, with
+    # the shape (steps, arms, the fields of `Sums`).
     times: list[int]
     goal: Array
-    # (arms, the fields of `Sums`)
+    # These are the sums of visits to listed venues, with the shape (arms, the fields of `Sums`).
     listed: Array
 
     def latest(self) -> list[Sums]:
@@ -47,7 +48,7 @@ def add_up(connection: Connection, experiment: StoredExperiment) -> Totals:
     for at, arm, *values in connection.execute(query.group_by(literal_column("step"), entries.c.arm)):
         entered[arm] += values[0]
         if at is not None:
-            # Replicas' clocks differ a little.
+            # The step is clamped, because replicas' clocks differ a little.
             sums[min(max(at, 0), POINTS - 1), arm, : len(values)] += [value or 0 for value in values]
     steps = np.flatnonzero(sums[:, :, 0].any(1))
     times = [first + (at + 1) * length for at in steps.tolist()]

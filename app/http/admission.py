@@ -15,14 +15,15 @@ from ml.files.nesting import nests_deeper, steps
 from ml.places.values import CONTROL
 
 BODY_LIMIT = 64 * 2**10
-# Room for 1,000 of the longest ids.
+# This leaves room for 1,000 of the longest ids.
 RANK_BODY_LIMIT = 512 * 2**10
 BATCH_BODY_LIMIT = 16 * 2**20
 BATCHES_IN_FLIGHT = 16
 BODY_TIMEOUT_S = 60
 QUERY_LIMIT = 60 * 2**10
 NESTING_LIMIT = 16
-# Parsed, a tiny value takes many times its bytes. A full batch of venues with 30 attributes each fits.
+# Values are limited too, because once parsed a tiny value takes many times its bytes. A full batch of venues with 30
+# attributes each fits.
 VALUE_LIMIT = 500_000
 
 

@@ -14,7 +14,7 @@ _OTHERS = [
     _CAFE | {"id": "v18", "lat": 40.751, "name": "Canal Bakery", "categories": ["Bakery", "Cafe"]},
     _CAFE | {"id": "v19", "lat": 40.752, "name": "Lantern Noodles", "categories": ["Noodle Bar"]},
 ]
-# Enough to train on.
+# These are enough check-ins to train a model on.
 _VISITS = [
     {"user": user, "venue": f"v{17 + day % 3}", "time": f"2026-01-0{day}T08:30:00-05:00"}
     for user in ("u42", "u7", "guest-1")
@@ -58,7 +58,8 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     "stop_experiment": _TRIAL | {"body": {"promote": "varied"}},
     "delete_experiment": _TRIAL,
 }
-# The service makes these up, so they are copied from an earlier answer: its operation, the parameter, and where.
+# The service generates these values, so a reader copies them from an earlier answer. Each tuple names that answer's
+# operation, the parameter to fill, and a JSON pointer to the value.
 COPIED = {
     "get_job": ("retrain", "id", "/id"),
     "cancel_job": ("retrain", "id", "/id"),

@@ -49,7 +49,7 @@ class Observer:
         except ApiError as error:
             await error_response(error)(scope, receive, stamped)
         except Exception as error:
-            # Where, but not the message, which may quote a user's data.
+            # The log says where it failed, but leaves out the message, which may quote a user's data.
             log.error(
                 "request failed",
                 request_id=request_id,
@@ -61,7 +61,7 @@ class Observer:
                     scope, receive, stamped
                 )
         finally:
-            # The route's pattern, never the path or the query.
+            # Only the route's pattern is recorded, because the path and the query hold ids and coordinates.
             route = getattr(scope.get("route"), "path_format", "other")
             method = scope["method"] if scope["method"] in _METHODS else "other"
             seconds = time.perf_counter() - started

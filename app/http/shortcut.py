@@ -1,4 +1,4 @@
-"""Straight to the busiest route. FastAPI's routing and dependencies would add a tenth to each recommendation."""
+"""A shortcut to the busiest route. FastAPI's routing and dependencies would add a tenth to each recommendation."""
 
 from fastapi import Request
 from fastapi.routing import APIRoute
@@ -8,7 +8,7 @@ from app.http.prefix import route_path
 
 
 class Shortcut:
-    """For a GET route whose endpoint takes only the request, and returns a response."""
+    """Calls one GET route's endpoint directly. The endpoint must take only the request, and return a response."""
 
     def __init__(self, app: ASGIApp, route: APIRoute) -> None:
         self.app = app

@@ -1,4 +1,4 @@
-"""Training unasked: once there are enough check-ins, and again whenever they have doubled."""
+"""Automatic training, which starts once there are enough check-ins, and again whenever they have doubled."""
 
 import time
 
@@ -9,9 +9,9 @@ from app.jobs import store
 from app.models import store as model_store
 
 FIRST_AT = 2_000
-# So that a first import has finished, and an operator has had the chance to train it their own way.
+# The first job waits this long, so that an import can finish and an operator can train in their own way first.
 SETTLING_S = 600
-# Counting reads a whole index.
+# Counting check-ins reads a whole index, so a count that falls short is not repeated for up to this long.
 RECOUNT_S = 60
 RECENT_JOBS = 100
 
@@ -22,7 +22,7 @@ class AutoTrain:
         self._recount_at = 0.0
 
     def due(self, connection: Connection) -> int | None:
-        """The number of check-ins, if it calls for a job."""
+        """Return the number of stored check-ins if it calls for a job, and otherwise None."""
         trained_on = _last_attempted(connection)
         needed = max(FIRST_AT, 2 * trained_on)
         # Arrivals are numbered, and only deletions and duplicates leave gaps.
@@ -40,7 +40,10 @@ class AutoTrain:
 
 
 def _last_attempted(connection: Connection) -> int:
-    """A job that failed or was cancelled counts too, or it would be tried for ever."""
+    """Return how many check-ins there were at the last attempt to train.
+
+    A job that failed or was cancelled counts too, or it would be tried for ever.
+    """
     sizes = [row.metrics.get("checkins", 0) for row in model_store.newest_first(connection)[:1]]
     for job in store.newest_first(connection, RECENT_JOBS):
         sizes.append(job.request.get(store.AUTOMATIC, 0))

@@ -19,12 +19,13 @@ from ml.datasets.stored import ARRIVAL, open_dataset, write_dataset
 from ml.serving.preferences import Event
 
 FETCH_ROWS = 20_000
-# Ten numbers are learnt from them.
+# Training reads only this many of the latest events. They fit just ten numbers, the signal weights, so more would cost
+# memory and add little.
 LATEST_EVENTS = 500_000
 
 
 def read_dataset(connection: Connection) -> Dataset:
-    """All in memory. Run it in a snapshot."""
+    """Read the whole data set into memory. Run it in a snapshot."""
     with tempfile.TemporaryDirectory(prefix="cara-", ignore_cleanup_errors=True) as scratch:
         _store_checkins(connection, Path(scratch, "data"))
         data = open_dataset(Path(scratch, "data"))
@@ -44,7 +45,7 @@ def store_for_training(connection: Connection, folder: Path) -> dict[int, list[E
 
 class _UserIndex:
     def __init__(self, connection: Connection) -> None:
-        # By id, so that the same data and seed give the same model whatever keys were drawn.
+        # Users are ordered by id, so that the same data and seed give the same model whatever keys were drawn.
         query = select(users.c.key).order_by(users.c.id).execution_options(yield_per=FETCH_ROWS)
         self.keys = np.fromiter(connection.scalars(query), np.int64)
         self._by_key = np.argsort(self.keys)
@@ -54,8 +55,8 @@ class _UserIndex:
 
 
 def _store_checkins(connection: Connection, folder: Path) -> _UserIndex:
-    """Users are named by their surrogate keys."""
-    # A snapshot that broke off is run again.
+    """Write the check-ins as a data set, in which users are named by their keys and not their ids."""
+    # A snapshot that broke off is run again, so an earlier attempt may have left files here.
     shutil.rmtree(folder, ignore_errors=True)
     index = _UserIndex(connection)
     write_dataset(folder, index.keys, _venues(connection), Spool(_arrivals(connection, index), folder.parent))

@@ -51,7 +51,7 @@ class Attempt:
         self._ended = threading.Event()
 
     def run(self) -> None:
-        """Leaves the outcome in the job. An outage or an interrupt is raised, leaving it to be taken over."""
+        """Train, and store the outcome in the job. An outage or an interrupt is raised, so that a worker can retry."""
         heartbeat = threading.Thread(target=self._renew, name="lease", daemon=True)
         heartbeat.start()
         try:
@@ -84,7 +84,10 @@ class Attempt:
 
     @contextlib.contextmanager
     def _folder(self) -> Iterator[Path]:
-        """For working files. They hold location histories, so those that a killed worker left are removed too."""
+        """Make a folder for working files, and remove it afterwards.
+
+        The files hold location histories, so any folders that a killed worker left are removed too.
+        """
         parent = self.settings.training_folder or self.settings.make_home()
         parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         left = list(parent.glob(f"{FOLDER_PREFIX}*"))
@@ -110,7 +113,7 @@ class Attempt:
                     self._lost.set()
 
     def _deliver(self, release: "Release", content: bytes) -> None:
-        """Hours of training are worth waiting out a short outage."""
+        """Publish the release, retrying through a short outage so that hours of training are not lost."""
         deadline = time.monotonic() + self.settings.lease_seconds
         while time.monotonic() < deadline:
             with contextlib.suppress(UnavailableError):

@@ -15,7 +15,7 @@ from app.errors import ConflictError, NotFoundError
 from app.jobs.schemas import Recipe
 
 MOST_ATTEMPTS = 3
-# In the request of a job that nobody asked for: the number of check-ins that called for it.
+# An automatic job's request has this key. Its value is the number of check-ins that triggered the job.
 AUTOMATIC = "automatic_at"
 
 
@@ -26,7 +26,7 @@ class Lease(NamedTuple):
 
 
 def enqueue(connection: Connection, recipe: Recipe) -> tuple[AnyRow, bool]:
-    """The live job, and whether it is the one asked for here."""
+    """Queue a job unless one is queued or running. Return the live job, and whether it is the new one."""
     job = {
         "id": secrets.token_hex(8),
         "kind": "retrain",
@@ -45,7 +45,7 @@ def enqueue(connection: Connection, recipe: Recipe) -> tuple[AnyRow, bool]:
 
 
 def request(connection: Connection, recipe: Recipe) -> tuple[AnyRow, bool]:
-    """As `enqueue`, for a job that someone asked for. An automatic one gives way, even while it runs."""
+    """Enqueue a job that someone asked for. An automatic job is cancelled to make way, even while it runs."""
     live = connection.execute(select(jobs).where(JOB_IS_LIVE).with_for_update()).first()
     if live and AUTOMATIC in live.request:
         replaced = {"status": "cancelled", "reason": "replaced by a requested retrain", "finished": now()}
@@ -103,7 +103,7 @@ def claim(connection: Connection, seconds: float) -> Lease | None:
 
 
 def enqueue_and_claim(connection: Connection, recipe: Recipe, seconds: float) -> Lease:
-    """For training in the foreground. A job that no worker holds gives way."""
+    """Queue a job and take it at once, to train in the foreground. A job that no worker holds is cancelled."""
     if waiting := claimable(connection, lock=True):
         connection.execute(
             update(jobs)
@@ -127,7 +127,7 @@ def finish(connection: Connection, /, lease: Lease, status: str, **outcome: Any)
 
 
 def hand_back(connection: Connection, lease: Lease) -> bool:
-    """A worker that is told to stop has not failed, so the attempt does not count."""
+    """Put the job back in the queue. A worker that is told to stop has not failed, so the attempt does not count."""
     return _while_held(connection, lease, status="queued", attempts=jobs.c.attempts - 1, progress=0.0, stage=None)
 
 
@@ -137,7 +137,10 @@ def _while_held(connection: Connection, held: Lease, **values: Any) -> bool:
 
 
 def is_due(connection: Connection, every_hours: float | None, after_checkins: int | None) -> bool:
-    """Both count from the last job, whatever became of it. With no new check-in there is nothing to learn."""
+    """Tell whether a scheduled retrain is due. It never is without a new check-in.
+
+    Both the hours and the check-ins count from the last job, whatever became of it.
+    """
     last = next(iter(newest_first(connection, 1)), None)
     arrived = (
         select(checkins.c.arrival)

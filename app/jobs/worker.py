@@ -17,14 +17,14 @@ from app.settings import Settings
 
 POLL_S = 0.5
 SCHEDULE_S = 5.0
-# These suit the host that trained a version, which may not be this one.
+# These settings are not carried over, because they suit the host that trained the version, and this may be another.
 DEVICE_SETTINGS = ("recurrence", "mixed_precision")
 
 log = structlog.get_logger()
 
 
 def work(database: Database, settings: Settings) -> None:
-    """Until interrupted."""
+    """Queue and run jobs until interrupted."""
     scheduled = 0.0
     auto_train = AutoTrain()
     while True:
@@ -54,7 +54,7 @@ def queue_unasked(database: Database, auto_train: AutoTrain) -> None:
 
 
 def _like_the_live_version(connection: Connection) -> Recipe:
-    """Nobody is watching a scheduled retrain, so it changes neither the model nor its settings."""
+    """Make a recipe with the active version's model and settings, since nobody is watching a scheduled retrain."""
     recipe = Retrain().recipe()
     if live := model_store.active(connection):
         settings = {name: value for name, value in live.settings.items() if name not in DEVICE_SETTINGS}

@@ -67,7 +67,7 @@ class LiveModels:
         self._loading = threading.Lock()
 
     def current(self, revisions: Revisions) -> Snapshot:
-        """The active version, with every venue edit that `revisions` saw."""
+        """Return the active version's snapshot, with every venue edit that `revisions` saw."""
         if self.edition.current(revisions) is not self.active.edition:
             with self._editing:
                 # Another thread may have read a newer one while this thread waited for the lock.
@@ -85,22 +85,22 @@ class LiveModels:
         return self.active
 
     def named(self, revisions: Revisions, version: str) -> Snapshot:
-        """Any stored version, which is loaded if need be."""
+        """Return the snapshot of any stored version, loading it if need be."""
         if (active := self.current(revisions)).version == version:
             return active
-        # It may have been deleted since it was loaded.
+        # This checks that the version has not been deleted since it was loaded.
         self.database.read(store.get, version, "model")
         return self.load(version)
 
     def at_hand(self, active: Snapshot, version: str | None) -> Snapshot | None:
-        """The version, if it needs neither loading nor a look at the database."""
+        """Return the version's snapshot if that needs neither loading nor a query, and otherwise None."""
         if version in (None, active.version):
             return active
         other = self._others.get(version) if version in active.edition.pinned_versions else None
         return other if other and other.edition is active.edition else None
 
     def load(self, version: str) -> Snapshot:
-        """Beside the active one."""
+        """Load a stored version for requests that name it, without activating it."""
         if version == self.active.version:
             return self.active
         self._asked_at[version] = time.monotonic()

@@ -29,14 +29,14 @@ _TAKEN = (
 
 
 class IdsTakenError(Exception):
-    """It undoes the transaction, so that no user is created for a row that is refused."""
+    """Some rows' ids belong to other check-ins. Raising this rolls back, so no user is created for a refused row."""
 
     def __init__(self, ids: dict[int, str]) -> None:
         self.ids = ids
 
 
 def add_many(change: Change, batch: pyarrow.Table, places: Locations) -> int:
-    """Of a page from the file reader, whose venues are all in `places`. Returns how many were new."""
+    """Store a page from the file reader, and return how many were new. Its venues must all be in `places`."""
     users, venues = (batch[name].combine_chunks().dictionary_encode() for name in ("user", "venue"))
     user_ids = users.dictionary.to_pylist()
     key, lat, lon, zones = zip(*(places[venue] for venue in venues.dictionary.to_pylist()), strict=True)

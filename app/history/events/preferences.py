@@ -9,13 +9,13 @@ from ml.places.values import LATEST_TIME
 from ml.serving.preferences import Event, Preferences, hidden_by, signals_of
 from ml.serving.scorer import Request
 
-# Counted apart, so that clicks cannot crowd out a save.
+# This many of the latest events are read. Each type has its own limit, so that clicks cannot crowd out a save.
 LATEST = {("click",): 200, ("order",): 300, ("rate",): 500, ("save", "unsave"): 1_000}
 
 _OWN = select(*events.c["venue_key", "type", "time", "value", "arrival"]).where(events.c.user_key == bindparam("key"))
 _UP_TO = _OWN.where(events.c.time <= bindparam("until")).order_by(events.c.time.desc(), events.c.arrival.desc())
 _EVENTS = union_all(
-    # Every one, whatever the time asked about: a hidden venue is never listed.
+    # All hides are read, whatever the time asked about, because a hidden venue is never listed.
     _OWN.where(events.c.type.in_(["hide", "unhide"])),
     *(select(_UP_TO.where(events.c.type.in_(types)).limit(most).subquery()) for types, most in LATEST.items()),
 ).order_by("time", "arrival")
@@ -25,7 +25,7 @@ _PROFILE = select(users.c.profile).where(users.c.key == bindparam("key"))
 def read_preferences(
     connection: Connection, key: int, catalogue: Catalogue, request: Request, until: float | None
 ) -> Preferences:
-    """From the events up to `until`, or from all."""
+    """Read a user's profile and their events up to `until`, or their latest events if it is None."""
     rows = connection.execute(_EVENTS, {"key": key, "until": microseconds(LATEST_TIME if until is None else until)})
     # A venue stored since the request's catalogue was read is left out.
     known = [Event(venue, type_, when / 1e6, value) for venue, type_, when, value, _ in rows if venue < len(catalogue)]

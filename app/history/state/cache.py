@@ -18,7 +18,7 @@ from ml.errors import CaraError
 LIFETIME_S = 14 * 86_400
 REDIS_TIMEOUT_S = 0.25
 REDIS_REST_S = 2.0
-# What Python spends on one entry beside its bytes.
+# Python spends about this many bytes on an entry, beside its content.
 ENTRY_OVERHEAD = 250
 
 log = structlog.get_logger()
@@ -30,7 +30,7 @@ class Cache(Protocol):
     def put(self, entries: Mapping[int, bytes]) -> None: ...
 
     def drop(self, users: Sequence[int]) -> bool:
-        """Returns whether they are known to be gone."""
+        """Remove these users' entries, and return whether they are known to be gone."""
 
     def is_up(self) -> bool: ...
 
@@ -69,7 +69,10 @@ class MemoryCache:
 
 
 class RedisCache:
-    """After a failure, Redis is left alone for a moment, and then tried by one request while the others go without."""
+    """A cache in Redis, which replicas share.
+
+    After a failure, Redis is left alone for a moment, and then tried by one request while the others go without.
+    """
 
     def __init__(self, url: str) -> None:
         self.client = redis.Redis.from_url(
@@ -83,7 +86,7 @@ class RedisCache:
         self._require_usable()
 
     def _require_usable(self) -> None:
-        """A server that is down is no reason not to start, but a URL that can never work is."""
+        """Refuse a URL that can never work. A server that is merely down does not stop the service from starting."""
         pool = self.client.connection_pool
         try:
             pool.connection_class(**pool.connection_kwargs)

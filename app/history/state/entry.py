@@ -11,7 +11,7 @@ from ml.datasets.dataset import VISIT
 from ml.serving.state import RECENT_VISITS, UserState
 
 FORMAT = 2
-# The versions that were added longest ago give way.
+# An entry holds vectors for this many model versions. Beyond that, the one added longest ago is dropped.
 MOST_VERSIONS = 8
 _STAMP = struct.Struct("<4sIQ")
 _CHECKSUM = struct.Struct("<I")
@@ -34,7 +34,7 @@ class Entry(NamedTuple):
         return None if hidden is None else UserState(hidden, self.recent, self.visited)
 
     def with_state(self, version: str | None, state: UserState) -> "Entry":
-        """The state must be of the same history as the other versions' vectors."""
+        """Return a copy with this version's state, which must come from the same history as the other vectors."""
         hidden = self.hidden if version is None else self.hidden | {version: state.hidden}
         return Entry(state.recent, state.visited, dict(list(hidden.items())[-MOST_VERSIONS:]))
 
@@ -46,7 +46,7 @@ def encode(revision: int, entry: Entry) -> bytes:
     sizes = _SIZES.pack(len(entry.recent), len(entry.visited), len(entry.hidden))
     parts = [sizes, entry.recent.tobytes(), entry.visited.astype("<i4").tobytes()]
     for version, hidden in entry.hidden.items():
-        # Padded, so that the vector after it stays aligned.
+        # The name is padded, so that the vector after it stays aligned.
         name = version.encode()
         name += bytes(-len(name) % 4)
         parts += [_VECTOR.pack(len(name), len(hidden)), name, hidden.astype("<f4").tobytes()]
@@ -55,7 +55,7 @@ def encode(revision: int, entry: Entry) -> bytes:
 
 
 def decode(revision: int, content: bytes | None) -> Entry | None:
-    """None for an entry that is missing, damaged, or of another history."""
+    """Decode an entry. Return None if it is missing, damaged, or from another revision of the history."""
     if not content or not content.startswith(_stamp(revision)):
         return None
     body = memoryview(content)[_STAMP.size + _CHECKSUM.size :]

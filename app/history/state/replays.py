@@ -22,7 +22,7 @@ class Replays(Generic[Result]):
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def run(self, user: str, question: Hashable, replay: Callable[[], Result]) -> Result:
-        """Callers with the same user and `question` share one replay."""
+        """Run a replay in a thread. Concurrent callers with the same user and `question` share one replay."""
         key = user, question
         if key not in self._running:
             if self._waiting[user] >= MOST_A_USER:

@@ -1,4 +1,7 @@
-"""The invariant: a state equals a fresh replay of the stored history under the model version that it names."""
+"""Reading and advancing users' states.
+
+The invariant is that a state equals a fresh replay of the stored history under the model version that it names.
+"""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -23,7 +26,8 @@ from ml.serving.state import UserState
 
 # A request may still be rebuilding a state when its user is erased, so erasures are applied for this long.
 ERASURE_OVERLAP_US = 60 * 10**6
-# Past this, a batch leaves states to be rebuilt by whoever asks: a bulk load is not worth a cell step a row.
+# A batch with more visits than this does not advance cached states, which the next read then rebuilds. Advancing costs
+# a step of the recurrent cell for each visit, which would slow a bulk load.
 FOLLOWED_VISITS = 2_000
 # A cached history of up to this many visits is replayed at once, which takes less than handing it to a thread.
 SHORT_HISTORY = 400
@@ -51,11 +55,11 @@ class States:
         self._erased_until = 0
 
     async def read(self, user: str, time: float | None, version: str | None = None) -> LoadedUser:
-        """Under the active model version, unless another is named."""
+        """Load a user as of `time`, under the active model version unless another is named."""
         found = await self._warm_reads.submit((user, time, version))
         if isinstance(found, LoadedUser):
             return found
-        # Those who saw the same revisions would get the same state.
+        # Callers who saw the same revisions would get the same state, so they share a replay.
         return await self._replays.run(user, (time, version, found), partial(self._read_alone, user, time, version))
 
     def warm_up(self, users: Sequence[str]) -> None:
@@ -91,7 +95,10 @@ class States:
             self._erased_until = asked
 
     def _read_warm(self, wanted: Sequence[tuple[str, float | None, str | None]]) -> list[LoadedUser | Revisions]:
-        """One query and one trip to the cache for them all. Only the revisions, where a state needs more than that."""
+        """Load many users with one query and one trip to the cache.
+
+        For a user whose state needs more work than that, return only the revisions.
+        """
         ids = [user for user, _, _ in wanted]
         revisions = self.database.quick_read(lambda connection: read_revisions(connection, ids))
         active = self.live.current(revisions[0])
@@ -141,7 +148,7 @@ class States:
 
 
 def _is_current(entry: Entry, time: float | None) -> bool:
-    """Whether the entry holds no check-in later than this time."""
+    """Tell whether the entry holds no check-in later than this time."""
     return time is None or not len(entry.recent) or time >= entry.recent["time"][-1]
 
 
@@ -155,7 +162,7 @@ def _cached(snapshot: Snapshot, revisions: Revisions, entry: Entry | None, time:
 
 
 def _extended(entry: Entry, visits: Array, snapshots: Sequence[Snapshot]) -> Entry:
-    """The vectors of versions that are not loaded here cannot follow, and are dropped."""
+    """Advance an entry by these visits. The vectors of versions that are not loaded here are dropped."""
     extended = EMPTY
     for snapshot in snapshots:
         state = entry.state(snapshot.version) if len(entry.recent) else snapshot.empty_state

@@ -23,7 +23,7 @@ def read_history(connection: Connection, user: str) -> tuple[Revisions, Array]:
 
 
 def read_histories(connection: Connection, users: Sequence[str]) -> tuple[list[Revisions], list[Array]]:
-    """Run it in a snapshot, so that each revision is that of the visits."""
+    """Read these users' revisions and visits. Run it in a snapshot, so that the two agree."""
     revisions = read_revisions(connection, users)
     return revisions, [_in_order(as_array(connection, _HISTORY, {"key": own.user_key})) for own in revisions]
 
@@ -33,7 +33,7 @@ def _in_order(rows: Array) -> Array:
 
 
 def as_visits(rows: Array) -> Array:
-    """From rows that start with `VISIT_COLUMNS`, as doubles, which hold microseconds exactly."""
+    """Convert rows that start with `VISIT_COLUMNS` to visits. The rows are doubles, which hold microseconds exactly."""
     visits = np.empty(len(rows), VISIT)
     for name, column in zip(("time", "lat", "lon", "venue", "offset"), rows.T, strict=False):
         visits[name] = column
@@ -42,7 +42,7 @@ def as_visits(rows: Array) -> Array:
 
 
 def erased_since(connection: Connection, time: int) -> tuple[int, Sequence[int]]:
-    """The database's time, and the users whose cached state must go."""
+    """Return the database's time, and the keys of the users whose cached state was to be dropped since `time`."""
     asked = connection.execute(select(clock(connection))).scalar_one()
     return asked, connection.scalars(select(erasures.c.user_key).where(erasures.c.time >= time)).all()
 
