@@ -21,7 +21,7 @@ class ApiError(CaraError):
     status: ClassVar[int] = 500
     code: ClassVar[str] = "internal"
     headers: ClassVar[dict[str, str]] = {}
-    # A message and its field, for `/docs`.
+    # Each subclass gives an example message and its field, which `/docs` shows.
     example: ClassVar[tuple[str, str | None]]
 
     def __init__(self, message: str, field: str | None = None) -> None:

@@ -22,7 +22,7 @@ class Role(IntEnum):
 
 
 class Keys:
-    """Each setting may list several keys, separated by commas, so that one can be replaced without an outage."""
+    """The valid keys. A setting may list several between commas, so that one can be replaced without an outage."""
 
     def __init__(self, settings: Settings) -> None:
         self.api = keys_of(settings.api_key) or [_generated(settings)["api"]]

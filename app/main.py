@@ -83,7 +83,7 @@ def create_app(settings: Settings) -> FastAPI:
         app.include_router(feature.router, dependencies=LENIENT)
     add_console(app, settings)
     handle_errors(app)
-    app.add_middleware(Shortcut, route=recommendations.BUSIEST)
+    app.add_middleware(Shortcut, route=recommendations.RECOMMEND_ROUTE)
     app.add_middleware(Admission, keys=Keys(settings), max_requests=settings.max_requests)
     app.add_middleware(Observer)
     if settings.root_path:

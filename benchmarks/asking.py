@@ -84,7 +84,7 @@ def _view(degrees: float) -> Callable[[float, float], Query]:
     return lambda lat, lon: {"bbox": f"{lon - degrees},{lat - degrees},{lon + degrees},{lat + degrees}"}
 
 
-# From the user's position to the parameters. Values are drawn anew for each request, so that nothing can be cached.
+# Each case turns the user's position into parameters. Values are drawn anew each time, so nothing can be cached.
 CASES: dict[str, Callable[[float, float], Query]] = {
     "plain": lambda *_: {},
     "filter: one broad condition": lambda *_: {"filter": f"seats > {random.randint(20, 200)}"},
@@ -106,7 +106,7 @@ CASES: dict[str, Callable[[float, float], Query]] = {
 
 
 def compare(replica: Replica, asking: dict[str, Callable[[], bytes]], seconds: float) -> None:
-    """Each case beside a plain request, in alternating rounds."""
+    """Time each case against a plain request, in alternating rounds."""
     for name, next_request in list(asking.items())[1:]:
         measure(replica.port, next_request, 1, seconds)
         rounds = [

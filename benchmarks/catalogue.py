@@ -36,7 +36,7 @@ def top_ten(scorer: Scorer, request: Request, new: bool = False) -> Array:
 def run(
     name: str, data: Dataset, artifact: Artifact | None = None, whole_up_to: int = plus.WHOLE_CATALOGUE
 ) -> list[float]:
-    """Median milliseconds, without and with a position."""
+    """Print speed and recall, and return the median milliseconds without and with a position."""
     if artifact is None:
         model = CaraPlus(replace(SERVABLE["cara-plus"], epochs=1))
         model.fit(Split.whole(data), Run())

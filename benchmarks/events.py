@@ -1,4 +1,4 @@
-"""Learning what events are worth, on simulated users for whom a save foretells a visit and a click means nothing."""
+"""Learning signal weights, on simulated users for whom a save predicts a visit and a click means nothing."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -22,7 +22,7 @@ from ml.serving.registry import load_scorer
 from ml.serving.scorer import Candidates
 from ml.settings import SERVABLE, Run
 
-# Of first visits, the share that is saved some days before. As many saves again lead nowhere.
+# This share of first visits is saved some days before. For each of them, a random venue is saved too.
 SAVED = 0.2
 CLICKS_A_CHECKIN = 1
 

@@ -34,7 +34,10 @@ FROM numbers, experiments WHERE name = 'large'
 
 
 def end_to_end(replicas: list[Replica], ahead: dict[str, list[str]]) -> None:
-    """Users go where the simulation had them go, whatever they are shown. Each replica is killed once on the way."""
+    """Run an experiment, and check every user's arm and count.
+
+    Users go where the simulation had them go, whatever they are shown. Each replica is killed once on the way.
+    """
     design = {
         "name": "habits",
         "window_hours": WINDOW_S / 3_600,
@@ -72,7 +75,10 @@ def end_to_end(replicas: list[Replica], ahead: dict[str, list[str]]) -> None:
 
 
 def overhead(replica: Replica, users: list[str], rounds: int) -> None:
-    """Two surfaces that differ only in the experiment. Half of its users get a version that is not the active one."""
+    """Measure what an experiment adds to a request, with two surfaces that differ only in having one.
+
+    Half of the experiment's users get a version that is not the active one.
+    """
     older = replica.call("GET", "/admin/models")["items"][-1]["version"]
     for surface in ("plain", "tried"):
         replica.call("PUT", f"/admin/surfaces/{surface}", {"parameters": {"k": 10}})

@@ -15,10 +15,10 @@ SOAK_SAMPLES = 10
 
 
 def run(faults: int | None, embedded: bool, seed: int = 0, soak: float = 0) -> dict[str, int]:
-    """With no number of faults, one of each kind."""
+    """Inject this many faults under traffic, and return the audit's findings. None means one fault of each kind."""
     with Cluster(embedded, seed) as cluster:
         cluster.start()
-        # In shuffled rounds, so that even a short run has every kind.
+        # Faults come in shuffled rounds, so that even a short run has every kind.
         kinds = cluster.faults()
         faults = len(kinds) if faults is None else faults
         plan = [fault for _ in range(faults // len(kinds) + 1) for fault in cluster.chance.sample(kinds, len(kinds))][
@@ -36,7 +36,7 @@ def run(faults: int | None, embedded: bool, seed: int = 0, soak: float = 0) -> d
                     f"{(sample + 1) * soak / SOAK_SAMPLES:4.0f} s:",
                     *(f"{replica.family()[0].memory_info().rss >> 20} MB" for replica in cluster.replicas),
                 )
-            # Past the rest that a replica gives a failed Redis, so that the audit meets warm states.
+            # Wait until the replicas use Redis again after a failure, so that the audit meets cached states.
             time.sleep(2.5)
         jobs = cluster.settle()
         findings = audit(traffic, cluster.database, cluster.settings) | jobs

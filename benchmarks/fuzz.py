@@ -33,7 +33,7 @@ def fuzz(replica: Replica, examples: int, seed: int = 0) -> subprocess.Completed
 
 
 def stock(replica: Replica) -> None:
-    """What the spec's examples name, so that fuzzed requests get past "not found"."""
+    """Store what the spec's examples name, so that fuzzed requests get past "not found"."""
     replica.call("PUT", "/venues/v17", EXAMPLES["put_venue"]["body"])
     for path, operation in (
         ("/venues/batch", "put_venues"),

@@ -19,7 +19,7 @@ from ml.simulation.outcomes import simulate_counts
 DAYS = 30
 WINDOW_DAYS = 3
 LIFT = 0.1
-# For each daily look, the sums of each arm.
+# A run has one look at the results each day, and each look holds the sums of every arm.
 Looks = list[list[Sums]]
 
 
@@ -36,7 +36,10 @@ def simulated(random: np.random.Generator, users: int, shares: Sequence[float], 
 
 
 def real(random: np.random.Generator, data: Dataset, lift: float = 0) -> Looks:
-    """A random month. Users enter at their first check-in in it. A lift is planted by thinning the control's visits."""
+    """Split a random month of real check-ins into two random arms.
+
+    Users enter at their first check-in of the month. A lift is planted by thinning the control's visits.
+    """
     start = random.uniform(data.time.min() + DAYS_BEFORE * DAY, data.time.max() - (DAYS + WINDOW_DAYS) * DAY)
     inside = (data.time >= start) & (data.time < start + DAYS * DAY)
     entered = np.full(len(data.users), np.inf)
@@ -57,7 +60,7 @@ def names_a_winner(looks: Looks) -> bool:
 
 
 def t_test_names_one(looks: Looks) -> bool:
-    """Welch's, of each arm against the control."""
+    """Tell whether Welch's t-test, of each arm against the control, is significant at any look."""
     sums = np.array(looks)
     users = sums[..., 0]
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -89,7 +92,7 @@ def report_no_effect(name: str, runs: Sequence[Looks]) -> None:
 
 
 def users_for_power(random: np.random.Generator, view: Callable[[Looks], Looks], runs: int) -> float:
-    """By bisection: the users over 30 days with which 80% of experiments name the better arm at some look."""
+    """Find by bisection how many users over 30 days let 80% of experiments name the better arm at some look."""
     low, high = 2_000.0, 128_000.0
     for _ in range(7):
         users = (low * high) ** 0.5

@@ -51,7 +51,7 @@ def main(
                     lists["new, served"] = _ask(replica, catalogue, mode="new", **asked)
                 if is_outing[rows.venue[row]]:
                     lists["outing, served"] = _ask(replica, catalogue, kind="outing", **asked)
-                    # The user's own outings by their visits, and then everyone's.
+                    # This baseline ranks the user's own outings by their visits, and then the rest by their visitors.
                     lists["outing, counting"] = top(is_outing * (1 + own + visitors / (visitors.max() + 1)), K)
                     lists["outing, served with no kind"] = lists["all, served"]
                 for name, listed in lists.items():

@@ -69,7 +69,10 @@ def calibration(artifact: Artifact, data: Dataset, rows: Array) -> None:
 
 
 def find_outings(data: Dataset, rows: Array) -> dict[int, list[int]]:
-    """By first row: three or more distinct venues within twelve hours, after a break of four."""
+    """Map the first row of each outing to its venues.
+
+    An outing is three or more distinct venues within twelve hours, after a break of four.
+    """
     outings = {}
     for row in rows[data.moves()[0][rows] > 4 * HOUR]:
         own = slice(row, data.bounds[data.user[row] + 1])

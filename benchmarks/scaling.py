@@ -20,9 +20,9 @@ COLUMNS = "id, user_key, venue_key, time, lat, lon, utc_offset, uncounted"
 
 
 def timed(env: Mapping[str, str], *arguments: str | Path) -> tuple[float, int]:
-    """Seconds, and peak megabytes."""
+    """Run `cara`, and return its seconds and its peak megabytes."""
     started = time.monotonic()
-    # Through a small parent, because a child's peak counts the memory of the process that forked it.
+    # It runs under a small parent, because a child's peak counts the memory of the process that forked it.
     wrapper = (
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], "
         "check=True); print(resource.getrusage(-1).ru_maxrss)"
@@ -34,7 +34,7 @@ def timed(env: Mapping[str, str], *arguments: str | Path) -> tuple[float, int]:
 
 
 def copy_seconds(url: str) -> float:
-    """The rows that the import made, ready to store, into the same table with its indexes and foreign keys."""
+    """Time a COPY of the imported rows into the same table, with its indexes and foreign keys."""
     with psycopg.connect(url, autocommit=True) as connection, connection.cursor() as cursor:
         with cursor.copy(f"COPY (SELECT {COLUMNS} FROM checkins ORDER BY arrival) TO STDOUT") as out:
             rows = b"".join(out)
@@ -76,7 +76,7 @@ def run_size(postgres: Postgres, cache: Redis, checkins: int, train: bool) -> No
 
 
 def run_venues(postgres: Postgres, folder: Path, count: int) -> None:
-    """Simulated, as GeoJSON features with nested names, two categories, hours and six attributes."""
+    """Time the import of simulated GeoJSON venues, with nested names, two categories, hours and six attributes."""
     draw = random.Random(0)
     with (folder / "venues.geojsonl").open("w") as file:
         for at in range(count):

@@ -44,7 +44,7 @@ class Bench:
         return request("/checkins", {"user": random.choice(self.users), "venue": random.choice(self.venues)})
 
     def side_by_side(self, name: str, next_request: Callable[[], bytes]) -> None:
-        """The median of alternating rounds, so that a slow spell of the machine falls on both."""
+        """Compare with the bare route. Rounds alternate, so that a slow spell of the machine falls on both."""
         rounds = [
             [measure(server.port, next_request, CONNECTIONS, self.seconds) for server in (self.ours, self.reference)]
             for _ in range(ROUNDS)
@@ -56,7 +56,7 @@ class Bench:
         )
 
     def under_wrk(self) -> None:
-        """The median of alternating rounds."""
+        """Compare with the bare route under `wrk`, by the median of alternating rounds."""
         plain, outing = (
             [f"/recommendations?user={user}{more}" for user in self.users] for more in ("", "&surface=outing")
         )
@@ -72,7 +72,7 @@ class Bench:
         )
 
     def every_user(self) -> None:
-        """Both start cold, as a digest does. The command's own start is counted."""
+        """Compare `cara recommend`, with its start-up, to asking for each user over HTTP. Both start with no cache."""
         with Replica({**self.ours.env, "CARA_REDIS_URL": ""}, "serve", "--no-worker") as fresh:
             started = time.monotonic()
             for user in self.users:
@@ -111,7 +111,7 @@ class Bench:
         return measured
 
     def cold_read(self, replica: Replica) -> float:
-        """Seconds. A late check-in makes the next read a cold one."""
+        """Return the median seconds of a read that replays the history, which a late check-in forces each time."""
         seconds = []
         for _ in range(ROUNDS):
             replica.call(

@@ -31,7 +31,7 @@ Until = Annotated[float | None, typer.Option(help="Score the validation rows up 
 
 
 def lists(past: Dataset, users: Array) -> Iterator[tuple[int, int, dict[str, Array]]]:
-    """For each of a user's latest public outings, as the origin."""
+    """Yield each method's list of similar venues, with each of a user's latest public outings as the origin."""
     catalogue = Catalogue.of(past.venues)
     popularity = Popularity.of(past)
     been = (visit_counts(past) > 0).astype(int)

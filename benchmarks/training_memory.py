@@ -30,7 +30,7 @@ Home = Annotated[Path | None, typer.Option(help="Keep the database here, and use
 
 @commands.command()
 def load(home: Path, checkins: int) -> None:
-    """A SQLite database with 125 check-ins a user and 20 a venue. The check-ins go straight into their table."""
+    """Fill a SQLite database with 125 check-ins a user and 20 a venue, inserted straight into their table."""
     data = simulate_world(checkins, checkins // 125, checkins // 20)
     with tempfile.TemporaryDirectory() as folder:
         run_cara(environment(home), "import", write_files(data.select(np.arange(0)), Path(folder)) / "venues.csv")
@@ -55,7 +55,7 @@ def _insert(connection: Connection, data: Dataset) -> None:
 
 
 def _megabytes(pid: int) -> dict[str, int]:
-    """Empty once the process has ended."""
+    """Read a process's memory figures. The result is empty once the process has ended."""
     try:
         lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     except OSError:
@@ -69,7 +69,7 @@ def _disk_megabytes(folder: Path) -> int:
 
 
 def _samples(child: subprocess.Popen[bytes], log: Path) -> Iterator[str]:
-    """The stage that the command last named, many times a second until it ends."""
+    """Yield the stage that the command last named, many times a second until it ends."""
     while child.poll() is None:
         yield (log.read_text().splitlines() or ["starting"])[-1].strip()
         time.sleep(SAMPLE_S)
@@ -79,14 +79,14 @@ def _samples(child: subprocess.Popen[bytes], log: Path) -> Iterator[str]:
 
 def _loaded(home: Path, checkins: int) -> Path:
     if not (home / "cara.db").exists():
-        # In a process of its own, because a child's peak counts the memory of the process that forked it.
+        # This runs in a process of its own, because a child's peak counts the memory of the process that forked it.
         subprocess.run([sys.executable, "-m", "benchmarks.training_memory", "load", home, str(checkins)], check=True)
     return home
 
 
 @commands.command()
 def peak(checkins: int = 10_000_000, home: Home = None) -> None:
-    """The peak of `cara train --epochs 1`, with and without the pages of mapped files, which the system can drop."""
+    """Measure the peak of `cara train --epochs 1`, with and without mapped files' pages, which the system can drop."""
     with tempfile.TemporaryDirectory() as name:
         log = Path(name, "log")
         work = Path(name, "work")

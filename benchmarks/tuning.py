@@ -51,7 +51,7 @@ def main(
 ) -> None:
     splits = {folder: _split(folder, before) for folder in data}
     merits: dict[str, dict[str, float]] = {name: {} for name in models.split(",")}
-    # Trial by trial, so that a search that is cut short has still treated the models alike.
+    # The outer loop is over trials, so that a search that is cut short has still treated the models alike.
     for settings in _draw_trials(trials):
         for name, tried in merits.items():
             label = f"{name}:{settings}:{FIXED}"
@@ -66,7 +66,7 @@ def main(
 
 
 def _draw_trials(count: int) -> list[str]:
-    """Latin hypercubes: every four trials use each value once, which so few independent draws would not."""
+    """Draw settings in Latin hypercubes, so that every four trials use each value once, as random draws would not."""
     random = np.random.default_rng(0)
     trials: list[str] = []
     while len(trials) < count:
@@ -76,7 +76,7 @@ def _draw_trials(count: int) -> list[str]:
 
 
 def _split(folder: Path, before: datetime | None) -> Split:
-    """Only the split is handed on, and it holds no test row."""
+    """Return the training and validation rows only, so that the search cannot see a test row."""
     data = load_dataset([folder])
     if before:
         data = data.select(np.flatnonzero(data.time < before.replace(tzinfo=UTC).timestamp()))
@@ -110,8 +110,8 @@ def _fit(label: str, split: Split) -> Outcome:
 
 @torch.no_grad()
 def _validation_ndcg(model: Pairwise, split: Split) -> float:
-    """The measure that chooses the epoch. It scores 101 venues a row, where `Sampled.validate` scores them all."""
-    # Seeded afresh, so that every fit meets the same negatives.
+    """Compute the NDCG that chooses the epoch. It scores 101 venues a row, where `Sampled.validate` scores them all."""
+    # The run is seeded afresh, so that every fit meets the same negatives.
     device = start_run(Run())
     objective = PairwiseObjective(model.network, split, model.settings, device)
     return objective.validate() or 0.0

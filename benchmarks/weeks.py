@@ -36,7 +36,7 @@ K, DAYS, USERS, LIKED = 10, 42, 1_000, 3
 
 
 class Bench:
-    """Everyone is asked at the start of the test split."""
+    """Measurements of lists that are made for each user at the start of the test split."""
 
     def __init__(self, data: Dataset) -> None:
         self.cut = float(data.time[time_split(data, Dates()) == TEST].min())
@@ -65,7 +65,7 @@ class Bench:
         return self.catalogue.indices(item["venue"] for item in items)
 
     def calibration(self, days: int) -> None:
-        """Over any users, whether or not they ever came back."""
+        """Print the calibration over a sample of all users, whether or not they ever came back."""
         scorer = self.model.weeks_scorer(self.catalogue, days)
         found: dict[str, list[tuple[Array, Array]]] = defaultdict(list)
         for user, request in self.asked(scorer, sample_rows(np.unique(self.past.user), USERS)):
@@ -96,7 +96,10 @@ class Bench:
         )
 
     def likes(self) -> None:
-        """A third of the users are hidden, from the model's counts too. Each gives three of their venues as likes."""
+        """Measure what three stated likes do for a new user.
+
+        A third of the users are hidden, from the model's counts too. Each gives three of their venues as likes.
+        """
         hidden = sample_rows(self.active, len(self.active) // 3)
         others = self.past.select(~np.isin(self.past.user, hidden))
         model = CaraPlus(replace(SERVABLE["cara-plus"], epochs=2))

@@ -19,7 +19,7 @@ PRUNE_ROWS = 20_000
 # A listed venue starts to rest only after this long, so that a refresh or the next page sees the same order.
 REST_STARTS_US = DAY_US // 2
 # The lock makes a deletion wait for this batch, and then erase it too.
-_STILL_THERE = select(users.c.key).with_for_update(read=True, key_share=True, skip_locked=True)
+_LOCK_EXISTING = select(users.c.key).with_for_update(read=True, key_share=True, skip_locked=True)
 _STORED = select(users.c.key)
 
 
@@ -43,7 +43,7 @@ def add(connection: Connection, batch: Sequence[Logged]) -> list[Logged]:
     Return the answers whose user another transaction has locked, so that a later batch can store them.
     """
     keys = list({answer.user_key for answer in batch} - {None})
-    present = {None, *(key for (key,) in look_up(connection, _STILL_THERE, users.c.key, keys))}
+    present = {None, *(key for (key,) in look_up(connection, _LOCK_EXISTING, users.c.key, keys))}
     rows = []
     entering = []
     for id_, created, user, key, until, model, venues, surface, time, new, arm in batch:

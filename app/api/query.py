@@ -80,7 +80,7 @@ def _unknown(request: Request, given: Iterable[str], known: Collection[str], str
     return warnings
 
 
-def _against_the_spec(request: Request, strict: bool) -> list[str]:
+def _check_parameters(request: Request, strict: bool) -> list[str]:
     if not request.scope["query_string"]:
         return []
     operation = request.app.openapi()["paths"][request.scope["route"].path_format][request.method.lower()]
@@ -89,11 +89,11 @@ def _against_the_spec(request: Request, strict: bool) -> list[str]:
 
 
 async def _warn(request: Request) -> list[str]:
-    return _against_the_spec(request, strict=False)
+    return _check_parameters(request, strict=False)
 
 
 async def _refuse(request: Request) -> None:
-    _against_the_spec(request, strict=True)
+    _check_parameters(request, strict=True)
 
 
 # These check the routes whose parameters FastAPI parses. Routes of the first release only warn of an unknown parameter,

@@ -36,7 +36,7 @@ CACHE_MB = 32
 def recommend_to(settings: Settings, out: Path, users_file: Path | None, pairs: Sequence[str]) -> None:
     query = _query(pairs)
     writing = writer_for(out)
-    _require_a_place(out, users_file)
+    _check_output_path(out, users_file)
     # Each user is asked once, so a shared cache would only push out the states of those who are active.
     service = Service(settings.model_copy(update={"redis_url": None, "cache_mb": CACHE_MB}))
     # The file is renamed only once it is complete, so that a digest job never finds half of it.
@@ -56,7 +56,7 @@ def recommend_to(settings: Settings, out: Path, users_file: Path | None, pairs: 
     typer.echo(f"Wrote lists for {done:,} users to {out}, {done / (time.monotonic() - started):,.0f} a second.")
 
 
-def _require_a_place(out: Path, users_file: Path | None) -> None:
+def _check_output_path(out: Path, users_file: Path | None) -> None:
     """Check the output path before any answer is logged, since logged venues rest even if nobody was sent them."""
     if not out.parent.is_dir():
         raise DataError(f"--out {out}: there is no folder {out.parent}, so create it first")
@@ -83,7 +83,7 @@ def _query(pairs: Sequence[str]) -> RecommendationQuery:
         raise DataError(f"--set {invalid(error.errors()[0])}") from None
 
 
-def _warmed(service: Service, ids: Iterator[str]) -> Iterator[list[str]]:
+def _prefetched_groups(service: Service, ids: Iterator[str]) -> Iterator[list[str]]:
     """Yield the ids in groups whose states are cached. While one is answered, the next is replayed on another core."""
     with ThreadPoolExecutor(1) as thread:
         ready: list[str] = []
@@ -105,7 +105,7 @@ async def _answer_all(
     held_out = 0
     unknown = 0
     warnings: dict[str, None] = {}
-    for part in _warmed(service, users.ids):
+    for part in _prefetched_groups(service, users.ids):
         progress(done / max(users.total, 1), "recommending")
         answers = await service.recommendations.for_each(query, part)
         write([(user, answer["id"], answer["items"]) for user, answer in zip(part, answers, strict=True)])

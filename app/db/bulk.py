@@ -50,7 +50,7 @@ def insert_rows(
     rows: Sequence[Sequence[Any]],
     on_conflict: OnConflict | None = None,
 ) -> Sequence[AnyRow]:
-    """Insert in order, and give back what RETURNING names."""
+    """Insert the rows in order, and return what `on_conflict` names in RETURNING, if anything."""
     if not rows:
         return []
     as_arrays = len(rows) > 1 and not is_sqlite(connection)

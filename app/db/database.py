@@ -108,7 +108,7 @@ class Database:
             if not self.turns.is_blocked(user):
                 with suppress(LockedError):
                     return self._write(lambda connection: work(connection, *args, **kwargs))
-            with self.turns.behind_their_others(user):
+            with self.turns.user_queue(user):
                 while time.monotonic() < deadline:
                     with suppress(LockedError), self.turns.to_retry():
                         return self._write(lambda connection: work(connection, *args, **kwargs))

@@ -50,7 +50,7 @@ def _where(condition: Any) -> dict[str, Any]:
 
 
 def new_token() -> int:
-    """Make a token that marks one version of something. It is random, because a counter would repeat after a restore."""
+    """Make a key or revision token. It is random, because a counter would repeat after a restore."""
     return secrets.randbits(63)
 
 
@@ -84,7 +84,7 @@ venues = Table(
     Column("edition", BigInteger, nullable=False, index=True),
 )
 
-# An operator's corrections, by the category's `match_key`.
+# These are an operator's corrections of kinds, keyed by the category's `match_key`.
 category_kinds = Table(
     "category_kinds",
     metadata,
@@ -97,7 +97,7 @@ surfaces = Table(
     metadata,
     Column("name", IdText, primary_key=True),
     Column("definition", JSON, nullable=False),
-    # False for one that is as the installation made it, which a restore may replace.
+    # This is false while the surface is as the installation made it, so that a restore may replace it.
     Column("edited", Boolean, nullable=False),
 )
 
@@ -111,7 +111,7 @@ users = Table(
     # The revision is a random token, replaced in every transaction that changes the history.
     Column("revision", BigInteger, nullable=False),
     Column("previous_revision", BigInteger),
-    # Stated likes, dislikes and home.
+    # The profile holds the user's stated likes, dislikes and home.
     Column("profile", JSON(none_as_null=True)),
     # This is true once the user has had a profile or an event. For other users, a request skips that query.
     Column("has_preferences", Boolean),
@@ -154,7 +154,7 @@ events = Table(
     sqlite_autoincrement=True,
 )
 
-# Keys of users whose cached state every replica must drop.
+# These are the keys of users whose cached state every replica must drop.
 erasures = Table(
     "erasures",
     metadata,
@@ -174,7 +174,7 @@ models = Table(
     Column("sha256", Text, nullable=False),
 )
 
-# In pieces, because either database limits one value to 1 GB.
+# A model file is stored in pieces, because either database limits one value to 1 GB.
 model_chunks = Table(
     "model_chunks",
     metadata,
@@ -215,13 +215,13 @@ answers = Table(
     Column("created", BigInteger, nullable=False, index=True),
     # Only a digest of the id is kept, because anyone can be asked about, even a user who has been erased.
     Column("user_digest", BigInteger, nullable=False, index=True),
-    # The next check-in is the first after this time. Null when the question was about the past.
+    # The next check-in is the first after this time. It is null when the answer does not predict one.
     Column("known_until", BigInteger),
     Column("model", Text),
-    # Keys between commas, as in ",17,4,".
+    # The venues' keys are packed between commas, as in ",17,4,".
     Column("venues", Text, nullable=False),
     Column("surface", Text),
-    # The time that was asked about. Null in answers from before surfaces.
+    # This is the time that was asked about. It is null in answers that were logged before surfaces existed.
     Column("time", BigInteger),
     # How many of its venues the user had never been to.
     Column("new", Integer),
@@ -253,12 +253,12 @@ entries = Table(
     Column("arm", Integer, nullable=False),
     Column("entered", BigInteger, nullable=False),
     Column("closes", BigInteger, nullable=False),
-    # Their first list, as in `answers`.
+    # This is the user's first list, packed as in `answers`.
     Column("venues", Text, nullable=False),
     # These count goal events before entry and in the window. While `outcome` is null, all four counts are invalid.
     Column("before", Integer),
     Column("outcome", Integer),
-    # Visits to the venues of that list.
+    # These count only the visits to the venues of that first list.
     Column("listed_before", Integer),
     Column("listed_outcome", Integer),
     Index("entries_to_count", "experiment", "closes", **_where(text("outcome IS NULL"))),

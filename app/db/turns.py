@@ -1,4 +1,7 @@
-"""Who may use a connection when. Writes cannot use up those of reads, and a blocked write holds none while it waits."""
+"""Queues for database connections.
+
+Writes cannot use up the connections that reads need, and a write that waits for a lock holds none.
+"""
 
 import threading
 from collections import Counter
@@ -42,7 +45,7 @@ class Turns:
         """Tell whether a write for this user is waiting for a lock."""
         return user is not None and user in self._blocked
 
-    def behind_their_others(self, user: str | None) -> AbstractContextManager[None]:
+    def user_queue(self, user: str | None) -> AbstractContextManager[None]:
         """Queue behind the user's other blocked writes, so that only the first of them keeps retrying."""
         if user is None:
             return nullcontext()

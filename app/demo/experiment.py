@@ -18,7 +18,7 @@ DESIGN = NewExperiment(
 )
 USERS = 30_000
 DAYS = 21
-# By arm: the lift, and the share of visits that go to the venues in a user's first list.
+# Each arm has a planted lift, and a share of visits that go to the venues in a user's first list.
 LIFTS = np.array([0, 0.12, -0.1])
 LISTED = np.array([0.35, 0.3, 0.28])
 

@@ -26,7 +26,7 @@ LONG_IN_QUEUE_US = 60 * 10**6
 
 
 class Finding(NamedTuple):
-    # `ok`, `warning` or `problem`.
+    # The level is `ok`, `warning` or `problem`.
     level: str
     text: str
 

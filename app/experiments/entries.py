@@ -24,7 +24,7 @@ COUNTED_AT_ONCE = 1_000
 COUNTS = ("before", "outcome", "listed_before", "listed_outcome")
 _STORED = select(*entries.c["experiment", "user_id", "entered"])
 # The lock makes a deletion wait for this batch, and then erase it too.
-_STILL_THERE = select(experiments.c.key).with_for_update(read=True, key_share=True)
+_LOCK_EXISTING = select(experiments.c.key).with_for_update(read=True, key_share=True)
 _UNCOUNTED = entries.c.outcome.is_(None)
 
 
@@ -44,9 +44,9 @@ def add(connection: Connection, batch: Sequence[Entry]) -> None:
         if (entry := earliest.get((key, user))) and entered <= entry.entered:
             del earliest[key, user]
     if earliest:
-        present = set(connection.scalars(_STILL_THERE.where(experiments.c.key.in_({key for key, _ in earliest}))))
+        present = set(connection.scalars(_LOCK_EXISTING.where(experiments.c.key.in_({key for key, _ in earliest}))))
         rows = [entry for entry in sorted(earliest.values()) if entry.experiment in present]
-        insert_rows(connection, entries, Entry._fields, rows, _unless_later)
+        insert_rows(connection, entries, Entry._fields, rows, _keep_earliest)
 
 
 def has_uncounted(connection: Connection, experiment: StoredExperiment) -> bool:
@@ -76,7 +76,7 @@ class EntryListener(Listener):
 
     def changed(self, connection: Connection, ids: Sequence[str], since: int) -> None:
         """Clear the counts that may move. Uncounted entries are locked too, so none is counted without the new rows."""
-        connection.execute(_reopening(is_sqlite(connection)), {"values": list(ids), "since": since})
+        connection.execute(_clear_counts_statement(is_sqlite(connection)), {"values": list(ids), "since": since})
 
     def merged(self, connection: Connection, guest: str, account: str) -> None:
         """Keep the person in the arm that they entered first, since what came after may be that arm's doing."""
@@ -95,7 +95,7 @@ class EntryListener(Listener):
 
 
 @cache
-def _reopening(for_sqlite: bool) -> Update:
+def _clear_counts_statement(for_sqlite: bool) -> Update:
     """Build the statement that clears counts. It is cached, because every write of a check-in runs it."""
     moved = entries.c.closes >= bindparam("since", type_=BigInteger)
     return update(entries).where(moved, among(for_sqlite, entries.c.user_id)).values(outcome=None)
@@ -121,7 +121,7 @@ def _count(goal: str, start: Any, end: Any, *conditions: ColumnElement[bool]) ->
     return query.correlate(entries).scalar_subquery()
 
 
-def _unless_later(statement: Any) -> Any:
+def _keep_earliest(statement: Any) -> Any:
     replaced = {name: statement.excluded[name] for name in ("arm", "entered", "closes", "venues")}
     return statement.on_conflict_do_update(
         index_elements=["experiment", "user_id"],

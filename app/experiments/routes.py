@@ -24,13 +24,13 @@ _CSV = {"content": {"text/csv": {"schema": {"type": "string"}}}}
 router = APIRouter(tags=["experiments"], dependencies=STRICT)
 
 
-class EnteringLog(Protocol):
-    """The answer log. Users enter an experiment when it is written out, so that comes before reading a result."""
+class FlushableLog(Protocol):
+    """The answer log. Users enter an experiment when it is flushed, so flush it before reading a result."""
 
     def flush_if_possible(self) -> None: ...
 
 
-AnswerLogDep = Annotated[EnteringLog, part("answers")]
+AnswerLogDep = Annotated[FlushableLog, part("answers")]
 
 
 @router.post("/admin/experiments", status_code=201, responses=documented(NotFoundError, ConflictError))
@@ -78,13 +78,13 @@ def delete_experiment(name: PathId, database: DatabaseDep) -> None:
     database.write(store.remove, name)
 
 
-def _counted(database: Database, answers: EnteringLog, name: str) -> StoredExperiment:
+def _counted(database: Database, answers: FlushableLog, name: str) -> StoredExperiment:
     experiment = database.read(store.get, name)
     answers.flush_if_possible()
     count_closed(database, experiment, COUNTING_S)
     return experiment
 
 
-def _result(database: Database, answers: EnteringLog, name: str) -> Result:
+def _result(database: Database, answers: FlushableLog, name: str) -> Result:
     experiment = _counted(database, answers, name)
     return result_of(experiment, database.read(add_up, experiment))

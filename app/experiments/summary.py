@@ -21,7 +21,7 @@ def summary(
     control, *others = experiment.arm_names
     goal = _GOALS.get(experiment.goal, f"{experiment.goal}s")
     ahead = leader(comparisons)
-    opening = "Undecided." if ahead is None else f"{_spoken(experiment.arm_names[ahead])} is ahead."
+    opening = "Undecided." if ahead is None else f"{_display_name(experiment.arm_names[ahead])} is ahead."
     findings = [_finding(name, each, control, goal) for name, each in zip(others, comparisons, strict=True)]
     sentences = [opening, *findings]
     if ahead is None:
@@ -29,18 +29,18 @@ def summary(
     return " ".join(sentences)
 
 
-def _spoken(arm: str) -> str:
+def _display_name(arm: str) -> str:
     return "Showing nothing" if arm == HOLDOUT else f"“{arm}”"
 
 
 def _finding(arm: str, compared: Comparison, control: str, goal: str) -> str:
     if not compared.sign:
         room = " (between {:+.1%} and {:+.1%})".format(*compared.interval) if compared.interval else ""
-        return f"{_spoken(arm)} cannot be told from {_spoken(control)}{room}."
+        return f"{_display_name(arm)} cannot be told from {_display_name(control)}{room}."
     amount = "" if compared.lift is None else f"{abs(compared.lift):.1%} "
     direction = "more" if compared.sign > 0 else "fewer"
     room = " (between {:.1%} and {:.1%})".format(*sorted(map(abs, compared.interval))) if compared.interval else ""
-    return f"{_spoken(arm)} brings {amount}{direction} {goal} than {_spoken(control)}{room}."
+    return f"{_display_name(arm)} brings {amount}{direction} {goal} than {_display_name(control)}{room}."
 
 
 def _outlook(experiment: Experiment, needed: int | None) -> str:

@@ -1,4 +1,7 @@
-"""Keys are checked by path, before routing or reading a body, so a route is closed unless it is listed here."""
+"""Checks of API keys.
+
+Keys are checked by path, before routing or reading a body, so a route is closed unless it is listed as public here.
+"""
 
 from typing import Any
 

@@ -42,7 +42,7 @@ class Admission:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # Health checks take no room, so that a busy replica is not taken for a dead one.
         if scope["type"] != "http" or not (needed := role_needed(path := route_path(scope))):
-            return await self.app(scope, _giving(b"", receive) if scope["type"] == "http" else receive, send)
+            return await self.app(scope, _replay_body(b"", receive) if scope["type"] == "http" else receive, send)
         check_key(scope, self.keys, needed)
         # A route's pattern would match "a\n" as "a".
         if CONTROL.search(path):
@@ -59,7 +59,7 @@ class Admission:
             if scope["method"] in ("POST", "PUT", "PATCH"):
                 body = await _read(scope, receive, _body_limit(path, kinds[0]))
                 _check_structure(body)
-                receive = _giving(body, receive)
+                receive = _replay_body(body, receive)
             await self.app(scope, receive, send)
         finally:
             for kind in kinds:
@@ -101,7 +101,7 @@ def _check_structure(body: bytes) -> None:
         raise TooLargeError(f"must hold at most {VALUE_LIMIT:,} values: send smaller batches", "body")
 
 
-def _giving(body: bytes, receive: Receive) -> Receive:
+def _replay_body(body: bytes, receive: Receive) -> Receive:
     waiting: list[Message] = [{"type": "http.request", "body": body}]
 
     async def replayed() -> Message:

@@ -21,7 +21,7 @@ _VISITS = [
     for day in range(1, 6)
 ]
 _TRIAL = {"name": "more-variety"}
-# By operation: its parameters, and its `body`.
+# Each operation has examples of its parameters, and of its `body`.
 EXAMPLES: dict[str, dict[str, Any]] = {
     "put_venue": {"id": "v17", "body": _CAFE},
     "patch_venue": {"id": "v17", "body": {"description": "A small roaster.", "attributes": {"partner": True}}},

@@ -33,7 +33,7 @@ def read_dataset(connection: Connection) -> Dataset:
 
 
 def store_for_training(connection: Connection, folder: Path) -> dict[int, list[Event]]:
-    """Write the folder for `open_dataset`. Returns the latest events, by their user's index. Run it in a snapshot."""
+    """Write the folder for `open_dataset`, and return the latest events by user index. Run it in a snapshot."""
     index = _store_checkins(connection, folder)
     latest = select(*events.c["user_key", "venue_key", "type", "time", "value"]).order_by(events.c.arrival.desc())
     rows = connection.execute(latest.limit(LATEST_EVENTS)).all()[::-1]

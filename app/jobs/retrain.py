@@ -78,9 +78,9 @@ class Attempt:
         with self._folder() as folder:
             events = self.database.snapshot(store_for_training, folder / "data")
             live = self.database.snapshot(_live_model)
-            order = TrainingRequest(folder / "data", recipe["model"], settings, live, events, recipe["force"])
+            request = TrainingRequest(folder / "data", recipe["model"], settings, live, events, recipe["force"])
             run = Run(recipe["seed"], self.settings.device, self._report, folder)
-            return train_stored(order, run, self.settings.training_processes)
+            return train_stored(request, run, self.settings.training_processes)
 
     @contextlib.contextmanager
     def _folder(self) -> Iterator[Path]:

@@ -1,4 +1,7 @@
-"""The queue. An index allows one live job; a worker holds it by a lease, which each of its writes checks."""
+"""The job queue.
+
+A unique index allows only one live job. A worker holds it by a lease, which each of its writes checks.
+"""
 
 import secrets
 from collections.abc import Sequence

@@ -45,15 +45,15 @@ def work(database: Database, settings: Settings) -> None:
 def queue_if_due(database: Database, settings: Settings) -> None:
     triggers = settings.retrain_every_hours, settings.retrain_after_checkins
     if any(triggers) and database.read(store.is_due, *triggers):
-        database.write(store.enqueue, database.read(_like_the_live_version))
+        database.write(store.enqueue, database.read(_recipe_of_active_version))
 
 
 def queue_unasked(database: Database, auto_train: AutoTrain) -> None:
     if stored := database.read(auto_train.due):
-        database.write(store.enqueue, database.read(_like_the_live_version) | {store.AUTOMATIC: stored})
+        database.write(store.enqueue, database.read(_recipe_of_active_version) | {store.AUTOMATIC: stored})
 
 
-def _like_the_live_version(connection: Connection) -> Recipe:
+def _recipe_of_active_version(connection: Connection) -> Recipe:
     """Make a recipe with the active version's model and settings, since nobody is watching a scheduled retrain."""
     recipe = Retrain().recipe()
     if live := model_store.active(connection):

@@ -57,10 +57,10 @@ class LiveModels:
         self.database = database
         self.edition = edition
         self.active = Snapshot(Edition())
-        # Why the active version is not being served, if it is not.
+        # This says why the active version is not being served, if it is not.
         self.refusal: str | None = None
         self._refused: tuple[str | None, float] = None, 0.0
-        # Other versions in use. Readers take no lock, so the dictionary is replaced and never changed.
+        # These are the other versions in use. Readers take no lock, so the dictionary is replaced and never changed.
         self._others: dict[str, Snapshot] = {}
         self._asked_at: dict[str, float] = {}
         self._editing = threading.Lock()
@@ -92,7 +92,7 @@ class LiveModels:
         self.database.read(store.get, version, "model")
         return self.load(version)
 
-    def at_hand(self, active: Snapshot, version: str | None) -> Snapshot | None:
+    def if_loaded(self, active: Snapshot, version: str | None) -> Snapshot | None:
         """Return the version's snapshot if that needs neither loading nor a query, and otherwise None."""
         if version in (None, active.version):
             return active

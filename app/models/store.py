@@ -97,7 +97,10 @@ def remove(connection: Connection, version: str) -> None:
 
 
 def prune(connection: Connection, keep: int) -> None:
-    """Keep the newest versions; and at any age the active one, the one before it, and those in a running experiment."""
+    """Delete old versions, but keep the newest `keep` of them.
+
+    The active one, the one before it, and those in a running experiment are kept at any age.
+    """
     _lock_active(connection)
     kept = {
         *connection.execute(select(*service.c["active_model", "previous_model"])).one(),

@@ -48,7 +48,7 @@ _SHARED = (
 
 
 def moves_from(connection: Connection, request: Request, known_venues: int) -> Moves:
-    """A venue stored since the request's catalogue was read is left out."""
+    """Read where the origin's latest visitors went next, leaving out venues newer than the request's catalogue."""
     rows = connection.execute(_MOVES, {"venue": request.origin, "until": microseconds(request.time)})
     table = np.array([tuple(row) for row in rows], np.int64).reshape(-1, 5)
     venue, user, arrived, offset, gap = table[table[:, 0] < known_venues].T

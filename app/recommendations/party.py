@@ -27,7 +27,7 @@ ATTEMPTS = 5
 class Party(NamedTuple):
     user_id: str | None
     user: LoadedUser
-    # With their states and preferences, and as yet no position or zone.
+    # The request holds everyone's states and preferences, but no position or time zone yet.
     request: Request
     arm: Arm | None
 
@@ -79,7 +79,11 @@ async def load_party(
 
 
 async def _in_their_arm(states: States, ids: list[str], query: ListQuery) -> tuple[list[LoadedUser], Arm | None]:
-    """The arm decides which version's state to read, and only that read tells whether the experiment still runs."""
+    """Load the users under the model version of the first one's arm, and return that arm too.
+
+    The arm decides which version's state to read, but only that read tells whether the experiment still runs. So this
+    assumes the edition that the replica holds, and retries if that was wrong.
+    """
     edition = states.live.active.edition
     for _ in range(ATTEMPTS):
         expected = rules_of(edition).arm_of(ids[0], query.surface)
@@ -87,7 +91,7 @@ async def _in_their_arm(states: States, ids: list[str], query: ListQuery) -> tup
         try:
             users = await _under_one_snapshot(states, ids, query.time, version)
         except NotFoundError:
-            # It was stopped, and its version deleted, since this replica's last request.
+            # The experiment may have been stopped, and its version deleted, since this replica's last request.
             if edition is states.live.active.edition:
                 raise
             edition = states.live.active.edition
@@ -104,7 +108,7 @@ async def _in_their_arm(states: States, ids: list[str], query: ListQuery) -> tup
 async def _under_one_snapshot(
     states: States, ids: list[str], time: float | None, version: str | None
 ) -> list[LoadedUser]:
-    """A model switch or a venue's edit may fall between their reads."""
+    """Load the users under one model version, retrying if a switch or a venue's edit falls between their reads."""
     try:
         if len(ids) == 1:
             return [await states.read(ids[0], time, version)]

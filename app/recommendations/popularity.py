@@ -15,9 +15,10 @@ from app.db.database import Database
 from app.db.tables import checkins
 from ml.serving.fallback import Popularity
 
-# A count stands for this many times as long as it took, which bounds its share of the database's time.
+# A count stays fresh for this many times as long as it took, which bounds its share of the database's time.
 FRESH_FOR = 10
-# A count that took less than this is waited for, so that a small installation's figures are exact; but not for long.
+# If the last count took under `QUICK_S`, requests wait for the next, so that a small installation's figures are exact.
+# They wait at most `PATIENCE_S`.
 QUICK_S = 0.1
 PATIENCE_S = 0.5
 # After a failure, the last count stands for this long before the next attempt.
@@ -39,8 +40,11 @@ class LivePopularity:
         self._counting: Future[None] | None = None
         self._starting = threading.Lock()
 
-    def at_hand(self) -> Popularity | None:
-        """None if a count should be waited for. A stale one is renewed in the background, once for all who ask."""
+    def cached(self) -> Popularity | None:
+        """Return the last count without waiting, or None if the caller should wait for `current`.
+
+        A stale count is renewed in the background, once for all who ask.
+        """
         with self._starting:
             is_stale = time.monotonic() >= self._stale_at
             if is_stale and (self._counting is None or self._counting.done()):
@@ -48,7 +52,7 @@ class LivePopularity:
             return None if is_stale and self._took_s < QUICK_S else self._counted
 
     def current(self) -> Popularity:
-        if not self.at_hand() and self._counting:
+        if not self.cached() and self._counting:
             with suppress(TimeoutError):
                 self._counting.result(PATIENCE_S if self._counted else None)
             if not self._counting.done():

@@ -55,5 +55,5 @@ class VenueQuery(ListQuery):
 
 class ItineraryQuery(UserQuery):
     stops: Stops = 3
-    # Not plainly `True`, because the released spec promises no other default.
+    # The default is not simply `True`, because the released spec promises False. The service applies the real one.
     open: bool = Field(False, description="Left out, no stop is known to be closed on arrival. False allows them.")

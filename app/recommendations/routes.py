@@ -26,7 +26,7 @@ async def recommend(request: Request) -> Response:
     return _json(await _service(request).for_user(query), warnings)
 
 
-BUSIEST = cast(APIRoute, router.routes[-1])
+RECOMMEND_ROUTE = cast(APIRoute, router.routes[-1])
 
 
 @router.get("/recommendations/after", response_model=Recommendations, openapi_extra=described(VenueQuery))

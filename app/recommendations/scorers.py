@@ -1,4 +1,7 @@
-"""Which scorer answers, with what it needs from the database. Each comes with the name of its source."""
+"""Choosing the scorer for a list, and reading what it needs from the database.
+
+Each method returns the scorer and the name that the answer gives as its `source`.
+"""
 
 from starlette.concurrency import run_in_threadpool
 
@@ -20,12 +23,12 @@ class Scorers:
         self.popularity = LivePopularity(database)
 
     async def for_user(self, snapshot: Snapshot, request: Request, days: int | None) -> tuple[Scorer, str]:
-        """For the next visit, or for any within some days."""
+        """Choose the scorer of the user's next visit or, with `days`, of any visit within that many days."""
         model = snapshot.scorer.for_weeks(days) if snapshot.scorer and days else snapshot.scorer
         if model and all(map(model.can_answer, (request, *request.companions))):
             return model, "model"
         catalogue = snapshot.catalogue
-        popularity = self.popularity.at_hand() or await run_in_threadpool(self.popularity.current)
+        popularity = self.popularity.cached() or await run_in_threadpool(self.popularity.current)
         counting = CountingWeeksScorer(catalogue, popularity, days) if days else FallbackScorer(catalogue, popularity)
         if model:
             return WithFallback(model, counting), "model" if model.can_answer(request) else "fallback"
@@ -33,7 +36,7 @@ class Scorers:
 
     def after(self, snapshot: Snapshot, request: Request) -> tuple[Scorer, str]:
         catalogue = snapshot.catalogue
-        # Where the visitors of a private venue go is theirs alone, whoever asks.
+        # Where the visitors of a private venue go next is never revealed, whoever asks.
         is_private = catalogue.private[request.origin]
         moves = Moves() if is_private else self.database.read(moves_from, request, len(catalogue))
         return AfterScorer(catalogue, self.popularity.current(), moves), "transitions"

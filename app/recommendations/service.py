@@ -15,6 +15,7 @@ from app.db.database import Database
 from app.db.tables import now
 from app.history.state.states import States
 from app.models.live import Snapshot
+from app.recommendations.options import Query, list_options, on_surface
 from app.recommendations.party import Party, load_party
 from app.recommendations.queries import (
     ItineraryQuery,
@@ -24,7 +25,6 @@ from app.recommendations.queries import (
     VenueQuery,
 )
 from app.recommendations.scorers import Scorers
-from app.recommendations.steering import Query, on_surface, steer
 from app.surfaces.schemas import SurfaceDefinition
 from app.venues import store as venue_store
 from ml.catalogue.meaning import TextModel
@@ -38,13 +38,13 @@ from ml.serving.scorer import Request, Scorer
 
 # Up to this many venues a list is made on the event loop: it takes a millisecond or two, and threads that all compute
 # only fight over the interpreter.
-ON_THE_LOOP = 25_000
+MOST_VENUES_ON_THE_LOOP = 25_000
 Answer = dict[str, Any]
 MakeList = Callable[[Scorer, Request, Filters, Ordering, bool], list[Item]]
 
 
 class _Listing(NamedTuple):
-    """All that one list is made from."""
+    """Everything that is needed to make one list."""
 
     party: Party
     query: ListQuery
@@ -71,7 +71,7 @@ class RecommendationService:
         return answer
 
     async def for_each(self, query: RecommendationQuery, users: Sequence[str]) -> list[Answer]:
-        """The caller flushes the log."""
+        """Answer the same query for each of these users. The caller must flush the answer log afterwards."""
         found = await asyncio.gather(*(self._for_user(query.model_copy(update={"user": user}), True) for user in users))
         return [answer for answer, _ in found]
 
@@ -108,14 +108,14 @@ class RecommendationService:
         among = query.venues if isinstance(query, RankQuery) else None
         listing = _Listing(party, query, surface, request, scorer, source, Ordering(query.k, query.offset), among)
         is_slow = query.q or query.include or query.within_days or query.companions or surface.rest_days
-        if owns_the_loop or (len(scorer.catalogue) <= ON_THE_LOOP and not is_slow):
+        if owns_the_loop or (len(scorer.catalogue) <= MOST_VENUES_ON_THE_LOOP and not is_slow):
             answer = self._list(listing)
         else:
             answer = await run_in_threadpool(self._list, listing)
         metrics.ANSWERS[source].inc()
         # A caller's own venues, a later page or a list for weeks would skew the hit rate.
         predicts = among is None and not query.offset and not query.within_days
-        must_be_written = self._note(listing, answer, predicts)
+        must_be_written = self._log_answer(listing, answer, predicts)
         return _as_shown(answer, party), must_be_written
 
     async def _about_venue(
@@ -129,9 +129,9 @@ class RecommendationService:
         )
 
     async def _in_a_thread(self, listing: _Listing, make: MakeList = recommend) -> Answer:
-        """Such a list does not predict the next visit, so it is logged only for a surface or an experiment."""
+        """Make a list in a thread. It does not predict the next visit, so only a surface or an experiment logs it."""
         answer = await run_in_threadpool(self._list, listing, make)
-        if (listing.query.surface or listing.party.arm) and self._note(listing, answer, predicts=False):
+        if (listing.query.surface or listing.party.arm) and self._log_answer(listing, answer, predicts=False):
             await self.log.written()
         return _as_shown(answer, listing.party)
 
@@ -140,7 +140,7 @@ class RecommendationService:
         query = listing.query
         request = listing.request
         catalogue = listing.scorer.catalogue
-        filters, ordering, warnings = steer(catalogue, query, listing.surface, listing.page, self.text_model)
+        filters, ordering, warnings = list_options(catalogue, query, listing.surface, listing.page, self.text_model)
         if listing.among is not None:
             filters = replace(filters, among=listing.among)
         if (days := listing.surface.rest_days) and party.user_id:
@@ -167,14 +167,14 @@ class RecommendationService:
         return answer | more
 
     def _add_attributes(self, items: list[Item]) -> None:
-        """From the database, since a replica holds only their index."""
+        """Add each item's attributes and description from the database, since a replica holds only their index."""
         stored = self.database.read(venue_store.find, [item["venue"] for item in items])
         for item in items:
             venue = stored.get(item["venue"], {})
             item |= {"attributes": venue.get("attributes") or {}, "description": venue.get("description")}
 
-    def _note(self, listing: _Listing, answer: Answer, predicts: bool) -> bool:
-        """Puts it in the log. Returns whether later answers depend on it."""
+    def _log_answer(self, listing: _Listing, answer: Answer, predicts: bool) -> bool:
+        """Add the answer to the log. Return whether later answers depend on it, so that it must be written now."""
         party = listing.party
         if not listing.query.log or not party.user_id:
             return False

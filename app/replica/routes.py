@@ -1,4 +1,4 @@
-"""What orchestrators and monitors ask."""
+"""The routes that orchestrators and monitors call."""
 
 import asyncio
 import contextlib
@@ -36,7 +36,7 @@ async def healthz() -> Alive:
 @router.get("/readyz")
 async def readyz(request: Request) -> Ready:
     """The database answers, and the catalogue is loaded."""
-    # On the loop's own threads, which no request uses.
+    # This runs on the loop's own threads, which no request uses, so a busy replica still answers.
     return await asyncio.to_thread(_readiness, request.app.state.service)
 
 

@@ -46,14 +46,14 @@ class Service:
         text_model = TextModel(settings.text_model) if settings.text_model else None
         self.recommendations = RecommendationService(self.database, self.states, self.answers, text_model)
         if len(self.live.refresh().catalogue) > LARGE_CATALOGUE:
-            # Else every full collection walks its index, and requests wait.
+            # Otherwise every full garbage collection walks the catalogue's index, while requests wait.
             gc.freeze()
         compile_all()
         if self.live.active.scorer is None and len(self.live.active.catalogue):
-            # The fallback will need it, and a first count may take seconds.
-            self.recommendations.scorers.popularity.at_hand()
+            # Start counting popularity now: the fallback will need it, and a first count may take seconds.
+            self.recommendations.scorers.popularity.cached()
         self._closing = threading.Event()
-        self._housekeeper = threading.Thread(target=self._keep_house, name="housekeeping", daemon=True)
+        self._housekeeper = threading.Thread(target=self._run_housekeeping, name="housekeeping", daemon=True)
         self._housekeeper.start()
 
     def close(self) -> None:
@@ -62,7 +62,7 @@ class Service:
         _attempt(self.answers.flush)
         self.database.close()
 
-    def _keep_house(self) -> None:
+    def _run_housekeeping(self) -> None:
         every = {
             self.answers.flush: 1,
             self.states.drop_erased: 3,

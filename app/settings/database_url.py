@@ -5,13 +5,13 @@ from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
-# Prisma's, which some hosts append. A pooler is recognised without it.
+# Some hosts append these options for Prisma. They are dropped, since a pooler is recognised without them.
 _IGNORED = ["pgbouncer", "connection_limit", "pool_timeout"]
 _DRIVER = "postgresql+psycopg"
 
 
 def database_url(text: str) -> URL:
-    """Raises ValueError with the remedy, and without the URL, which may hold a password."""
+    """Parse a database URL. A `ValueError` gives the remedy but not the URL, which may hold a password."""
     hosts = text.partition("://")[2].rpartition("@")[2].partition("/")[0].partition("?")[0]
     try:
         url = _with_several_hosts(text) if "," in hosts else make_url(text)
@@ -29,7 +29,7 @@ def database_url(text: str) -> URL:
 
 
 def _with_several_hosts(text: str) -> URL:
-    """SQLAlchemy takes them only in the query. Of a primary and its standbys, the one that can write is chosen."""
+    """Parse a URL with several hosts, which SQLAlchemy takes only in the query. The host that can write is used."""
     parts = {name: str(value) for name, value in conninfo_to_dict("postgresql://" + text.partition("://")[2]).items()}
     ports = parts.get("port", "").split(",")
     parts["port"] = ",".join(

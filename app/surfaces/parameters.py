@@ -48,7 +48,7 @@ def _box(value: Any) -> Box:
 
 # In a body, one value may stand for a list of one, as it does in a query string.
 REPEATABLE = BeforeValidator(_listed)
-# The default of a repeatable parameter. A list would be copied for each request.
+# This is the default of a repeatable parameter. It is a tuple, because a list would be copied for each request.
 NONE: Any = ()
 _NUMBER = BeforeValidator(not_boolean)
 _BOX_SCHEMA = {"type": "string"}

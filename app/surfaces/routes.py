@@ -41,5 +41,5 @@ def get_surface(name: PathId, database: DatabaseDep) -> Surface:
 
 @router.delete("/admin/surfaces/{name:path}", status_code=204, responses=documented(NotFoundError, ConflictError))
 def delete_surface(name: PathId, database: DatabaseDep) -> None:
-    """Requests that name it get a 404 from then on."""
+    """Delete a surface. Requests that name it get a 404 from then on."""
     database.write(store.remove, name)

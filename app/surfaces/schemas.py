@@ -54,7 +54,7 @@ class SurfaceDefinition(Input):
 
     @cached_property
     def defaults(self) -> dict[str, Any]:
-        """The parameters, as checked values."""
+        """Validate the stored parameters, and return their parsed values."""
         known = [field.alias or name for name, field in SurfaceParameters.model_fields.items()]
         for name in self.parameters:
             if name not in known:

@@ -27,7 +27,7 @@ def get(connection: Connection, name: str, field: str = "name") -> Surface:
 
 
 def put(connection: Connection, name: str, surface: SurfaceDefinition) -> bool:
-    """Returns whether it is new."""
+    """Create or replace a surface, and return whether it is new."""
     edition = editions.next_edition(connection)
     is_new = not connection.execute(delete(surfaces).where(surfaces.c.name == name)).rowcount
     if connection.execute(select(func.count()).select_from(surfaces)).scalar_one() >= MOST_SURFACES:
@@ -49,7 +49,10 @@ def remove(connection: Connection, name: str) -> None:
 
 
 def restore(connection: Connection, records: Sequence[dict[str, Any]]) -> int:
-    """An export's surfaces take the place of those that came with the installation, but of none that was edited."""
+    """Store an export's surfaces, and return how many changed.
+
+    They replace those that came with the installation, but none that was edited.
+    """
     edition = editions.next_edition(connection)
     before = by_name(connection)
     connection.execute(delete(surfaces).where(~surfaces.c.edited))

@@ -32,7 +32,10 @@ def require_empty(folder: Path) -> None:
 
 
 def export(connection: Connection, folder: Path) -> dict[str, Any]:
-    """Run it in a snapshot. The manifest comes last, so an export that broke off has none."""
+    """Write everything into the folder, and return the manifest. Run it in a snapshot.
+
+    The manifest is written last, so an export that broke off has none.
+    """
 
     def rows(query: AnySelect) -> Iterator[dict[str, Any]]:
         return (row._asdict() for row in connection.execute(query.execution_options(yield_per=5_000)))
@@ -45,7 +48,7 @@ def export(connection: Connection, folder: Path) -> dict[str, Any]:
         ),
         "category_kinds": rows(select(category_kinds).order_by(category_kinds.c.key)),
         "surfaces": rows(select(surfaces).order_by(surfaces.c.name)),
-        # As text, because many JSON readers round large numbers.
+        # Keys are written as text, because many JSON readers round large numbers.
         "users": (
             {"id": row["id"], "key": str(row["key"]), "profile": row["profile"]}
             for row in rows(select(*users.c["id", "key", "profile"]).order_by(users.c.id))
@@ -74,7 +77,10 @@ def export(connection: Connection, folder: Path) -> dict[str, Any]:
     counts = {}
     for name, records in tables.items():
         with (folder / f"{name}.jsonl").open("wb") as file:
-            counts[name] = sum(bool(file.write(to_json(record) + b"\n")) for record in records)
+            counts[name] = 0
+            for record in records:
+                file.write(to_json(record) + b"\n")
+                counts[name] += 1
 
     models = []
     for model in model_store.newest_first(connection):
@@ -88,7 +94,7 @@ def export(connection: Connection, folder: Path) -> dict[str, Any]:
 
 
 def _exported_venue(row: AnyRow) -> dict[str, Any]:
-    """`kind` and `private` are null where they are derived, so that they stay so."""
+    """Make a venue's record. `kind` and `private` are null where they are derived, so that they stay derived."""
     venue = as_record(row)
     return venue | {"categories": categories_of(venue["category"], venue["categories"])}
 

@@ -1,4 +1,4 @@
-"""Files into the database, a transaction a batch, so that a broken-off run is completed by running it again."""
+"""Importing files, with one transaction for each batch. Running a broken-off import again completes it."""
 
 import time
 from collections import Counter
@@ -25,7 +25,7 @@ from ml.places.attributes import MOST_KEYS
 from ml.places.venue_fields import VENUE_FIELDS
 from ml.settings import Progress
 
-# More would be faster, but a batch keeps its users locked against live check-ins, for about half a second.
+# Larger batches would be faster, but a batch locks its users against live check-ins, for about half a second.
 BATCH_ROWS = 25_000
 FileVenues = Sequence[tuple[Columns, dict[str, Any]]]
 _DEFAULTS = {field.name: field.default for field in VENUE_FIELDS}
@@ -33,7 +33,7 @@ _DECIDE_PRIVACY = ("private", "kind", "category", "categories")
 
 
 class Importer:
-    """With `dry_run`, rows are checked and nothing is written."""
+    """Stores the venues and check-ins of some files. With `dry_run`, rows are checked and nothing is written."""
 
     def __init__(self, database: Database, reading: Reading, dry_run: bool, progress: Progress) -> None:
         self.database = database
@@ -73,7 +73,7 @@ class Importer:
         else:
             venues, new = self.database.write(_overlay_venues, batch)
             self.counts["new venues"] += new
-            self._give_way()
+            self._pause_for_other_writers()
         self.counts["private"] += sum(venue["private"] for venue in venues)
         self.counts["inactive"] += sum(not venue["active"] for venue in venues)
         uncategorised = {venue["id"] for venue in venues if not venue["categories"] and venue["kind"] == "other"}
@@ -86,7 +86,7 @@ class Importer:
         return stored | {id_: self._unwritten[id_] for id_ in ids if id_ in self._unwritten}
 
     def _store_checkins(self, batch: pyarrow.Table, places: venue_store.Locations) -> tuple[int, dict[int, str]]:
-        """How many were new, and the ids that other check-ins have, by row."""
+        """Store a batch. Return how many were new, and by row the ids that already belong to other check-ins."""
         taken: dict[int, str] = {}
         while len(batch):
             try:
@@ -95,7 +95,7 @@ class Importer:
                 taken |= error.ids
                 batch = batch.filter(~np.isin(batch["row"].to_numpy(), list(taken)))
             else:
-                self._give_way()
+                self._pause_for_other_writers()
                 return stored, taken
         return 0, taken
 
@@ -105,7 +105,7 @@ class Importer:
             self.counts.update(stored=stored, usable=-len(taken))
             self.reading.reject({row: str(CHECKINS.taken(id_)) for row, id_ in taken.items()})
 
-    def _give_way(self) -> None:
+    def _pause_for_other_writers(self) -> None:
         if dialect.is_sqlite(self.database.engine) and self.counts["venues"] + self.counts["usable"] >= BATCH_ROWS / 5:
             time.sleep(dialect.SQLITE_RETRY_S)
 
@@ -120,7 +120,10 @@ def _overlay_venues(connection: Connection, batch: FileVenues) -> tuple[Sequence
 
 
 def _overlaid(connection: Connection, batch: FileVenues) -> list[VenueRecord]:
-    """A venue file changes only the fields that it has columns for. A check-in row never changes a stored venue."""
+    """Lay a file's venues over the stored ones.
+
+    A venue file changes only the fields that it has columns for. A check-in row never changes a stored venue.
+    """
     stored = venue_store.find(connection, [venue["id"] for _, venue in batch])
     corrections = categories.corrections(connection)
     venues: list[VenueRecord] = []
@@ -145,7 +148,7 @@ def _overlaid(connection: Connection, batch: FileVenues) -> list[VenueRecord]:
 
 
 def _with_unmentioned(given: dict[str, Any], stored: dict[str, Any], columns: Columns) -> dict[str, Any]:
-    """An attribute that the file has no column for was set in another way, and stays."""
+    """Add the stored attributes that the file has no column for, since they were set in another way."""
     if "attributes" in columns.fields:
         return given
     kept = [key for key in stored if key not in given and key.partition(".")[0] not in columns.table.roots]

@@ -38,7 +38,7 @@ Records = Sequence[dict[str, Any]]
 
 
 def export_folder(path: Path) -> Path | None:
-    """The export that this folder or manifest stands for, if it is one."""
+    """Return the export's folder if the path is an export or its manifest, and otherwise None."""
     manifest = path / MANIFEST if path.is_dir() else path
     is_export = manifest.name == MANIFEST and manifest.is_file() and b'"cara_export"' in manifest.read_bytes()[:100]
     return manifest.parent if is_export else None
@@ -64,7 +64,7 @@ def verified_manifest(folder: Path) -> dict[str, Any]:
 
 
 def restore(database: Database, folder: Path, manifest: dict[str, Any], progress: Progress) -> dict[str, int]:
-    """Returns how many rows of each kind were new."""
+    """Store an export, and return how many rows of each kind were new."""
     histories = open_histories(database)
     stores: dict[str, Callable[[Records], int]] = {
         "venues": partial(database.write, _venues),
@@ -74,11 +74,11 @@ def restore(database: Database, folder: Path, manifest: dict[str, Any], progress
         "jobs": partial(database.write, _jobs),
         "answers": partial(database.write, _answers),
     }
-    # An older format lacks some.
+    # An export in an older format lacks some of these tables.
     stores = {name: store for name, store in stores.items() if name in manifest["counts"]}
     stored = dict.fromkeys([*stores, "models"], 0)
     if manifest["cara_export"] > 1:
-        # First, so that no venue is public for a moment because its correction has not come yet.
+        # These come first, so that no venue is public for a moment because its correction has not come yet.
         for name, store_all in (("category_kinds", _category_kinds), ("surfaces", surface_store.restore)):
             records = [record for batch in _batches(folder / f"{name}.jsonl") for record in batch]
             stored[name] = database.write(store_all, records)
@@ -98,7 +98,7 @@ def restore(database: Database, folder: Path, manifest: dict[str, Any], progress
         except ModelFormatError as error:
             refusals.append(str(error))
     if manifest["cara_export"] > 2:
-        # Last, because a running experiment needs its model versions.
+        # These come last, because a running experiment needs its model versions.
         restore_table("experiments", partial(database.write, _experiments))
         restore_table("entries", partial(database.write, _entries))
     database.read(refresh_statistics)
@@ -108,7 +108,7 @@ def restore(database: Database, folder: Path, manifest: dict[str, Any], progress
 
 
 def import_model(database: Database, path: Path) -> str:
-    """A file from `python -m ml train`. It goes live if no version is."""
+    """Store a file from `python -m ml train`, and return its version. It is activated if no other is active."""
     version = f"file-{checksum(path)[:12]}"
     _import_model(database, path, version, now(), True)
     return version
@@ -191,7 +191,7 @@ def _experiments(connection: Connection, records: Records) -> int:
 
 
 def _entries(connection: Connection, records: Records) -> int:
-    """Those of an experiment whose name was taken here are left out with it."""
+    """Store entries, except those of an experiment that was left out because its name was taken."""
     present = set(connection.scalars(select(experiments.c.key)))
     converted = (record | {"experiment": int(record["experiment"])} for record in _packed(connection, records))
     columns = tuple(entries.c.keys())

@@ -10,7 +10,7 @@ StoredProfile = Mapping[str, Any]
 
 
 def merged(account: StoredProfile, guest: StoredProfile) -> dict[str, Any]:
-    """All that either said. Where they disagree, the account's word stands."""
+    """Combine two profiles. Where they disagree, the account's wins."""
     profile = {**guest, **account}
     settled = {match_key(name) for side in ("likes", "dislikes") for name in _listed(account, side, "categories")}
     for side in profile.keys() & {"likes", "dislikes"}:

@@ -13,7 +13,7 @@ def corrections(connection: Connection) -> Corrections:
 
 
 def correct(connection: Connection, category: str, kind: str | None) -> None:
-    """With no kind, the category's words decide again."""
+    """Set the kind of a category. With None, the kind is derived from the category's words again."""
     edition = editions.next_edition(connection)
     key = match_key(category)
     connection.execute(delete(category_kinds).where(category_kinds.c.key == key))

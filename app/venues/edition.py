@@ -81,7 +81,7 @@ def catch_up(connection: Connection, known: Edition) -> Edition:
         return known
     changed = select(venues.c.key, *venues.c[FIELD_NAMES]).execution_options(yield_per=FETCH_ROWS)
     if connection.scalar(select(editions.c.token).where(editions.c.edition == known.number)) == known.token:
-        # The sum keeps the planner from walking the whole table in the order of its keys.
+        # Adding 0 keeps the planner from walking the whole table in the order of its keys.
         changed = changed.where(venues.c.edition > known.number).order_by(venues.c.key + 0)
     else:
         changed = changed.order_by(venues.c.key)

@@ -1,4 +1,4 @@
-"""From what a caller sent to the venue that is stored. There, `kind` and `private` are null unless they were given."""
+"""Turning what a caller sent into a stored venue, in which `kind` and `private` are null unless they were given."""
 
 from collections.abc import Mapping
 from typing import Any, TypeAlias
@@ -31,7 +31,10 @@ def completed(venue: VenueRecord) -> VenueRecord:
 
 
 def replaced(before: VenueRecord | None, sent: BaseModel, corrections: Corrections) -> dict[str, Any]:
-    """A body that was read, edited and put back holds derived values. They stay derived, and follow the edit."""
+    """Return the venue that a PUT body stands for.
+
+    A body that was read, edited and put back holds derived values. They stay derived, and follow the edit.
+    """
     venue = dict(sent)
     if before and sent.model_fields_set >= {"categories", "kind", "private"}:
         shown = with_derived(before, corrections)

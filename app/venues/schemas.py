@@ -16,17 +16,17 @@ def _checked(field: VenueField) -> Any:
     return kind if field.required or field.default is not None else kind | None
 
 
-def _taken(field: VenueField) -> tuple[Any, Any]:
+def _input_field(field: VenueField) -> tuple[Any, Any]:
     default = ... if field.required else field.default
     return _checked(field), Field(default, description=field.description, examples=[field.example])
 
 
-def _patching(field: VenueField) -> tuple[Any, Any]:
+def _patch_field(field: VenueField) -> tuple[Any, Any]:
     # A factory keeps the default out of the spec: a field that is left out stays as it is.
     return _checked(field), Field(default_factory=lambda: None, description=field.description, examples=[field.example])
 
 
-def _given(field: VenueField) -> tuple[Any, Any]:
+def _output_field(field: VenueField) -> tuple[Any, Any]:
     kind = field.type if field.filled or field.derived else field.type | None
     return kind, Field(description=field.description, examples=[field.example])
 
@@ -44,9 +44,9 @@ if TYPE_CHECKING:
     class Venue(Output): ...
 
 else:
-    VenueDetails = create_model("VenueDetails", __base__=Input, **_fields(_taken))
-    VenuePatch = create_model("VenuePatch", __base__=Input, **_fields(_patching))
-    Venue = create_model("Venue", __base__=Output, id=(str, Field(description="Your own.")), **_fields(_given))
+    VenueDetails = create_model("VenueDetails", __base__=Input, **_fields(_input_field))
+    VenuePatch = create_model("VenuePatch", __base__=Input, **_fields(_patch_field))
+    Venue = create_model("Venue", __base__=Output, id=(str, Field(description="Your own.")), **_fields(_output_field))
 
 
 class VenueBody(VenueDetails):

@@ -54,7 +54,7 @@ def put(connection: Connection, given: Sequence[VenueRecord]) -> tuple[list[Venu
 
 
 def put_bodies(connection: Connection, bodies: Mapping[str, BaseModel]) -> tuple[list[VenueRecord], int]:
-    """As `put`, for bodies that may have been read from here."""
+    """Do as `put` does, for request bodies, which may hold derived values from an earlier GET."""
     editions.next_edition(connection)
     stored = find(connection, list(bodies))
     corrections = categories.corrections(connection)

@@ -104,7 +104,7 @@ class States:
         active = self.live.current(revisions[0])
         found: list[LoadedUser | Revisions] = []
         for own, entry, (_, time, version) in zip(revisions, self._entries(revisions), wanted, strict=True):
-            snapshot = self.live.at_hand(active, version)
+            snapshot = self.live.if_loaded(active, version)
             loaded = snapshot and _cached(snapshot, own, entry, time)
             if snapshot and not loaded and entry and len(entry.recent) <= SHORT_HISTORY:
                 metrics.CACHE_MISSES.inc()

@@ -26,14 +26,14 @@ from ml.recommend.warnings import unknown_names
 Query = TypeVar("Query", bound=ListQuery)
 
 
-class Steering(NamedTuple):
+class ListOptions(NamedTuple):
     filters: Filters
     ordering: Ordering
     warnings: list[str]
 
 
 def on_surface(edition: Edition, query: Query, arm: Arm | None) -> tuple[Query, SurfaceDefinition]:
-    """The query with the surface's parameters, where it has a use for them and none of its own."""
+    """Return the query with the surface's parameters filled in, and the surface. The query's own parameters win."""
     query.position()
     surfaces = rules_of(edition).surfaces
     if query.surface is not None and query.surface not in surfaces:
@@ -41,15 +41,13 @@ def on_surface(edition: Edition, query: Query, arm: Arm | None) -> tuple[Query, 
     surface = arm.surface if arm else surfaces.get(query.surface or "", NO_SURFACE)
     if not surface.parameters:
         return query, surface
-    open_to_it = type(query).model_fields.keys() - query.model_fields_set - {"filter"}
-    return query.model_copy(
-        update={name: value for name, value in surface.defaults.items() if name in open_to_it}
-    ), surface
+    unset = type(query).model_fields.keys() - query.model_fields_set - {"filter"}
+    return query.model_copy(update={name: value for name, value in surface.defaults.items() if name in unset}), surface
 
 
-def steer(
+def list_options(
     catalogue: Catalogue, query: ListQuery, surface: SurfaceDefinition, page: Ordering, text_model: TextModel | None
-) -> Steering:
+) -> ListOptions:
     # A ranking is as long as the caller's own list at most, so no page of it is too deep.
     if not isinstance(query, RankQuery):
         check_page(page.offset, page.k, "offset")
@@ -67,14 +65,14 @@ def steer(
     # A surface may well rule out a category that this catalogue does not have.
     excluded = [] if query.exclude_category is surface.defaults.get("exclude_category") else query.exclude_category
     warnings = unknown_names(catalogue, [*query.category, *excluded], conditions)
-    # A surface fitted the catalogue when it was stored. Its callers cannot mend it, so they still get an answer.
+    # The surface fitted the catalogue when it was stored. Its callers cannot mend it, so they only get a warning.
     warnings += [f"In the surface: {fault}" for each in conditions for fault in type_faults(each, catalogue.terms)]
     ordering = replace(page, diversity=query.diversity, boosts=boosts, matches=filters.matches or ())
-    return Steering(filters, ordering, warnings)
+    return ListOptions(filters, ordering, warnings)
 
 
 def _search(catalogue: Catalogue, q: str, text_model: TextModel | None) -> list[Array]:
-    """Masks, best matches first: by words, and then each category that is near in meaning."""
+    """Return masks of the venues that match, best first: by words, and then by each category near in meaning."""
     matches = match_words(catalogue.terms, q)
     if text_model:
         found = np.any(matches, 0) if matches else np.zeros(len(catalogue), bool)
