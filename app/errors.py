@@ -21,7 +21,7 @@ class ApiError(CaraError):
     status: ClassVar[int] = 500
     code: ClassVar[str] = "internal"
     headers: ClassVar[dict[str, str]] = {}
-    # A message and its field, for `/docs`.
+    # Each subclass gives an example message and its field, which `/docs` shows.
     example: ClassVar[tuple[str, str | None]]
 
     def __init__(self, message: str, field: str | None = None) -> None:
@@ -113,7 +113,7 @@ def _problem(error: ApiError) -> dict[str, str | None]:
 
 
 def invalid(fault: Any) -> InvalidError:
-    """One of pydantic's errors, without the input, which may be huge or private."""
+    """Convert one of pydantic's errors, leaving out the input, which may be huge or private."""
     path = [str(part)[:60] for part in fault["loc"]]
     if fault["type"] == "json_invalid":
         return InvalidError(f"is not valid JSON: {fault['ctx']['error']}", "body")

@@ -18,13 +18,13 @@ DESIGN = NewExperiment(
 )
 USERS = 30_000
 DAYS = 21
-# By arm: the lift, and the share of visits that go to the venues in a user's first list.
+# Each arm has a planted lift, and a share of visits that go to the venues in a user's first list.
 LIFTS = np.array([0, 0.12, -0.1])
 LISTED = np.array([0.35, 0.3, 0.28])
 
 
 def store_simulated_experiment(connection: Connection) -> None:
-    """Into an installation that has no experiments."""
+    """Store the demo's experiment, unless the installation already has one."""
     if store.newest_first(connection):
         return
     random = np.random.default_rng(0)

@@ -15,14 +15,15 @@ from ml.files.nesting import nests_deeper, steps
 from ml.places.values import CONTROL
 
 BODY_LIMIT = 64 * 2**10
-# Room for 1,000 of the longest ids.
+# This leaves room for 1,000 of the longest ids.
 RANK_BODY_LIMIT = 512 * 2**10
 BATCH_BODY_LIMIT = 16 * 2**20
 BATCHES_IN_FLIGHT = 16
 BODY_TIMEOUT_S = 60
 QUERY_LIMIT = 60 * 2**10
 NESTING_LIMIT = 16
-# Parsed, a tiny value takes many times its bytes. A full batch of venues with 30 attributes each fits.
+# Values are limited too, because once parsed a tiny value takes many times its bytes. A full batch of venues with 30
+# attributes each fits.
 VALUE_LIMIT = 500_000
 
 
@@ -41,7 +42,7 @@ class Admission:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # Health checks take no room, so that a busy replica is not taken for a dead one.
         if scope["type"] != "http" or not (needed := role_needed(path := route_path(scope))):
-            return await self.app(scope, _giving(b"", receive) if scope["type"] == "http" else receive, send)
+            return await self.app(scope, _replay_body(b"", receive) if scope["type"] == "http" else receive, send)
         check_key(scope, self.keys, needed)
         # A route's pattern would match "a\n" as "a".
         if CONTROL.search(path):
@@ -58,7 +59,7 @@ class Admission:
             if scope["method"] in ("POST", "PUT", "PATCH"):
                 body = await _read(scope, receive, _body_limit(path, kinds[0]))
                 _check_structure(body)
-                receive = _giving(body, receive)
+                receive = _replay_body(body, receive)
             await self.app(scope, receive, send)
         finally:
             for kind in kinds:
@@ -100,7 +101,7 @@ def _check_structure(body: bytes) -> None:
         raise TooLargeError(f"must hold at most {VALUE_LIMIT:,} values: send smaller batches", "body")
 
 
-def _giving(body: bytes, receive: Receive) -> Receive:
+def _replay_body(body: bytes, receive: Receive) -> Receive:
     waiting: list[Message] = [{"type": "http.request", "body": body}]
 
     async def replayed() -> Message:

@@ -17,14 +17,14 @@ from app.settings import Settings
 
 POLL_S = 0.5
 SCHEDULE_S = 5.0
-# These suit the host that trained a version, which may not be this one.
+# These settings are not carried over, because they suit the host that trained the version, and this may be another.
 DEVICE_SETTINGS = ("recurrence", "mixed_precision")
 
 log = structlog.get_logger()
 
 
 def work(database: Database, settings: Settings) -> None:
-    """Until interrupted."""
+    """Queue and run jobs until interrupted."""
     scheduled = 0.0
     auto_train = AutoTrain()
     while True:
@@ -45,16 +45,16 @@ def work(database: Database, settings: Settings) -> None:
 def queue_if_due(database: Database, settings: Settings) -> None:
     triggers = settings.retrain_every_hours, settings.retrain_after_checkins
     if any(triggers) and database.read(store.is_due, *triggers):
-        database.write(store.enqueue, database.read(_like_the_live_version))
+        database.write(store.enqueue, database.read(_recipe_of_active_version))
 
 
 def queue_unasked(database: Database, auto_train: AutoTrain) -> None:
     if stored := database.read(auto_train.due):
-        database.write(store.enqueue, database.read(_like_the_live_version) | {store.AUTOMATIC: stored})
+        database.write(store.enqueue, database.read(_recipe_of_active_version) | {store.AUTOMATIC: stored})
 
 
-def _like_the_live_version(connection: Connection) -> Recipe:
-    """Nobody is watching a scheduled retrain, so it changes neither the model nor its settings."""
+def _recipe_of_active_version(connection: Connection) -> Recipe:
+    """Make a recipe with the active version's model and settings, since nobody is watching a scheduled retrain."""
     recipe = Retrain().recipe()
     if live := model_store.active(connection):
         settings = {name: value for name, value in live.settings.items() if name not in DEVICE_SETTINGS}
