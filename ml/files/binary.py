@@ -7,10 +7,13 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
+import pyarrow
+
 from ml.errors import DataError
+from ml.files.damage import parsing
 from ml.files.names import TITLE_ROWS, find_header
 from ml.files.options import Options
-from ml.files.sources import Source
+from ml.files.sources import ZIP_ERRORS, Source
 from ml.files.table import Table
 from ml.files.values import FORMULA_ERROR
 from ml.files.workspace import ADDED_AT_ONCE, Row, Workspace
@@ -30,7 +33,7 @@ def read_parquet(workspace: Workspace, source: Source) -> Table:
     source.check_unpacked(workspace.value(_UNPACKED, copy=copy))
     start = workspace.next_row()
     unpacked = 0
-    with workspace.db.cursor() as reader:
+    with workspace.db.cursor() as reader, parsing(pyarrow.ArrowException):
         for part in reader.sql(_RECORDS, params={"copy": copy}).to_arrow_reader(ADDED_AT_ONCE):
             # A value that is stored once may stand in every row. JSON spells it out, in up to ten times the room.
             source.check_unpacked((unpacked := unpacked + part.nbytes) // 10)
@@ -44,9 +47,14 @@ def read_workbook(workspace: Workspace, source: Source, options: Options) -> Ite
 
     _copy(workspace, source)
     with workspace.copy.open("rb") as content:
-        source.check_unpacked(sum(member.file_size for member in zipfile.ZipFile(content).infolist()))
+        with parsing(*ZIP_ERRORS):
+            members = zipfile.ZipFile(content).infolist()
+        source.check_unpacked(sum(member.file_size for member in members))
+        # openpyxl does not check a workbook, so damage surfaces as any error at all.
+        with parsing(Exception):
+            workbook = openpyxl.load_workbook(content, read_only=True, data_only=True)
         sheets = []
-        for sheet in openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets:
+        for sheet in workbook.worksheets:
             # Some writers record a wrong size for the sheet.
             sheet.reset_dimensions()
             rows = _cells(sheet)
@@ -73,9 +81,17 @@ def _cells(sheet: Any) -> Iterator[list[Any]]:
     def value(cell: Any) -> Any:
         if cell.data_type == "e":
             return {FORMULA_ERROR: cell.value}
-        return cell.value.strip() if isinstance(cell.value, str) else "" if cell.value is None else cell.value
+        if isinstance(cell.value, str):
+            return cell.value.strip()
+        return "" if cell.value is None else cell.value
 
-    return ([value(cell) for cell in row] for row in sheet.iter_rows())
+    return ([value(cell) for cell in row] for row in _parsed_rows(sheet))
+
+
+def _parsed_rows(sheet: Any) -> Iterator[Any]:
+    # An error in the caller's loop is not thrown into a generator, so this catches only openpyxl's.
+    with parsing(Exception):
+        yield from sheet.iter_rows()
 
 
 def _rows(numbered: Iterator[tuple[int, list[Any]]], header: list[str]) -> Iterator[Row]:

@@ -1,15 +1,12 @@
 """Reading a set of files that may come in any order. All are checked first; then venues come, and then check-ins."""
 
 import json
-import zipfile
-import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
-from xml.etree.ElementTree import ParseError
 
 import duckdb
 import numpy as np
@@ -17,6 +14,7 @@ import pyarrow
 
 from ml.errors import DataError
 from ml.files.columns import Columns, MissingColumnError, match
+from ml.files.damage import STREAM_ERRORS, DamagedFileError, parsing
 from ml.files.formats import load_tables
 from ml.files.options import Options
 from ml.files.sources import Source, find_sources
@@ -72,7 +70,7 @@ class Reading:
             self._load(path)
         wanted = set(wanted) - (set() if options.attributes else {"attributes"})
         for columns in self.tables:
-            with _blaming(columns.table.name):
+            with _naming_file(columns.table.name):
                 self.tallies.append(Stager(columns, options, wanted).run(progress))
         self.workspace.run(_FIRST_VENUES)
 
@@ -157,14 +155,15 @@ class Reading:
                 raise DataError(f"{columns.table.name} has {cause}")
 
     def _load(self, path: Path) -> None:
-        with _blaming(str(path)):
+        with _naming_file(str(path)):
             sources = list(find_sources(path))
         if not sources:
             raise DataError(f"{path} holds no data files")
         faults = []
         for source in sources:
             try:
-                with _blaming(source.name):
+                # DuckDB is the parser of CSV, JSON and Parquet.
+                with _naming_file(source.name), parsing(duckdb.Error):
                     self.tables += self._tables_of(source)
             except MissingColumnError as fault:
                 # An app's export also holds settings, friends and photos. Other folders are the user's own.
@@ -193,7 +192,8 @@ class Reading:
 
 
 @contextmanager
-def _blaming(name: str) -> Iterator[None]:
+def _naming_file(name: str) -> Iterator[None]:
+    """Name the file in errors that it caused. Any other error is a bug of ours, and keeps its traceback."""
     try:
         yield
     except DataError as error:
@@ -202,18 +202,5 @@ def _blaming(name: str) -> Iterator[None]:
         raise DataError(f"{name}: name its encoding with --encoding, for example cp1252 ({error})") from None
     except (duckdb.OutOfMemoryException, MemoryError):
         raise DataError(f"{name} needs more memory than there is: split it, or save it as JSON Lines") from None
-    except _DAMAGE as error:
+    except (DamagedFileError, *STREAM_ERRORS) as error:
         raise DataError(f"{name} is damaged or cannot be read: {str(error).partition(chr(10))[0]}") from None
-
-
-_DAMAGE = (
-    OSError,
-    EOFError,
-    ValueError,
-    KeyError,
-    RuntimeError,
-    ParseError,
-    zipfile.BadZipFile,
-    zlib.error,
-    duckdb.Error,
-)

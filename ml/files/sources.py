@@ -10,6 +10,7 @@ from pathlib import Path, PurePath
 from typing import IO, Any, cast
 
 from ml.errors import DataError
+from ml.files.damage import parsing
 
 # A file may unpack to 64 MiB, or to 200 times its packed size if that is more. Check-ins pack about tenfold.
 ALWAYS_UNPACKED = 64 * 2**20
@@ -31,6 +32,8 @@ DATA_SUFFIXES = {
     ".zip",
 }
 REJECTED_SUFFIX = ".rejected.csv"
+# Beside its own error, `zipfile` raises these for a password, an unknown method, or an impossible offset or name.
+ZIP_ERRORS = (RuntimeError, ValueError)
 
 
 @dataclass
@@ -53,7 +56,10 @@ class Source:
     def open(self) -> Iterator[IO[bytes]]:
         with ExitStack() as stack:
             file = stack.enter_context(self.path.open("rb"))
-            stream: Any = stack.enter_context(zipfile.ZipFile(file).open(self.member)) if self.member else file
+            stream: Any = file
+            if self.member:
+                with parsing(*ZIP_ERRORS):
+                    stream = stack.enter_context(zipfile.ZipFile(file).open(self.member))
             if stream.peek(2).startswith(b"\x1f\x8b"):
                 stream = gzip.GzipFile(fileobj=stream)
             yield stream if stream is file else cast(IO[bytes], io.BufferedReader(_Limited(stream, self), 2**18))
@@ -85,7 +91,9 @@ def find_sources(path: Path) -> Iterable[Source]:
         raise DataError(f"{path} is not a file or a folder")
     if not zipfile.is_zipfile(path):
         return [Source(path)]
-    with zipfile.ZipFile(path) as archive:
+    with parsing(*ZIP_ERRORS):
+        archive = zipfile.ZipFile(path)
+    with archive:
         if "xl/workbook.xml" in archive.namelist():
             return [Source(path)]
         Source(path).check_unpacked(sum(member.file_size for member in archive.infolist()))

@@ -15,6 +15,7 @@ from pyarrow import compute
 
 from ml.arrays import Array
 from ml.files.columns import Columns
+from ml.files.damage import parsing
 from ml.files.options import Options
 from ml.files.times import DAYTIME, Clock, iso_seconds
 from ml.files.values import Cells, as_boolean, as_id, as_split, checked, first
@@ -199,4 +200,7 @@ def _optional(field: str, rule: Callable[[Any], Any], cells: Cells) -> Any:
 
 
 def _parsed(texts: Any) -> list[Any]:
-    return json.loads(f"[{','.join(texts.to_pylist())}]")
+    document = f"[{','.join(texts.to_pylist())}]"
+    # DuckDB accepts some JSON that Python refuses, such as a trailing comma.
+    with parsing(ValueError, RecursionError):
+        return json.loads(document)

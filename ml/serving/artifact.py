@@ -95,7 +95,7 @@ class Artifact:
                 weights=weights,
             )
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
-            raise ModelFormatError(f"it is damaged ({error}): retrain, or activate another version") from None
+            raise ModelFormatError(f"it is damaged ({error}): retrain, or activate another version") from error
         if broken := artifact._non_finite():
             raise ModelFormatError(f"its weights {broken} are not finite: retrain, or activate another version")
         return artifact

@@ -35,7 +35,7 @@ def verify(artifact: Artifact) -> ModelScorer:
         scores = probe.ask(scorer, asked)
         error = np.abs(scores - (asked["scores"] if artifact.probe else scores)).max()
     except (LookupError, TypeError, ValueError) as fault:
-        raise ModelFormatError(f"its weights do not fit {artifact.model} ({fault!r}): {_REMEDY}") from None
+        raise ModelFormatError(f"its weights do not fit {artifact.model} ({fault!r}): {_REMEDY}") from fault
     if not error <= PROBE_TOLERANCE:
         raise ModelFormatError(
             f"its probe's scores are off by {error:.3g}, so its weights do not match its features: {_REMEDY}"

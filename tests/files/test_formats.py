@@ -1,10 +1,12 @@
 """The same two venues and three check-ins, in every form."""
 
 import gzip
+import io
 import json
 import zipfile
 from datetime import datetime, time
 
+import duckdb
 import openpyxl
 import pyarrow
 import pytest
@@ -253,6 +255,84 @@ def test_a_bad_row_is_reported_by_line_and_the_rest_are_kept(load, line, reason)
 def test_an_unusable_file_is_refused_with_its_cause(load, content, cause):
     with pytest.raises(DataError, match=cause):
         load(csv_of(VENUES), content)
+
+
+def archive_of(members, method=zipfile.ZIP_STORED):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", method) as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return content.getvalue()
+
+
+def overwritten(content, at, replacement):
+    return content[:at] + replacement + content[at + len(replacement) :]
+
+
+def workbook_with(name, edit):
+    content = io.BytesIO()
+    workbook(CHECKINS)(content)
+    with zipfile.ZipFile(content) as archive:
+        members = {member: archive.read(member) for member in archive.namelist()}
+    members[name] = edit(members[name])
+    return archive_of({member: text for member, text in members.items() if text})
+
+
+def zip_with(field, value):
+    content = archive_of({"rows.csv": csv_of(CHECKINS)})
+    return overwritten(content, content.index(b"PK\x01\x02") + {"flags": 8, "method": 10}[field], bytes([value]))
+
+
+def zip_with_bad_data(method):
+    return overwritten(archive_of({"rows.csv": csv_of(CHECKINS)}, method), 48, b"\xff" * 8)
+
+
+def parquet_with_a_bad_page():
+    content = io.BytesIO()
+    parquet.write_table(pyarrow.Table.from_pylist(CHECKINS), content)
+    return overwritten(content.getvalue(), 4, b"\xff" * 16)
+
+
+SHEET = "xl/worksheets/sheet2.xml"
+DAMAGED = {
+    "zip with a password": lambda: zip_with("flags", 1),
+    "zip of an unknown method": lambda: zip_with("method", 99),
+    "zip with a wrong checksum": lambda: zip_with_bad_data(zipfile.ZIP_STORED),
+    "zip with bad deflate data": lambda: zip_with_bad_data(zipfile.ZIP_DEFLATED),
+    "zip with bad lzma data": lambda: zip_with_bad_data(zipfile.ZIP_LZMA),
+    "xlsx without a part": lambda: workbook_with("[Content_Types].xml", lambda xml: None),
+    "xlsx with a sheet cut off": lambda: workbook_with(SHEET, lambda xml: xml[:-200]),
+    "xlsx with a bad row number": lambda: workbook_with(SHEET, lambda xml: xml.replace(b'r="4"', b'r="x"')),
+    "parquet with a bad page": parquet_with_a_bad_page,
+    "json lines with trailing commas": lambda: lines_of(VENUES).replace("}", ",}"),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGED)
+def test_a_damaged_file_is_named(load, damage):
+    with pytest.raises(DataError, match=r"1\.csv.* is damaged or cannot be read: \S"):
+        load(csv_of(VENUES), DAMAGED[damage]())
+
+
+@pytest.mark.parametrize("bug", [KeyError, ValueError, RuntimeError, duckdb.BinderException])
+@pytest.mark.parametrize(
+    ("form", "step"),
+    [
+        ("zip", "sources._is_data"),
+        ("csv", "reading.match"),
+        ("json", "json_files.pointer_to"),
+        ("parquet", "table.name_of"),
+        ("xlsx", "binary.find_header"),
+        ("csv", "staging.Stager._rank"),
+    ],
+)
+def test_a_bug_of_ours_is_not_blamed_on_the_file(load, monkeypatch, form, step, bug):
+    def fail(*_):
+        raise bug("ours")
+
+    monkeypatch.setattr(f"ml.files.{step}", fail)
+    with pytest.raises(bug, match="ours"):
+        load(FORMS[form](VENUES), FORMS[form](CHECKINS))
 
 
 def test_the_published_samples(research_data):
