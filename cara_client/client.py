@@ -14,7 +14,7 @@ from cara_client.errors import CaraApiError as CaraApiError
 
 
 class Client:
-    """Safe to share between threads.
+    """A client of the CARA service, which is safe to share between threads.
 
     A parameter that is left out or None is not sent, so the surface's value holds, or else the service's default.
     """
@@ -43,7 +43,7 @@ class Client:
     def rank(
         self, user: str, venues: Iterable[str], k: int | None = None, **filters: Unpack[shapes.Filters]
     ) -> shapes.Ranking:
-        """Up to 1,000 venue ids of your own choice, in the user's order."""
+        """Put up to 1,000 venue ids of your own choice in the user's order."""
         body = _parameters(filters, user=user, venues=list(venues), k=k)
         return cast(shapes.Ranking, self._call("POST", "/rank", body))
 
@@ -66,17 +66,17 @@ class Client:
     def check_in(
         self, user: str, venue: str, time: shapes.Time | None = None, id: str | None = None, answer: str | None = None
     ) -> shapes.Checkin:
-        """`answer` is the id of the answer that led to the visit."""
+        """Record a visit. `answer` is the id of the answer that led to it."""
         body = _repeatable({"user": user, "venue": venue, "time": time, "id": id, "answer": answer})
         return cast(shapes.Checkin, self._call("POST", "/checkins", body))
 
     def check_in_many(self, checkins: Iterable[shapes.NewCheckin]) -> shapes.Stored:
-        """Up to 10,000. After a retry, rows that the lost attempt stored count as duplicates."""
+        """Store up to 10,000 check-ins. After a retry, those that the lost attempt stored count as duplicates."""
         body = {"checkins": [_repeatable(checkin) for checkin in checkins]}
         return cast(shapes.Stored, self._call("POST", "/checkins/batch", body))
 
     def checkins(self, user: str) -> Iterator[shapes.Checkin]:
-        """Newest first."""
+        """Iterate over a user's check-ins, newest first."""
         return self._connection.items("/checkins", user=user)
 
     def delete_checkin(self, id: str) -> None:
@@ -93,17 +93,17 @@ class Client:
         id: str | None = None,
         answer: str | None = None,
     ) -> shapes.Event:
-        """A `rate` needs a `value`, from 1 to 5."""
+        """Record an event. A `rate` needs a `value`, from 1 to 5."""
         event = {"user": user, "venue": venue, "type": type, "value": value, "time": time, "id": id, "answer": answer}
         return cast(shapes.Event, self._call("POST", "/events", _repeatable(event)))
 
     def add_events(self, events: Iterable[shapes.NewEvent]) -> shapes.Stored:
-        """Up to 10,000. After a retry, rows that the lost attempt stored count as duplicates."""
+        """Store up to 10,000 events. After a retry, those that the lost attempt stored count as duplicates."""
         body = {"events": [_repeatable(event) for event in events]}
         return cast(shapes.Stored, self._call("POST", "/events/batch", body))
 
     def events(self, user: str) -> Iterator[shapes.Event]:
-        """Newest first."""
+        """Iterate over a user's events, newest first."""
         return self._connection.items("/events", user=user)
 
     def delete_event(self, id: str) -> None:
@@ -117,29 +117,29 @@ class Client:
         return cast(shapes.Venue, self._call("PATCH", f"/venues/{_segment(id)}", changes))
 
     def put_venues(self, venues: Iterable[shapes.Venue]) -> shapes.Stored:
-        """Up to 10,000."""
+        """Store up to 10,000 venues."""
         return cast(shapes.Stored, self._call("POST", "/venues/batch", {"venues": list(venues)}))
 
     def venue(self, id: str) -> shapes.Venue:
         return cast(shapes.Venue, self._call("GET", f"/venues/{_segment(id)}"))
 
     def venues(self) -> Iterator[shapes.Venue]:
-        """In the order of their ids, private and inactive ones too."""
+        """Iterate over all venues in the order of their ids, including private and inactive ones."""
         return self._connection.items("/venues")
 
     def categories(self) -> list[shapes.Category]:
-        """Commonest first."""
+        """List the categories, commonest first."""
         return cast(list[shapes.Category], self._call("GET", "/categories")["items"])
 
     def put_user(self, id: str, **profile: Unpack[shapes.Profile]) -> shapes.User:
-        """Creates the user if need be. Of likes, dislikes and home, whichever is left out is erased."""
+        """Create a user or replace their profile. Likes, dislikes or home that are left out are erased."""
         return cast(shapes.User, self._call("PUT", f"/users/{_segment(id)}", profile))
 
     def user(self, id: str) -> shapes.User:
         return cast(shapes.User, self._call("GET", f"/users/{_segment(id)}"))
 
     def users(self) -> Iterator[shapes.User]:
-        """In the order of their ids."""
+        """Iterate over all users in the order of their ids."""
         return self._connection.items("/users")
 
     def delete_user(self, id: str) -> None:
@@ -158,7 +158,7 @@ class Client:
         self._delete(f"/admin/categories/{_segment(category)}")
 
     def put_surface(self, name: str, **definition: Unpack[shapes.SurfaceDefinition]) -> shapes.Surface:
-        """Creates it, or replaces all of it."""
+        """Create a surface, or replace all of it."""
         body = {**definition, "parameters": _parameters(definition.get("parameters", {}))}
         return cast(shapes.Surface, self._call("PUT", f"/admin/surfaces/{_segment(name)}", body))
 
@@ -174,7 +174,7 @@ class Client:
     def start_experiment(
         self, name: str, variants: Iterable[shapes.Variant], **design: Unpack[shapes.Design]
     ) -> shapes.ExperimentResult:
-        """The first variant is the control."""
+        """Start an experiment, whose first variant is the control."""
         body = {"name": name, "variants": list(variants), **design}
         started = self._call(
             "POST", "/admin/experiments", body, if_already_done=lambda: self.experiment(name), creates=True
@@ -185,11 +185,11 @@ class Client:
         return cast(shapes.ExperimentResult, self._call("GET", f"/admin/experiments/{_segment(name)}"))
 
     def experiments(self) -> list[shapes.Experiment]:
-        """Newest first, without their results."""
+        """List the experiments, newest first and without their results."""
         return cast(list[shapes.Experiment], self._call("GET", "/admin/experiments")["items"])
 
     def experiment_rows(self, name: str) -> str:
-        """CSV, with a row a user."""
+        """Download an experiment's data as CSV, with one row for each user."""
         return cast(str, self._call("GET", f"/admin/experiments/{_segment(name)}/rows.csv"))
 
     def stop_experiment(self, name: str, promote: str | None = None) -> shapes.ExperimentResult:
@@ -222,7 +222,7 @@ def _parameters(filters: Mapping[str, Any], **more: Any) -> dict[str, Any]:
 
 
 def _repeatable(row: Mapping[str, Any]) -> dict[str, Any]:
-    """With an id, a retry cannot be stored as a second visit or event."""
+    """Give a row an id if it has none, so that a retry cannot be stored as a second visit or event."""
     given = {name: _plain(value) for name, value in row.items() if value is not None}
     return {**given, "id": row.get("id") or uuid.uuid4().hex}
 
@@ -232,5 +232,5 @@ def _plain(value: Any) -> Any:
 
 
 def _segment(id_: str) -> str:
-    # Dots too, or the ids "." and ".." would be read as parts of the path.
+    # Dots are escaped too, or the ids "." and ".." would be read as parts of the path.
     return quote(id_, safe="").replace(".", "%2E")

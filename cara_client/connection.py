@@ -30,7 +30,11 @@ class Connection:
         if_already_done: Callable[[], Any] | None = None,
         creates: bool = False,
     ) -> Any:
-        """`if_already_done` answers when a retry finds the thing gone or, having come to create it, there."""
+        """Send a request, with retries, and return its answer.
+
+        A retry that gets a 404, or a 409 if the call `creates` something, shows that a lost attempt went through.
+        `if_already_done` then supplies the answer.
+        """
         done = httpx.codes.CONFLICT if creates else httpx.codes.NOT_FOUND
         attempt = 0
         while True:
@@ -52,7 +56,7 @@ class Connection:
             time.sleep(min(wait, _LONGEST_WAIT_S) * random.uniform(1, 1.25))
 
     def items(self, path: str, **query: Any) -> Iterator[Any]:
-        """Of all pages. Each is fetched when it is reached."""
+        """Yield the items of all pages, fetching each page when it is reached."""
         page = self.call("GET", path, query=query)
         yield from page["items"]
         while page["next"]:
@@ -78,5 +82,5 @@ def _refusal(response: httpx.Response) -> CaraApiError:
         error = response.json()["error"]
         return CaraApiError(response.status_code, error["code"], error["message"], error["field"])
     except (ValueError, KeyError, TypeError):
-        # From a proxy in between.
+        # The error is not in the service's format, so it came from a proxy in between.
         return CaraApiError(response.status_code, "http", response.reason_phrase, None)

@@ -20,7 +20,7 @@ class CaraWarning(UserWarning):
 
 
 def warn(text: str) -> None:
-    """At the line that called the client, however deep in it the answer arrived."""
+    """Issue a warning at the line that called the client, however deep in the client the answer arrived."""
     level = 1
     frame = inspect.currentframe()
     while frame and frame.f_globals.get("__package__") == __package__:

@@ -8,14 +8,14 @@ from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue, Position
 from ml.places.geo import EARTH_RADIUS_KM, haversine_km, to_points
 
-# More than a catalogue's `points` can be off by.
+# This exceeds the rounding error of a catalogue's float32 `points`.
 ROUNDING_KM = 0.01
-# A prime, so that it does not fall in step with a catalogue that repeats itself.
+# The stride is prime, so that it does not fall in step with a catalogue that repeats itself.
 SAMPLE_STRIDE = 61
 
 
 class Box(NamedTuple):
-    """It crosses the antimeridian if `west` is greater than `east`."""
+    """A bounding box, which crosses the antimeridian if `west` is greater than `east`."""
 
     west: float
     south: float
@@ -35,7 +35,7 @@ def in_box(catalogue: Catalogue, box: Box, among: Array) -> Array:
 
 
 def in_disc(catalogue: Catalogue, centre: Position, radius_km: float, among: Array) -> Array:
-    """By haversine distance, which is only worked out where the much cheaper chord leaves doubt."""
+    """Find the venues within a radius. Haversine distance is computed only where the cheaper chord leaves doubt."""
     limit = 2 * EARTH_RADIUS_KM * float(np.sin(min(radius_km / (2 * EARTH_RADIUS_KM), np.pi / 2)))
     height = _height(centre[0])
     venues = _in_band(catalogue, height - limit, height + limit, among)
@@ -47,9 +47,9 @@ def in_disc(catalogue: Catalogue, centre: Position, radius_km: float, among: Arr
 
 
 def around(catalogue: Catalogue, centre: Position, among: Array, count: int) -> Array:
-    """A disc that holds at least `count` of the venues, or all of them. A sample sets its radius."""
+    """Find at least `count` venues nearest the centre, or all if there are fewer. A sample sets the radius."""
     sample_km = catalogue.chords_km(centre, among[::SAMPLE_STRIDE].nonzero()[0] * SAMPLE_STRIDE)
-    # A quarter more, so that the first disc mostly does.
+    # Aiming a quarter higher makes the first disc large enough most of the time.
     sampled = count * 5 // 4 // SAMPLE_STRIDE + 1
     while sampled < len(sample_km):
         chord = float(np.partition(sample_km, sampled)[sampled])

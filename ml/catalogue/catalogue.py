@@ -33,7 +33,7 @@ def _column(kind: type, *shape: int) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Catalogue:
-    """A venue is named by its index here. A model may know other venues, in another order."""
+    """Holds every venue as columns. A venue is named by its index here, which may differ from a model's."""
 
     ids: Array = _column(object)
     # Each venue's place in the order of ids, by which ties are broken.
@@ -50,7 +50,7 @@ class Catalogue:
     # All of its categories, as they were written: a number in `category_lists`.
     category_list: Array = _column(np.int32)
     category_lists: Numbering[tuple[str, ...]] = field(default_factory=lambda: Numbering(()))
-    # A place in `KINDS`, and the same as it was given, or `NOT_GIVEN`.
+    # `kind` is an index into `KINDS`. `given_kind` is the one that was stated, or `NOT_GIVEN`.
     kind: Array = _column(np.uint8)
     given_kind: Array = _column(np.int8)
     given_private: Array = _column(np.int8)
@@ -59,14 +59,15 @@ class Catalogue:
     schedules: Numbering[Schedule | None] = field(default_factory=lambda: Numbering(None))
     # Finds venues by their categories, attributes and words.
     terms: VenueIndex = field(default_factory=VenueIndex)
-    # Within a lineage venues are only appended or edited in place, so what was derived can be carried over.
+    # Catalogues that are edits of one another share this token. Their venues keep their indices, so what was derived
+    # from one can be carried over to the next.
     lineage: object = field(default_factory=object)
-    # It only grows, so a lineage shares it.
+    # This map from ids to indices only grows, so a lineage shares it.
     index_of: dict[str, int] = field(default_factory=dict)
 
     @classmethod
     def of(cls, venues: Venues) -> "Catalogue":
-        """A data set's venues, all active and with unknown hours."""
+        """Make a catalogue of a data set's venues, all active and with unknown hours."""
         nothing = [None] * len(venues)
         fields: dict[str, Any] = dict.fromkeys(
             ("name", "categories", "kind", "private", "attributes", "description", "opening_hours"), nothing
@@ -79,7 +80,10 @@ class Catalogue:
         return cls(categories=venues.categories).edited(np.arange(len(venues)), fields)
 
     def edited(self, index: Array, fields: Mapping[str, Sequence[Any]]) -> "Catalogue":
-        """With these venues, in ascending order, replaced or appended. `fields` has a column for each venue field."""
+        """Return a catalogue with the venues at these ascending indices replaced or appended.
+
+        `fields` has a column for each venue field.
+        """
         size = max(len(self), int(index.max(initial=-1)) + 1)
         patch = partial(patched, size=size, index=index)
         lat, lon = np.array(fields["lat"], float), np.array(fields["lon"], float)
@@ -130,7 +134,7 @@ class Catalogue:
         return len(self.ids)
 
     def indices(self, ids: Iterable[str]) -> list[int]:
-        """Unknown ids are passed over."""
+        """Look up the indices of venue ids, passing over unknown ones."""
         size = len(self)
         return [index for id_ in ids if (index := self.index_of.get(id_, size)) < size]
 
@@ -144,7 +148,10 @@ class Catalogue:
 
     @cached_property
     def where(self) -> Callable[[Condition], Array]:
-        """A filter's mask, which must not be changed. The latest are kept: a surface's come with every request."""
+        """Give a filter's mask, which is shared and must not be changed.
+
+        The latest masks are cached, because a surface sends the same filters with every request.
+        """
         return lru_cache(KEPT_MASKS)(partial(matching, index=self.terms, kind=self.kind))
 
     def categories_at(self, venues: Array) -> list[tuple[str, ...]]:
@@ -152,7 +159,7 @@ class Catalogue:
 
     @cached_property
     def category_counts(self) -> dict[str, tuple[str, int]]:
-        """By `match_key`, commonest first: a category's commonest spelling, and its number of active venues."""
+        """Map each category's `match_key` to its commonest spelling and its count of active venues, commonest first."""
         counts = np.bincount(self.category_list[self.active])
         spellings: Counter[str] = Counter()
         for number in counts.nonzero()[0].tolist():
@@ -167,13 +174,13 @@ class Catalogue:
         return float(self.lat[venue]), float(self.lon[venue])
 
     def chords_km(self, position: Position, venues: Array) -> Array:
-        """Straight-line distances, to about a metre."""
+        """Measure straight-line distances from a position to these venues, to about a metre."""
         apart = self.points.take(venues, 1) - to_points(*position)[:, None]
         return np.sqrt(np.einsum("ij,ij->j", apart, apart))
 
     @cached_property
     def usual_zone(self) -> str:
-        """For a user of whom nothing is known."""
+        """Find the venues' commonest time zone, which is assumed for a user of whom nothing is known."""
         sample = self.zone[:: len(self) // 1_000 + 1].tolist()
         return str(max(sorted(set(sample)), key=sample.count, default="UTC"))
 

@@ -13,7 +13,7 @@ from ml.catalogue.postings import Postings
 from ml.catalogue.text import match_key, words_of
 from ml.catalogue.values import BOOLEAN, NUMBER, TEXT, as_float
 
-# Never changed once it is made. It has no empty postings.
+# A chunk is never changed once it is made, and has no empty postings.
 Chunk: TypeAlias = Mapping[str, Postings]
 Pairs: TypeAlias = tuple[list[Any], list[int]]
 
@@ -23,7 +23,7 @@ CATEGORY = "category"
 # The words of the name and categories, and those of the description and text attributes.
 TITLE_WORDS = "title words"
 OTHER_WORDS = "other words"
-# Its values are the fields that a venue has, so that an edit need not look through thousands of sparse ones.
+# This field lists the fields that each venue has, so that an edit need not search thousands of sparse ones.
 FIELDS = "fields"
 
 
@@ -32,7 +32,7 @@ def field_of(attribute: str, type_: str) -> str:
 
 
 def edited_chunk(chunk: Chunk, offsets: Array, columns: Mapping[str, Sequence[Any]]) -> Chunk:
-    """With the venues at these offsets replaced or added."""
+    """Return a chunk with the venues at these offsets replaced or added."""
     added = _chunk_of(offsets.tolist(), columns)
     if not chunk:
         return added
@@ -70,7 +70,7 @@ def _chunk_of(offsets: list[int], columns: Mapping[str, Sequence[Any]]) -> Chunk
 
 
 def _pairs(column: Sequence[Any], offsets: list[int]) -> Pairs:
-    """For a column of texts, lists of texts and None."""
+    """Flatten a column of texts, lists of texts and None into values and the offsets of their venues."""
     values: list[str] = []
     venues: list[int] = []
     for offset, value in zip(offsets, column, strict=True):
@@ -82,7 +82,7 @@ def _pairs(column: Sequence[Any], offsets: list[int]) -> Pairs:
 
 
 def _attribute_pairs(column: Sequence[Mapping[str, Any] | None], offsets: list[int]) -> dict[str, Pairs]:
-    # By Python's type first, so that a field's name is not put together for every value.
+    # Values are grouped by Python type first, so that a field's name is not built anew for every value.
     by_class: dict[tuple[str, type], Pairs] = defaultdict(lambda: ([], []))
     for offset, attributes in zip(offsets, column, strict=True):
         for name, value in (attributes or {}).items():

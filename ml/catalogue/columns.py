@@ -11,7 +11,7 @@ Value = TypeVar("Value", bound=Hashable)
 
 
 class Numbering(Generic[Value]):
-    """Values that many venues share, each under a number. It only grows, so a lineage of catalogues shares one."""
+    """Numbers the values that many venues share. It only grows, so a catalogue shares it with its edits."""
 
     def __init__(self, zero: Value) -> None:
         self.values = [zero]
@@ -28,7 +28,7 @@ class Numbering(Generic[Value]):
 
 
 def patched(column: Array, values: Any, size: int, index: Array) -> Array:
-    """The very same column, if nothing in it changes."""
+    """Return a column of `size` with these values at `index`, or the same object if nothing changes."""
     values = np.asarray(values, column.dtype)
     known = column.shape[-1]
     if size == known and (column[..., index] == values).all():
@@ -43,7 +43,10 @@ def patched(column: Array, values: Any, size: int, index: Array) -> Array:
 
 
 def _lengthened(column: Array, size: int) -> Array:
-    """Into spare room past its end, which no reader of the shorter column can see. No other column is a view."""
+    """Extend a column into spare room past its end, which no reader of the shorter column can see.
+
+    This relies on no other column being a view, since a column's `base` is taken to be its spare room.
+    """
     room = column.base
     if not isinstance(room, np.ndarray) or len(room) < size:
         room = np.empty(size + size // 8, column.dtype)
@@ -52,13 +55,13 @@ def _lengthened(column: Array, size: int) -> Array:
 
 
 def interned(texts: Sequence[str | None]) -> list[str | None]:
-    """Texts that repeat are kept once."""
+    """Make equal texts share one object, to save memory."""
     distinct: dict[str | None, str | None] = {}
     return [distinct.setdefault(text, text) for text in texts]
 
 
 def ranked(ids: Array, known_ranks: Array) -> Array:
-    """Each id's place in their order. Only those past the known ones are sorted."""
+    """Give each id its rank in sorted order. Only the ids past the known ones need sorting."""
     known = len(known_ranks)
     if len(ids) == known:
         return known_ranks

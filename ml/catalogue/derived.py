@@ -12,12 +12,15 @@ Corrections = Mapping[str, str]
 
 
 def categories_of(category: str | None, categories: Sequence[str] | None) -> tuple[str, ...]:
-    """`category` is the first, whatever `categories` starts with."""
+    """List a venue's categories. `category`, if given, replaces the first of `categories`."""
     return (category, *(categories or ())[1:]) if category else tuple(categories or ())
 
 
 def derive_kind(categories: Sequence[str], corrections: Corrections) -> str:
-    """A home under any of its categories is a home. Else a corrected category decides, or the first that is known."""
+    """Derive a venue's kind from its categories.
+
+    If any of them is a home, so is the venue. Otherwise a corrected category decides, or else the first known one.
+    """
     read = [_read(category) for category in categories]
     kinds = [corrections.get(key, kind) for key, kind in read]
     if "home" in kinds:
@@ -27,7 +30,7 @@ def derive_kind(categories: Sequence[str], corrections: Corrections) -> str:
 
 
 def with_derived(venue: Mapping[str, Any], corrections: Corrections) -> dict[str, Any]:
-    """A stored venue as callers see it."""
+    """Fill in a stored venue's derived fields, as callers see them."""
     categories = categories_of(venue["category"], venue["categories"])
     kind = venue["kind"] or derive_kind(categories, corrections)
     private = kind == "home" if venue["private"] is None else venue["private"]

@@ -21,18 +21,21 @@ COLUMNS = ("name", "categories", "description", "attributes")
 @dataclass(frozen=True, eq=False, repr=False)
 class VenueIndex:
     size: int = 0
-    # An edit costs in proportion to this, and a question to the number of chunks. An offset must fit 16 bits.
+    # An edit's cost grows with this size, and a query's with the number of chunks. Offsets must fit 16 bits.
     chunk_size: int = 16_384
-    # Those at the end may be missing, when nothing is known of their venues.
+    # Chunks at the end may be missing, when nothing is known of their venues.
     chunks: tuple[Chunk, ...] = ()
-    # Those that some venue has.
+    # These are the fields that at least one venue has.
     fields: frozenset[str] = frozenset()
 
     def __len__(self) -> int:
         return self.size
 
     def edited(self, index: Array, fields: Mapping[str, Sequence[Any]]) -> "VenueIndex":
-        """With the venues at these ascending indices replaced or appended. `fields` has each of COLUMNS."""
+        """Return an index with the venues at these ascending indices replaced or appended.
+
+        `fields` has a column for each of COLUMNS.
+        """
         if not len(index):
             return self
         numbers, offsets = np.divmod(np.asarray(index, np.intp), self.chunk_size)
@@ -66,18 +69,18 @@ class VenueIndex:
                     postings.mark(part, span)
         return mask
 
-    def holding_pattern(self, field: str, span: Span, expression: str, clue: bytes) -> Array:
+    def holding_pattern(self, field: str, span: Span, expression: str, needle: bytes) -> Array:
         """Like `holding`, for the texts of the span in which RE2 finds the expression. It never backtracks.
 
-        Every such text has the bytes of `clue`, in either case. Only those that do are put to RE2, which is slower.
+        Every such text has the bytes of `needle`, in either case. Only those that do are put to RE2, which is slower.
         """
         import pyarrow.compute
 
         mask = np.zeros(self.size, bool)
-        parts = [(postings, part, postings.likely(span, clue)) for postings, part in self._parts(field, mask)]
+        parts = [(postings, part, postings.likely(span, needle)) for postings, part in self._parts(field, mask)]
         if not parts:
             return mask
-        # In one call, which compiles the expression once.
+        # All texts go in one call, so that the expression is compiled once.
         texts = pyarrow.concat_arrays([postings.arrow_values.take(ranks) for postings, _, ranks in parts])
         found = pyarrow.compute.match_substring_regex(texts, expression).to_numpy(zero_copy_only=False)
         for postings, part, ranks in parts:
@@ -112,7 +115,7 @@ class VenueIndex:
 
 
 def _values_of(attributes: Mapping[str, Any]) -> list[tuple[str, Span]]:
-    """Each once, and sorted, so that every replica adds the same weights in the same order."""
+    """List the distinct attribute values, sorted so that every replica adds their weights in the same order."""
     values = set()
     for name, held in attributes.items():
         for member in held if isinstance(held, list | tuple) else [held]:

@@ -15,12 +15,12 @@ from ml.catalogue.text import match_key
 from ml.catalogue.values import EVERYTHING, TEXT, TYPES, starting_with
 from ml.places.kinds import KINDS
 
-# A kind is tested as a name is, on a venue for each.
+# This index has one stand-in venue for each kind, so that a kind can be tested like any other text.
 _KINDS = VenueIndex(len(KINDS), chunks=({"kind": Postings.of(KINDS, range(len(KINDS)))},), fields=frozenset(["kind"]))
 # An escaped character, a run of %, or any one character.
 _PIECE = re.compile(r"\\.|%+|.", re.DOTALL)
 # Each byte costs a pass over all texts, and this many leave few of them.
-CLUE_BYTES = 4
+NEEDLE_BYTES = 4
 
 
 def matching(condition: Condition, index: VenueIndex, kind: Array) -> Array:
@@ -89,12 +89,12 @@ def _like(test: Like, index: VenueIndex) -> Array:
     if patterns == [[*prefix, ".*"]]:
         return index.holding([field], [starting_with(prefix)])
     expression = ("(?si)" if ignore_case else "(?s)") + "|".join(map(_expression, patterns))
-    clue = _clue(patterns[0], ignore_case) if len(patterns) == 1 else b""
-    return index.holding_pattern(field, starting_with(prefix) if prefix else EVERYTHING, expression, clue)
+    needle = _needle(patterns[0], ignore_case) if len(patterns) == 1 else b""
+    return index.holding_pattern(field, starting_with(prefix) if prefix else EVERYTHING, expression, needle)
 
 
 def _pieces(pattern: str, is_category: bool) -> Iterator[str]:
-    """A single character stands for itself. A longer piece is a wildcard, as RE2 writes it."""
+    """Split a LIKE pattern into single literal characters, and longer pieces that are RE2 wildcards."""
     for piece in _PIECE.findall(pattern):
         if piece[0] == "%":
             yield ".*"
@@ -110,19 +110,19 @@ def _prefix(pieces: list[str]) -> str:
     return "".join(pieces[:end])
 
 
-def _clue(pieces: list[str], ignore_case: bool) -> bytes:
-    """Bytes that every match has, up to the case of ASCII letters: the start of the longest plain run."""
+def _needle(pieces: list[str], ignore_case: bool) -> bytes:
+    """Find bytes that every match has, up to ASCII case: the start of the pattern's longest literal run."""
 
     def is_plain(piece: str) -> bool:
         # RE2 also takes the Kelvin sign for a k, and the long s for an s.
         return len(piece) == 1 and not (ignore_case and (not piece.isascii() or piece in "kKsS"))
 
     runs = ("".join(run) for plain, run in groupby(pieces, is_plain) if plain)
-    return max(runs, key=len, default="").encode()[:CLUE_BYTES]
+    return max(runs, key=len, default="").encode()[:NEEDLE_BYTES]
 
 
 def _expression(pieces: list[str]) -> str:
-    """Every character is written as its number, so none can mean anything else."""
+    """Write pieces as an RE2 expression. Literals become code points, so none can have a special meaning."""
     body = "".join(piece if len(piece) > 1 else rf"\x{{{ord(piece):x}}}" for piece in pieces)
-    # Left open rather than padded, so that RE2 can skip ahead to the first character and stop at the last.
+    # A wildcard at either end is dropped, so that RE2 can skip to the first character and stop at the last.
     return rf"\A{body}\z".removeprefix(r"\A.*").removesuffix(r".*\z")

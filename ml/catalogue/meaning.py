@@ -11,7 +11,7 @@ import numpy as np
 from ml.arrays import Array
 from ml.errors import CaraError
 
-# Quantised first: a quarter of the download, and quicker.
+# Quantised weights are tried first, because they are a quarter of the download and quicker.
 WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 MAX_TOKENS = 64
 MAX_CATEGORIES = 5
@@ -25,7 +25,7 @@ MARGIN = 0.08
 
 
 class TextModel:
-    """Safe to share between threads: at worst, two of them encode the same text."""
+    """A sentence encoder. Threads may share it: at worst, two of them encode the same text."""
 
     def __init__(self, name_or_folder: str) -> None:
         try:
@@ -69,7 +69,7 @@ class TextModel:
     def _table_of(self, categories: tuple[str, ...]) -> tuple[list[str], Array]:
         given, names, vectors = self._table
         if given != categories:
-            # Sorted, so that ties fall the same way on every replica.
+            # The names are sorted, so that ties fall the same way on every replica.
             names = sorted(set(categories))
             for name in names:
                 if name not in self._vectors:
@@ -79,7 +79,7 @@ class TextModel:
         return names, vectors
 
     def _encode(self, text: str) -> Array:
-        """A unit vector. One text at a time, because a quantised model scales its numbers by the whole batch."""
+        """Encode one text as a unit vector. Batches are avoided, as a quantised model scales by the whole batch."""
         tokens = self._tokenizer.encode(re.sub("[_\ud800-\udfff]", " ", text))
         known = {"input_ids": tokens.ids, "attention_mask": tokens.attention_mask, "token_type_ids": tokens.type_ids}
         inputs = {wanted.name: np.array([known[wanted.name]], np.int64) for wanted in self._session.get_inputs()}

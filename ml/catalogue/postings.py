@@ -19,7 +19,7 @@ CASE_BIT = 0x20
 
 @dataclass(frozen=True, eq=False)
 class Postings:
-    """Only arrays, whose contents the garbage collector does not walk."""
+    """Maps one field's values to their venues, in arrays so that the garbage collector need not walk them."""
 
     # Sorted and distinct: all texts or all floats. A value's place here is its rank.
     values: Array
@@ -29,7 +29,7 @@ class Postings:
 
     @classmethod
     def of(cls, values: Sequence[Any], offsets: Sequence[int] | Array) -> "Postings":
-        """From pairs of a value and a venue, which may repeat."""
+        """Build postings from pairs of a value and a venue, which may repeat."""
         distinct = sorted(set(values))
         rank_of = dict(zip(distinct, range(len(distinct)), strict=True))
         ranks = np.fromiter(map(rank_of.__getitem__, values), np.int64, len(values))
@@ -39,7 +39,7 @@ class Postings:
         return cls(np.array(distinct, kind), _bounds(np.bincount(pairs >> 16)), pairs.astype(np.uint16))
 
     def of_venues(self, venues: Array) -> "Postings":
-        """The part that is about these venues."""
+        """Return only the postings of these venues."""
         entries, ranks = self._entries(venues)
         starts = run_starts(ranks).nonzero()[0]
         return Postings(self.values[ranks[starts]], np.append(starts, len(entries)), self.offsets[entries])
@@ -57,7 +57,7 @@ class Postings:
         return Postings(values, _bounds(counts[held]), np.delete(self.offsets, entries))
 
     def merged(self, other: "Postings") -> "Postings":
-        """With the postings of other venues. Nothing is sorted again."""
+        """Add the postings of other venues, without sorting anything again."""
         if not len(self.values):
             return other
         ranks = self.values.searchsorted(other.values)
@@ -99,7 +99,7 @@ class Postings:
         elif count == len(self.offsets):
             mask[: len(self._holders)] |= self._holders
         elif (ranks := self._rank_by_venue) is not None:
-            # Unsigned, so the ranks before the start wrap around to beyond the stop.
+            # Ranks are unsigned, so those before the start wrap around to beyond the stop.
             mask[: len(ranks)] |= ranks - start < stop - start
         else:
             for rank, bits in self._common.items():
@@ -120,16 +120,16 @@ class Postings:
         entries = np.arange(counts.sum()) + (ends - counts.cumsum()).repeat(counts)
         mask[self.offsets[entries].astype(np.intp)] = True
 
-    def likely(self, span: Span, clue: bytes) -> Array:
+    def likely(self, span: Span, needle: bytes) -> Array:
         """The ranks of the span's texts that have these bytes, whatever the case of ASCII letters, and a few more."""
         start, stop = self.ranks(span)
-        if not clue:
+        if not needle:
             return np.arange(start, stop)
         starts, folded = self._folded_bytes
         text = folded[starts[start] : starts[stop]]
-        places = max(len(text) - len(clue) + 1, 0)
-        found = text[:places] == clue[0] | CASE_BIT
-        for step, byte in enumerate(clue[1:], 1):
+        places = max(len(text) - len(needle) + 1, 0)
+        found = text[:places] == needle[0] | CASE_BIT
+        for step, byte in enumerate(needle[1:], 1):
             found &= text[step : step + places] == byte | CASE_BIT
         ranks = starts.searchsorted((found.nonzero()[0] + starts[start]).astype(np.int32), "right") - 1
         return ranks[run_starts(ranks)]
@@ -146,7 +146,10 @@ class Postings:
 
     @cached_property
     def _rank_by_venue(self) -> Array | None:
-        """None when some venue holds several values. A venue that holds none has the rank after the last."""
+        """Give each venue's rank, or None if some venue has several values.
+
+        A venue with no value has the rank after the last.
+        """
         if np.count_nonzero(self._holders) < len(self.offsets):
             return None
         ranks = np.full(len(self._holders), len(self.values), np.min_scalar_type(len(self.values)))
@@ -155,7 +158,7 @@ class Postings:
 
     @cached_property
     def _common(self) -> dict[int, Array]:
-        """By ascending rank, a bit for each venue, for the values that many hold."""
+        """Map the rank of each common value, in ascending order, to a bitmap of its venues."""
         common = (np.diff(self.bounds) >= DENSE).nonzero()[0].tolist()
         holders = {rank: self.offsets[self.bounds[rank] : self.bounds[rank + 1]] for rank in common}
         return {rank: np.packbits(mask_of(venues, len(self._holders))) for rank, venues in holders.items()}

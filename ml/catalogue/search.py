@@ -10,7 +10,7 @@ from ml.catalogue.values import Span, after, exactly, starting_with
 
 
 def match_words(index: VenueIndex, q: str) -> list[Array]:
-    """Disjoint masks, best first and none empty.
+    """Return the matching venues as disjoint masks, best match first and none empty.
 
     Whole words come before a last word that is only a prefix. Within each, the venues that have all the words in
     their name and categories come before those that need their description or attributes.

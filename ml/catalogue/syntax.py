@@ -55,7 +55,7 @@ def _fault(what: str, index: int, advice: str = "") -> FilterError:
 
 
 def _check_levels(tokens: list[_Token]) -> None:
-    """A bracket is a level, and so is each NOT of a run after the first."""
+    """Refuse a filter that nests too deeply. A bracket is a level, and so is each NOT of a run after the first."""
     outer: list[int] = []
     level = 0
     for previous, token in pairwise([_START, *tokens]):
@@ -87,7 +87,9 @@ def _check_neighbours(tokens: list[_Token]) -> None:
 
 
 def _check_brackets(text: str, tokens: list[_Token]) -> None:
-    """The library takes twice as long for each bracket around a mistake or a comma: seconds, at 20 levels.
+    """Find mistakes in brackets before the library parses the whole filter.
+
+    Its time doubles for each bracket around a mistake or a comma, and reaches seconds at 20 levels.
 
     So it first reads each bracket alone, innermost first, and lists may not nest.
     """

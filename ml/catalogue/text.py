@@ -28,7 +28,7 @@ def _folded(text: str) -> str:
 
 @lru_cache(maxsize=8192)
 def match_key(category: str) -> str:
-    """Equal for categories that differ only in case, accents, spacing or underscores."""
+    """Make a key that is equal for categories that differ only in case, accents, spacing or underscores."""
     return _SPACING.sub("", _folded(category))
 
 

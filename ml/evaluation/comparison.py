@@ -32,7 +32,7 @@ class Comparison:
     folder: Path
 
     def run(self, run: Run) -> Iterator[Report]:
-        """The report so far, after each model."""
+        """Run the trials, and yield the report so far after each model."""
         fingerprint = self.data.fingerprint()
         done: dict[str, list[Trial]] = {}
         for at, spec in enumerate(self.specs):

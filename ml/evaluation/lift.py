@@ -24,7 +24,7 @@ FARTHEST_FORECAST = 1_000
 
 
 class Sums(NamedTuple):
-    """Over one arm's users, of their count before entry and their outcome. Those of two groups add up."""
+    """Sums over one arm's users, of their count before entry and their outcome. Two groups' sums can be added."""
 
     users: float = 0
     before: float = 0
@@ -82,7 +82,9 @@ def compare(control: Sums, arm: Sums, alpha: float = ALPHA) -> Comparison:
     # Both means lean on `usual`, which is itself an estimate.
     shared = slope**2 * spread_before / users**2
     interval = _fieller(base, mean, *(squared * each for each in (base_variance + shared, variance + shared, shared)))
-    return Comparison(lift, interval, int(math.copysign(differs, mean - base)))
+    if not differs:
+        return Comparison(lift, interval)
+    return Comparison(lift, interval, 1 if mean > base else -1)
 
 
 def boundary(users: float, alpha: float) -> float:
@@ -93,7 +95,7 @@ def boundary(users: float, alpha: float) -> float:
 
 
 def against_control(arms: Sequence[Sums]) -> list[Comparison]:
-    """Each arm after the first. They share the 5%, so that more arms bring no more false winners."""
+    """Compare each later arm with the first. They share ALPHA, so that more arms bring no more false winners."""
     return [compare(arms[0], arm, ALPHA / (len(arms) - 1)) for arm in arms[1:]]
 
 
@@ -125,13 +127,13 @@ def fits_shares(users: Sequence[int], shares: Sequence[float]) -> bool:
 
 
 def _unexplained(arm: Sums, slope: float) -> float:
-    """With one more, as if a user were off by one, so that equal counts never give certainty."""
+    """Sum an arm's squared residuals, plus 1 so that equal counts never give certainty."""
     before, outcome, together = arm.spread()
     return max(0.0, outcome - 2 * slope * together + slope**2 * before) + 1
 
 
 def _fieller(base: float, mean: float, base_room: float, room: float, shared: float) -> tuple[float, float] | None:
-    """The lifts r - 1 at which `mean - r * base` may be 0. None while the control's mean may itself be 0."""
+    """Find the interval of lifts r - 1 at which `mean - r * base` may be 0, or None if `base` may itself be 0."""
     curve = base**2 - base_room
     if curve <= 0:
         return None

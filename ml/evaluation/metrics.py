@@ -56,7 +56,7 @@ def lcs(listed: Sequence[object], visited: Sequence[object]) -> int:
 
 
 def list_metrics(listed: Sequence[int], visited: Sequence[int], cutoff: int) -> dict[str, float]:
-    """A list of at most `cutoff` venues, against the distinct venues visited, in order."""
+    """Measure a list of at most `cutoff` venues against the distinct venues visited, in order."""
     relevant = set(visited)
     places = np.flatnonzero([venue in relevant for venue in listed]) + 1
     reachable = min(cutoff, len(visited))

@@ -46,13 +46,8 @@ class NextVenue(Protocol):
     def validate(self, model: Recommender, run: Run) -> dict[str, float]:
         data = self.split.data
         rows = self.split.sample_validation(VALIDATION_TARGETS)
-        return {
-            "": float(
-                rank_targets(scores(model, data, Queries.before(data, rows), run), data, rows)[0]
-                .values["ndcg@10"]
-                .mean()
-            )
-        }
+        everything, _ = rank_targets(scores(model, data, Queries.before(data, rows), run), data, rows)
+        return {"": float(everything.values["ndcg@10"].mean())}
 
     def test(self, model: Recommender, run: Run) -> dict[str, Sample]:
         data = self.data
@@ -69,7 +64,7 @@ class NextVenue(Protocol):
             "unseen-venue": everything.where(~self.seen_venue),
         }
         for done, minutes in enumerate(self.early_minutes, 1):
-            # No earlier than the previous check-in, or the target would not be the next one.
+            # The time stays at or after the previous check-in, or the target would not be the next one.
             time = np.maximum(
                 queries.time - minutes * MINUTE, np.where(data.opens_history[rows], 0, data.time[rows - 1])
             )
@@ -81,7 +76,7 @@ class NextVenue(Protocol):
 
 
 def rank_targets(vectors: Iterable[Array], data: Dataset, rows: Array) -> tuple[Sample, Sample]:
-    """Every target among all venues; and the first visits among the venues that their user had not visited."""
+    """Rank every target among all venues, and each first visit among the venues new to its user."""
     among_all = []
     among_new = []
     for row, vector in zip(rows, vectors, strict=True):
@@ -89,9 +84,8 @@ def rank_targets(vectors: Iterable[Array], data: Dataset, rows: Array) -> tuple[
         among_all.append(rank_counts(vector, target))
         if data.first_visit[row]:
             among_new.append(rank_counts(np.delete(vector, data.venue[data.bounds[data.user[row]] : row]), target))
-    return _sample(data.user[rows], Ranks.of(among_all)), _sample(
-        data.user[rows[data.first_visit[rows]]], Ranks.of(among_new)
-    )
+    first_visits = rows[data.first_visit[rows]]
+    return _sample(data.user[rows], Ranks.of(among_all)), _sample(data.user[first_visits], Ranks.of(among_new))
 
 
 def _sample(user: Array, ranks: Ranks) -> Sample:

@@ -108,7 +108,7 @@ def _axis_end(rows: list[dict[str, Any]], metric: str) -> float:
 
 
 def _curves(rows: list[dict[str, Any]]) -> dict[str, dict[str, list[tuple[int, dict[str, Any]]]]]:
-    """By distance and model: each gap's place on the axis, and its row."""
+    """Group the curves by distance and model. Each point is a gap's place on the axis, and its row."""
     curves: dict[str, dict[str, list[tuple[int, dict[str, Any]]]]] = {distance: {} for distance in DISTANCES}
     for row in rows:
         distance, gap = row["group"].split("/")

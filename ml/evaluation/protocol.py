@@ -29,7 +29,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class Dates:
-    """Unix seconds. With none set, the file's own split is used, or else 80/10/10 by time."""
+    """Where to split, in Unix seconds. With none set, the file's own split is used, or else 80/10/10 by time."""
 
     validation_from: float | None = None
     test_from: float | None = None
@@ -47,7 +47,7 @@ class Protocol(ABC):
 
     @abstractmethod
     def validate(self, model: Recommender, run: Run) -> dict[str, float]:
-        """What tuning maximises, for the groups whose names start with each key."""
+        """Return the scores that tuning maximises. Each applies to the groups whose names start with its key."""
 
     @abstractmethod
     def test(self, model: Recommender, run: Run) -> dict[str, Sample]: ...
@@ -72,7 +72,7 @@ def reported(vectors: Iterator[Array], count: int, run: Run) -> Iterator[Array]:
 
 
 def time_split(data: Dataset, dates: Dates) -> Array:
-    """Each row's part. Rows after the test period get a number past `TEST`."""
+    """Assign each row to TRAIN, VALIDATION or TEST. Rows after the test period get a number past TEST."""
     if data.split is not None and dates == Dates():
         part = data.split
         if ((np.diff(part) < 0) & ~data.opens_history[1:]).any():

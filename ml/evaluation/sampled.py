@@ -67,7 +67,7 @@ class Sampled(Protocol):
         return {"normal": sample.where(self.normal), "cold-start": sample.where(~self.normal), **curves}
 
     def _draw(self, data: Dataset, rows: Array) -> Array:
-        """Each target, then its negatives. They are the same for every model and seed."""
+        """List each target's venue followed by its negatives, which are the same for every model and seed."""
         random = np.random.default_rng(0)
         candidates = []
         for row in rows:

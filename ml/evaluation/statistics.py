@@ -19,7 +19,7 @@ class Mean(NamedTuple):
 
     @classmethod
     def of(cls, values: Array, user: Array) -> "Mean":
-        """With the cluster-robust standard error, which is the ordinary one where each user has one value."""
+        """Compute a mean and its cluster-robust standard error, which is the ordinary one at one value a user."""
         _, cluster = np.unique(user, return_inverse=True)
         residuals = np.bincount(cluster, values - values.mean())
         users = len(residuals)
@@ -28,7 +28,7 @@ class Mean(NamedTuple):
         )
 
     def interval(self) -> tuple[float, float] | None:
-        """95%. One user gives none."""
+        """Return the 95% confidence interval, or None with fewer than two users."""
         if self.users < 2:
             return None
         margin = float(stdtrit(self.users - 1, 0.975)) * self.error
@@ -46,7 +46,7 @@ def paired_p_value(one: Array, other: Array, user: Array) -> float:
 
 
 def difference_text(difference: float) -> str:
-    """Never a string of zeros, unless it is a tie."""
+    """Format a difference, in scientific notation if it would otherwise round to zero."""
     if abs(difference) < TIE:
         return "tie"
     return f"{difference:+.4f}" if abs(difference) >= 5e-5 else f"{difference:+.0e}"
@@ -57,5 +57,7 @@ def p_text(p_value: float) -> str:
 
 
 def mark(p_value: float | None) -> str:
-    """The CARA paper's."""
-    return "" if p_value is None or p_value >= SIGNIFICANCE else "-" if p_value >= 0.01 else "*"
+    """Mark a significant difference as the CARA paper does: * under 0.01, - under 0.05."""
+    if p_value is None or p_value >= SIGNIFICANCE:
+        return ""
+    return "-" if p_value >= 0.01 else "*"

@@ -86,9 +86,11 @@ class Temporal(Protocol):
 
 
 def _core(data: Dataset) -> Dataset:
-    while not (
-        kept := (np.bincount(data.user)[data.user] >= CORE) & (np.bincount(data.venue)[data.venue] >= CORE)
-    ).all():
+    """Drop users and venues with fewer than CORE check-ins, again and again until none is left to drop."""
+    while True:
+        kept = (np.bincount(data.user)[data.user] >= CORE) & (np.bincount(data.venue)[data.venue] >= CORE)
+        if kept.all():
+            break
         data = data.select(kept)
     return data.at_venues(np.bincount(data.venue, minlength=len(data.venues)) > 0)
 
@@ -96,14 +98,17 @@ def _core(data: Dataset) -> Dataset:
 def judge(
     score: ScoreWeeks, data: Dataset, future: Array, cutoff: int, run: Run, most_users: int | None = None
 ) -> dict[str, Sample]:
-    """Every user is asked at the start of the future. Candidates are the venues visited before it."""
+    """Measure one list for each user, made at the start of the `future` rows, against their visits in those.
+
+    Only venues that someone visited before then are candidates.
+    """
     first_rows = np.flatnonzero(future & ~np.roll(future, 1) & ~data.opens_history)
     first_rows = sample_rows(first_rows, most_users or len(first_rows))
     days = float(np.clip(np.ptp(data.time[future]) / DAY, 1, LONGEST_DAYS))
     start_time = np.maximum(data.time[future].min(), data.time[first_rows - 1])
     queries = Queries.of(data, data.user[first_rows], first_rows, start_time)
     visitors = np.bincount(data.venue[data.first_visit & ~future], minlength=len(data.venues))
-    # Shuffled, or ties would fall to the catalogue's order, which often follows popularity or time.
+    # Candidates are shuffled, or ties would follow the catalogue's order, which often reflects popularity or time.
     candidates = np.random.default_rng(0).permutation(np.flatnonzero(visitors))
     surprise = np.log2(len(np.unique(data.user[~future])) / np.maximum(visitors, 1))
 

@@ -58,7 +58,7 @@ class Trial:
 
 
 def trial_name(*identity: object) -> str:
-    """A kept trial is reused only for the same data, settings and code."""
+    """Name a trial's file by a hash, so that it is reused only for the same data, settings and code."""
     return hashlib.sha256(json.dumps([FORMAT, _code_digest(), *identity]).encode()).hexdigest()[:24] + ".json"
 
 
@@ -83,9 +83,8 @@ def run_trial(protocol: Protocol, spec: Spec, tune: bool, run: Run) -> Trial:
         step = run.part(at * share, (at + 1) * share)
         model = spec.entry.build(**settings)
         protocol.fit(model, protocol.split, step.part(0, 0.9))
-        for prefix, merit in (
-            protocol.validate(model, step.part(0.9, 1)) if len(candidates) > 1 else {"": 0.0}
-        ).items():
+        merits = protocol.validate(model, step.part(0.9, 1)) if len(candidates) > 1 else {"": 0.0}
+        for prefix, merit in merits.items():
             if prefix not in best or merit > best[prefix][0]:
                 best[prefix] = merit, settings, model
 

@@ -11,20 +11,20 @@ from ml.files.table import name_of, words_of
 from ml.files.values import FORMULA_ERROR, is_empty, unpacked
 from ml.places.attributes import MOST_KEYS, check_attributes
 
-# They describe the record, its shape or its last editor, and not the place.
+# These columns describe the record, its shape or its last editor, and not the place.
 _NOT_OF_THE_PLACE = re.compile(
     r"(@.*|feature|bbox|geometry|nodes|members|relations|sources|meta"
     r"|user|uid|changeset|version|timestamp|Unnamed: \d+)(\..*)?"
 )
-# Their digits are labels, which nobody compares by size.
+# In columns with these words, digits are labels rather than quantities, so they stay text.
 _CODES = (
     "id ref code zip zipcode postcode phone telephone tel fax housenumber unit name brand addr address addresses date"
 )
 _PROSE = "note description hours url website fixme name inscription"
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?", re.ASCII)
-# Three decimals would be thousands.
+# A comma before exactly three digits is more likely to separate thousands.
 _DECIMAL_COMMA = re.compile(r"-?\d+,(\d\d?|\d{4,})", re.ASCII)
-# As Python 2 prints a text, or nothing.
+# This matches a string or None as Python 2 prints it, which Yelp's attributes contain.
 _PRINTED = re.compile(r"u?'(.*)'|None")
 _CONSTANTS = {"true": True, "false": False}
 Pairs = Iterator[tuple[str, Any]]
@@ -39,7 +39,10 @@ class AttributeReader:
         self.names = {column.path: column.name for column in self.table.header}
 
     def read(self, record: Any, given: Any) -> tuple[dict[str, Any], bool]:
-        """From the record's other columns and its `attributes` cell. With whether any had to be left out."""
+        """Collect attributes from a record's unused columns and its `attributes` cell.
+
+        The second result says whether any had to be left out.
+        """
         pairs = dict(self._others(record)) if self.columns else {}
         given = unpacked(given)
         if isinstance(given, Mapping):

@@ -36,13 +36,14 @@ def read_parquet(workspace: Workspace, source: Source) -> Table:
     with workspace.db.cursor() as reader, parsing(pyarrow.ArrowException):
         for part in reader.sql(_RECORDS, params={"copy": copy}).to_arrow_reader(ADDED_AT_ONCE):
             # A value that is stored once may stand in every row. JSON spells it out, in up to ten times the room.
-            source.check_unpacked((unpacked := unpacked + part.nbytes) // 10)
+            unpacked += part.nbytes
+            source.check_unpacked(unpacked // 10)
             workspace.add("rows", part)
     return Table.nested(workspace, source.name, "Parquet", start)
 
 
 def read_workbook(workspace: Workspace, source: Source, options: Options) -> Iterator[Table]:
-    """Every sheet that has a header. Notes and summaries on other sheets are passed over."""
+    """Yield a table for each sheet that has a header, passing over sheets of notes and summaries."""
     import openpyxl
 
     _copy(workspace, source)

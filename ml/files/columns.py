@@ -1,4 +1,7 @@
-"""Which columns hold which field: those of --map, else of a usual name, else of the layout, else of a further name."""
+"""Decide which columns hold which field.
+
+In order of preference, a column is named by --map, has a usual name, is named by the layout, or has a further name.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,14 +13,14 @@ from ml.files.layouts import LAYOUTS, Layout
 from ml.files.options import VENUE_ZONE, Options, plain
 from ml.files.table import Column, Table, words_of
 
-# The fields that an object can hold. For any other, the column is one of the object's members.
+# These fields can be a whole JSON object. Any other field must be one of an object's members.
 _OF_OBJECTS = {"geometry", "name", "category", "categories", "attributes", "opening_hours", "description"}
 _VALUE = re.compile(r"-?\d+[.,]\d+|\d{4}-\d\d-\d\d.*|\d{9,}|\d\d?[/.]\d\d?[/.]\d{2,4}.*")
 Found = dict[str, list[Column]]
 
 
 class MissingColumnError(DataError):
-    """The table may just be something else, which came with the data."""
+    """A table lacks a required column, perhaps because it is something else that came with the data."""
 
 
 @dataclass(frozen=True)
@@ -132,7 +135,7 @@ class _Finder:
 
     def add_further(self, found: Found, further: Mapping[str, str]) -> None:
         for field, wanted in further.items():
-            # Such an object only holds the hours, among other things.
+            # An object named like the hours may only contain them, so a better column is still looked for.
             is_settled = found.get(field) and not (field == "opening_hours" and found[field][0].is_object)
             if (
                 not is_settled
@@ -141,13 +144,13 @@ class _Finder:
             ):
                 used = [column for name, each in found.items() for column in each if name != "category"]
                 fitting = [each for each in self._further(wanted, used) if field in _OF_OBJECTS or not each.is_object]
-                # Another year's file may have another of them, and one row's may be empty.
+                # All candidates are kept for these fields, because which one is filled varies by file and by row.
                 chosen = fitting if field in ("geometry", "lat", "lon", "closed") else fitting[:1]
             if not is_settled and chosen:
                 found[field] = chosen
 
     def _further(self, wanted: str, used: Sequence[Column]) -> list[Column]:
-        """Best first: by the order of the names, and then the least nested."""
+        """List the unused columns that have one of the names: in the names' order, then the least nested first."""
         order = {name: at for at, name in enumerate(wanted.split())}
         ranked = []
         for name, column in self.header:

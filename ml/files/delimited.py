@@ -66,7 +66,10 @@ def read_delimited(workspace: Workspace, source: Source, head: bytes, encoding: 
 
 
 def _split(workspace: Workspace, line: str) -> tuple[str, list[str]]:
-    """Only the header is sniffed: titles, decimal commas and bad rows would mislead DuckDB."""
+    """Find the separator and the column names in a header line.
+
+    DuckDB is shown only this line, because titles, decimal commas and bad rows would mislead it.
+    """
     workspace.copy.write_text(re.sub(r"[\x00-\x08]", "", line[:20_000]) + "\n", "utf-8")
     separator = workspace.value("SELECT Delimiter FROM sniff_csv($copy, header = false)", copy=str(workspace.copy))
     [cells] = workspace.run(
@@ -95,7 +98,7 @@ def _load(
             widest = max(widest, cells)
             marked = f"{MARK}{number}{separator}{line.replace(MARK, chr(0))}"
             copy.write(padding.sub("", marked) if '  "' in line else marked)
-        # A last line of ours is missing afterwards if a quote was never closed.
+        # This extra last line detects a quote that is never closed, which would swallow it.
         copy.write(f"{'' if line.endswith(chr(10)) else chr(10)}{MARK}{number + 1}{separator}\n")
     start = workspace.next_row()
     workspace.run(
@@ -115,7 +118,7 @@ def _load(
 
 
 def _without_padding(line: str, number: int, separator: str, width: int) -> str:
-    """DuckDB would report each cell too many, with a copy of the line."""
+    """Strip a line's trailing empty cells, since DuckDB would report each extra one with a copy of the line."""
     line = line.rstrip(separator + "\n") + "\n"
     if _QUOTED.sub("", line).count(separator) > width + MOST_EXTRA_CELLS:
         raise DataError(f"line {number} has over {MOST_EXTRA_CELLS:,} cells more than the header has names")

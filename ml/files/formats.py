@@ -13,7 +13,7 @@ from ml.files.text import guess_encoding
 from ml.files.workspace import Workspace
 
 HEAD_BYTES = 2**20
-# What a file is, and what to do about it, by bytes at a known place.
+# Each row has an offset, the bytes there that mark a format we cannot read, and the message for it.
 _UNREADABLE = (
     (0, b"\xd0\xcf\x11\xe0", "is an old or password-protected Excel file: save it as plain .xlsx or CSV"),
     (4, b'\0\0\0\0{"', "is a model file: end its name in .safetensors"),

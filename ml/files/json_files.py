@@ -33,7 +33,7 @@ WHERE rowid >= $start AND fault IS NULL AND NOT (json_valid(record) AND starts_w
 
 
 def meaningful_lines(text: str) -> list[str]:
-    """The first two, without a byte order mark, comments, or the record separators of a GeoJSON sequence."""
+    """Return the first two lines, ignoring a byte order mark, comments and GeoJSON's record separators."""
     stripped = (line.strip("\ufeff\x1e \t\r") for line in text.split("\n", 100))
     return [*(line for line in stripped if line and not line.startswith(COMMENTS)), "", ""][:2]
 
@@ -41,7 +41,10 @@ def meaningful_lines(text: str) -> list[str]:
 def read_json(
     workspace: Workspace, source: Source, head: bytes, encoding: str, is_satisfied: Callable[[], bool]
 ) -> Iterator[Table]:
-    """Of a document, each list of objects in it; then the document itself, unless the caller is satisfied."""
+    """Yield one table for JSON Lines, or one for each list of objects in a JSON document.
+
+    The document as a whole comes last, unless `is_satisfied` says that the caller has found its data.
+    """
     first, second = meaningful_lines(head.decode(encoding, "replace"))
     if first.startswith("{") and second.startswith("{") and not first.endswith(("[", ",")):
         start = workspace.next_row()

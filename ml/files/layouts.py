@@ -12,16 +12,16 @@ from ml.files.values import Cells, first, unpacked
 @dataclass(frozen=True)
 class Layout:
     name: str = ""
-    # A file has it if it has a column from each of these. Names are plain, and stand between spaces.
+    # A file has this layout if it has a column from each entry, which lists plain names between spaces.
     marks: tuple[str, ...] = ()
     # Whether it holds check-ins, where the columns would mislead.
     holds_checkins: bool | None = None
     # By field, columns that all count, in this order.
     columns: Mapping[str, str] = field(default_factory=dict)
     tidy: Callable[[Cells], Cells] = lambda cells: cells
-    # What its times without an offset mean. Only UTC holds against --timezone, being no guess.
+    # This is the zone of times without an offset. --timezone overrides it, unless it is UTC, which is no guess.
     timezone: str | None = None
-    # Whether its `attributes` are all texts, and what parts the members of a list in a text.
+    # `untyped` says that all `attributes` are written as text. `list_separator` splits such a text into a list.
     untyped: bool = False
     list_separator: str | None = None
     # Whether a feature that has nothing but a position is only a corner of another.
@@ -30,7 +30,7 @@ class Layout:
 
 
 def _openstreetmap(cells: Cells) -> Cells:
-    """A node and a way may have the same number."""
+    """Split OpenStreetMap's tags into categories, and prefix ids, since a node and a way may share a number."""
     id_, element = first(cells.get("id", ())), first(cells.get("element", ()))
     tags = [
         tag for cell in cells.get("categories", ()) for tag in str(cell or "").split(";") if tag not in ("yes", "no")
@@ -40,7 +40,7 @@ def _openstreetmap(cells: Cells) -> Cells:
 
 
 def _yelp(cells: Cells) -> Cells:
-    """Older dumps have lists of texts, as in "BikeParking: True"."""
+    """Tidy Yelp's categories and attributes. Older dumps list attributes as texts, like "BikeParking: True"."""
     categories, attributes = (unpacked(first(cells.get(name, ()))) for name in ("category", "attributes"))
     if isinstance(categories, str):
         categories = re.split("[,;]", categories)
@@ -72,7 +72,7 @@ _OSM: dict[str, Any] = {
 }
 _VISIT = "visittopcandidate"
 LAYOUTS = (
-    # Its `user` and `timestamp` are those of the last edit.
+    # This comes first because OpenStreetMap's `user` and `timestamp` are of the last edit, not of a check-in.
     Layout("OpenStreetMap", (_OSM_TAGS, "changeset metachangeset version"), False, **_OSM),
     Layout("OpenStreetMap", ("amenity leisure tourism osmid tagsshop cuisine", _OSM_TAGS), **_OSM),
     Layout(

@@ -24,7 +24,7 @@ def load_dataset(
     warn: Callable[[str], None] = print,
     tell: Callable[[str], None] = lambda counts: None,
 ) -> Dataset:
-    """Follows the rules of `cara import`: a check-in counts once, and rejected rows are reported."""
+    """Read files into memory as `cara import` would: a check-in counts once, and rejected rows are reported."""
     with Reading(paths, options or Options(), wanted=["timezone"]) as reading:
         venues, zones = _venues(reading)
         pages = list(_pages(reading, zones, warn, tell))
@@ -32,7 +32,7 @@ def load_dataset(
 
 
 def store_dataset(paths: Sequence[Path], folder: Path, options: Options, warn: Callable[[str], None]) -> None:
-    """As `load_dataset`, a page at a time, for `open_dataset`. The columns split and scored are left out."""
+    """Read files a page at a time into a folder for `open_dataset`. `split` and `scored` are left out."""
     users: dict[str, int] = {}
     with Reading(paths, options, wanted=["timezone"]) as reading:
         venues, zones = _venues(reading)
@@ -65,7 +65,7 @@ def _pages(
 
 
 def _arrivals(pages: Iterator[pyarrow.Table], users: dict[str, int], venues: Venues) -> Iterator[Array]:
-    """`users` is filled on the way."""
+    """Convert pages of check-ins to `ARRIVAL` records, numbering each new user in `users`."""
     arrived = 0
     for page in pages:
         rows = np.empty(len(page), ARRIVAL)

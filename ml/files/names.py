@@ -33,7 +33,7 @@ VENUE_NAMES = {
     "id": {"id", "locid", "venue"} | {place + "id" for place in PLACE_WORDS},
     **{field.name: {field.name.replace("_", ""), *field.headers, *field.checkin_headers} for field in VENUE_FIELDS},
 }
-# Tried in a venue file only when it has no better column.
+# These are tried in a venue file only when it has no better column.
 VAGUE_CATEGORIES = {"type", "kind", "amenity"}
 
 # Further names, best first, for a field that has no column of a usual name. They also match behind words that only
@@ -68,7 +68,10 @@ FIELDS = sorted({*CHECKIN_NAMES, *VENUE_NAMES, *FURTHER_VENUE_NAMES})
 
 
 def parse_mapping(pairs: Sequence[str]) -> dict[str, list[str]]:
-    """`field=column` pairs. A field may be given once for each file; an empty column leaves the field out."""
+    """Parse --map's `field=column` pairs.
+
+    A field may be given once for each file. An empty column leaves the field out.
+    """
     mapping: dict[str, list[str]] = {}
     for pair in pairs:
         field, equals, column = pair.partition("=")
@@ -79,11 +82,11 @@ def parse_mapping(pairs: Sequence[str]) -> dict[str, list[str]]:
 
 
 def find_header(rows: Sequence[Sequence[Any]], options: Options) -> tuple[int, int]:
-    """How many column names the likeliest header among these first rows holds, and its index."""
+    """Find the likeliest header among these rows. Return how many known names it holds, and its index."""
     further = " ".join([*FURTHER_CHECKIN_NAMES.values(), *FURTHER_VENUE_NAMES.values()]).split()
     known = set(further).union(*CHECKIN_NAMES.values(), *VENUE_NAMES.values(), *options.mapping.values()) - {""}
     ranks = [(len(known & set(map(plain, row))), sum(cell != "" for cell in row)) for row in rows] or [(0, 0)]
     # With --columns, one known word in a row is only a value.
-    found = max(ranks)[0] > bool(options.columns)
+    found = max(ranks)[0] >= (2 if options.columns else 1)
     best = max(ranks) if found else next((rank for rank in ranks if rank[1] > 1), ranks[0])
     return best[0], ranks.index(best)

@@ -11,14 +11,14 @@ _STEPS[list(b"]}")] = -1
 
 
 def steps(text: bytes) -> Array:
-    """For each bracket and comma outside its strings: 1 if it opens, -1 if it closes, and 0."""
+    """Give each bracket and comma outside strings a step in depth: 1 if it opens, -1 if it closes, else 0."""
     marks = np.frombuffer(text.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE), np.uint8)
     is_quote = marks == ord('"')
     return _STEPS[marks[~(np.logical_xor.accumulate(is_quote) | is_quote)]]
 
 
 def nests_deeper(text: bytes, levels: int) -> bool:
-    """`levels` is under 127, so that a count in bytes passes it before it overflows."""
+    """Tell whether the JSON nests deeper than `levels`, which must be under 127 since depth is an int8."""
     if text.count(b"[") + text.count(b"{") <= levels:
         return False
     return bool(np.cumsum(steps(text), dtype=np.int8).max(initial=0) > levels)

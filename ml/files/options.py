@@ -20,7 +20,7 @@ class Options:
     day_first: bool | None = None
     # By field, the plain names of its columns.
     mapping: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    # For a file that has no user column, and for one that has no header.
+    # `user` is for a file that has no user column, and `columns` for one that has no header.
     user: str | None = None
     columns: Sequence[str] = ()
     attributes: bool = True

@@ -22,7 +22,7 @@ _WKB_COLLECTION = re.compile(rb"(\x01[\x04-\x07]\x00\x00.|\x00.\x00\x00[\x04-\x0
 
 
 def position_of(cells: Cells, geometry_first: bool) -> Position:
-    """From the first of its columns that gives one. If none does, the first one's fault is raised."""
+    """Read a row's position from the first column that gives one. If none does, raise the first one's error."""
     lat, lon = first(cells.get("lat", ())), first(cells.get("lon", ()))
     ways = [
         partial(checked, "geometry", cell, _of_geometry) for cell in cells.get("geometry", ()) if not is_empty(cell)
@@ -63,7 +63,7 @@ def _of_geometry(cell: Any) -> Position:
 
 def _shape(cell: Any) -> Any:
     if isinstance(cell, list):
-        # A way, as Overpass writes it.
+        # Overpass writes an OpenStreetMap way as a list of points.
         points = [(point["lon"], point["lat"]) for point in cell]
         return shapely.Polygon(points) if points[0] == points[-1] else shapely.LineString(points)
     if isinstance(cell, dict) and "minlat" in cell:

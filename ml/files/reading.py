@@ -31,7 +31,8 @@ CREATE TABLE firsts AS SELECT arg_min(row, (rank, row)) AS row,
 FROM venues GROUP BY id;
 CREATE TABLE chosen AS SELECT row, fields FROM venues SEMI JOIN firsts USING (row) ORDER BY rank > 0, row
 """
-# A batch then locks few users. But of two rows with one id, the earlier must be stored.
+# Sorting by user lets each batch lock few users. Rows with an id keep the file's order, because the earlier of two rows
+# with one id is the one to store.
 _BY_USER = "CREATE TABLE ordered AS FROM checkins ORDER BY CASE WHEN $by_user AND id IS NULL THEN user END, row"
 _REJECTED = """
 SELECT line, reason, record[:2000] FROM rejections JOIN rows ON rows.rowid = row
@@ -50,7 +51,10 @@ class Rejection(NamedTuple):
 
 
 class Reading:
-    """`wanted` are the fields of a venue that are worth reading."""
+    """Reads and checks a set of files, then hands out their venues, check-ins and rejected rows.
+
+    Of a venue's optional fields, only those in `wanted` are read.
+    """
 
     def __init__(
         self,
@@ -63,12 +67,13 @@ class Reading:
         self.options = options
         self.tables: list[Columns] = []
         self.tallies: list[Tally] = []
-        # Files in a folder or an archive that hold something else, with why.
+        # These name the files and lists that came with the data but hold neither venues nor check-ins.
         self.passed_over: list[str] = []
         for path in paths:
             progress(0, f"reading {path}")
             self._load(path)
-        wanted = set(wanted) - (set() if options.attributes else {"attributes"})
+        if not options.attributes:
+            wanted = set(wanted) - {"attributes"}
         for columns in self.tables:
             with _naming_file(columns.table.name):
                 self.tallies.append(Stager(columns, options, wanted).run(progress))
@@ -81,14 +86,14 @@ class Reading:
         self.workspace.close()
 
     def count(self, what: str) -> int:
-        """`chosen` venues, `checkins` or `rejections`."""
+        """Count the rows of a workspace table: `chosen` (the venues), `checkins` or `rejections`."""
         return self.workspace.next_row(what)
 
     def moved_venues(self) -> int:
         return self.workspace.value("SELECT count(*) FROM firsts WHERE has_moved")
 
     def venues(self) -> Iterator[list[tuple[Columns, dict[str, Any]]]]:
-        """Each venue once, those of venue files before those that check-in rows describe."""
+        """Yield pages with each venue once: first those of venue files, then those that check-in rows describe."""
         starts = [columns.table.rows.start for columns in self.tables]
         for page in self.workspace.pages(f"FROM chosen WHERE {IN_PAGE}", range(self.count("chosen")), VENUES_A_PAGE):
             owners = np.searchsorted(starts, page["row"].to_numpy(), "right") - 1
@@ -102,7 +107,10 @@ class Reading:
         unknown: Callable[[str], str],
         by_user: bool,
     ) -> Iterator[pyarrow.Table]:
-        """Those whose venues `zones_of` knows: `row`, `user`, `venue`, `time` in seconds, `id`, `split`, `scored`."""
+        """Yield pages of the check-ins whose venues `zones_of` knows, and reject the others.
+
+        The columns are `row`, `user`, `venue`, `time` in Unix seconds, `id`, `split` and `scored`.
+        """
         self.workspace.run(_BY_USER, by_user=by_user)
         for page in self.workspace.pages(f"FROM ordered WHERE {IN_PAGE}", range(self.count("ordered")), size):
             venues = page["venue"].to_pylist()
@@ -135,7 +143,7 @@ class Reading:
         return self.workspace.value(query, start=rows.start, stop=rows.stop)
 
     def rejections(self, columns: Columns) -> Iterator[Rejection]:
-        """In the order of their lines."""
+        """Yield a table's rejected rows, in the order of their lines."""
         table = columns.table
         if self.rejected(columns):
             with self.workspace.db.cursor() as reader:

@@ -1,4 +1,4 @@
-"""From a table's rows to the workspace's venues, check-ins and rejections.
+"""Sort a table's rows into the workspace's venues, check-ins and rejections.
 
 It works a column at a time: a rule runs once for each distinct value in a page, and Arrow spreads the results.
 """
@@ -30,7 +30,7 @@ NO_HOURS = (
 )
 _TEXT = pyarrow.string()
 _PAGE = f"FROM rows WHERE {IN_PAGE}"
-# With no hour in the file, visits are strewn over the day, alike in every run, so that none looks like a routine.
+# Visits with no hour are spread over the day by a hash, so that every run agrees and none looks like a routine.
 _ADD_CHECKINS = f"""
 INSERT INTO checkins SELECT * REPLACE (
     time + CASE WHEN $no_clock THEN md5_number_lower(concat_ws(' ', user, venue, time)) % {DAYTIME} ELSE 0 END AS time
@@ -46,7 +46,7 @@ class Tally:
 
 
 class Distinct:
-    """What a rule made of each distinct value of some columns, and which of those each row has."""
+    """Holds a rule's result for each distinct value of some columns, and which of those values each row has."""
 
     def __init__(self, values: Sequence[Any], faults: Sequence[str | None], codes: Array) -> None:
         self.values = values
@@ -80,19 +80,25 @@ class Stager:
         for page in self._pages(self.groups, with_record=not self.columns.holds_checkins):
             progress(done / max(self.tally.rows, 1), f"checking {self.table.name}")
             done += len(page)
-            if len(page):
-                (self._stage_checkins if self.columns.holds_checkins else self._stage_venues)(page)
+            if not len(page):
+                continue
+            if self.columns.holds_checkins:
+                self._stage_checkins(page)
+            else:
+                self._stage_venues(page)
         return self.tally
 
     def _pages(self, groups: Collection[str], with_record: bool = False) -> Iterator[pyarrow.Table]:
-        """A column for each group of fields, which holds their cells as one JSON list."""
+        """Yield pages with a column for each group of fields, which holds the group's cells as one JSON list."""
         pointers = {
             name: [column.pointer for field in self.groups[name] for column in self.columns.fields.get(field, ())]
             for name in groups
         }
         pointers = {name: each for name, each in pointers.items() if each}
         picked = [f'to_json(json_extract(record, ${name}))::TEXT AS "{name}"' for name in pointers]
-        query = f"SELECT rowid AS row, {', '.join(picked + ['record'] * with_record)} {_PAGE} AND fault IS NULL"
+        if with_record:
+            picked.append("record")
+        query = f"SELECT rowid AS row, {', '.join(picked)} {_PAGE} AND fault IS NULL"
         size = VENUES_A_PAGE if with_record else CHECKINS_A_PAGE
         return self.workspace.pages(query, self.table.rows, size, **pointers)
 
@@ -169,7 +175,10 @@ class Stager:
         self._add_venues(page["row"].to_numpy()[kept][at].tolist(), [venue.values[code] for code in codes])
 
     def _times(self, page: pyarrow.Table) -> tuple[Any, Any, Any]:
-        """Seconds, whether they are local, and faults. Most times differ, so the usual spelling is read as a whole."""
+        """Return each row's time in seconds, whether that is a local time, and its fault.
+
+        Few times repeat, so a column that is all ISO 8601 is converted at once rather than value by value.
+        """
         if (seconds := iso_seconds(compute.utf8_trim(page["time"], '["]'))) is not None:
             return seconds, np.zeros(len(page), bool), pyarrow.nulls(len(page), _TEXT)
         times = self._read(page, "time", self.clock.read)
@@ -187,8 +196,13 @@ class Stager:
             self.workspace.add("venues", pyarrow.table(list(zip(*described, strict=True)), list("abcdef")))
 
     def _rank(self, venue: dict[str, Any]) -> int:
-        """Venue files come first. Then a row with a category does, which may be the one that says it is a home."""
-        return self.columns.holds_checkins * (1 if venue.get("category") else 2)
+        """Rank a description of a venue. Of several with one id, the lowest rank is kept.
+
+        A venue file wins. Next comes a check-in row with a category, which may be what marks the venue as a home.
+        """
+        if not self.columns.holds_checkins:
+            return 0
+        return 1 if venue.get("category") else 2
 
     def _reject(self, rows: Any, reasons: Any) -> None:
         self.workspace.add("rejections", pyarrow.table({"row": rows, "reason": reasons}).drop_null())

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from ml.files.workspace import IN_PAGE, Workspace
 
-# Their members count as the record's own.
+# The members of these objects count as the record's own.
 WRAPPERS = ("properties", "tags")
-# Each costs a pass over the file.
+# A column that mixes objects with other types costs a pass over the file, so only this many are examined.
 MOST_MIXED_COLUMNS = 20
 STRUCTURE_ROWS = 10_000
 _OBJECTS_AT = f"""
@@ -26,7 +26,7 @@ SELECT count(*) FROM rows WHERE {IN_PAGE} AND fault IS NULL
 
 
 class Column(NamedTuple):
-    # Dotted, if it is nested.
+    # A nested column's name has dots, as in `location.lat`.
     name: str
     # The keys or indices that lead to it.
     path: tuple[str, ...]
@@ -54,12 +54,12 @@ class Table:
 
     @classmethod
     def nested(cls, workspace: Workspace, name: str, format_: str, start: int) -> "Table":
-        """Writers leave out empty keys, so the header is that of all the records together."""
+        """Make a table of JSON records. Writers leave out empty keys, so the header joins those of all records."""
         rows = range(start, workspace.next_row())
         passes = iter(range(MOST_MIXED_COLUMNS))
 
         def objects_at(path: tuple[str, ...]) -> Any:
-            # By pages, because DuckDB keeps what it parsed until a query ends.
+            # Rows are read by pages, because DuckDB keeps what it parsed until a query ends.
             pages = workspace.pages(_OBJECTS_AT, rows, STRUCTURE_ROWS, pointer=pointer_to(path))
             return reduce(_merged, (json.loads(page[0][0].as_py() or "null") for page in pages), None)
 
@@ -87,13 +87,13 @@ class Table:
         return {column.name.partition(".")[0] for column in self.header}
 
     def agree(self, columns: Sequence[Column]) -> bool:
-        """Whether no row has different values in them."""
+        """Tell whether these columns have the same value in every row, ignoring empty cells."""
         pointers = [column.pointer for column in columns]
         return not self.workspace.value(_DISAGREEING, pointers=pointers, start=self.rows.start, stop=self.rows.stop)
 
 
 def pointer_to(path: Sequence[str]) -> str:
-    """A JSON Pointer, in which no key can act as a wildcard."""
+    """Write a path as a JSON Pointer, in which no key can act as a wildcard."""
     return "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in path) or "$"
 
 
@@ -108,7 +108,7 @@ def words_of(name: str) -> list[str]:
 
 
 def _merged(known: Any, more: Any) -> Any:
-    """Of two structures. An object wins over any other type."""
+    """Merge two of DuckDB's JSON structures. An object wins over any other type."""
     if isinstance(known, dict) and isinstance(more, dict):
         return known | {key: _merged(known.get(key), inner) for key, inner in more.items()}
     is_better = isinstance(more, dict) or known in (None, "NULL") or (more == "JSON" and not isinstance(known, dict))
@@ -120,7 +120,10 @@ def _is_geojson(header: Sequence[Column]) -> bool:
 
 
 def _without_envelope(header: list[Column]) -> list[Column]:
-    """A GeoJSON feature's own `type` says nothing, and its `id` may be only a row's number."""
+    """Rename a GeoJSON feature's own `type` and `id`, so that they are not taken for the venue's.
+
+    That `type` is always "Feature", and that `id` may be only a row's number.
+    """
     if not _is_geojson(header):
         return header
     renamed: dict[tuple[str, ...], str] = {("id",): "feature.id", ("type",): "feature.type"}

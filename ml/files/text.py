@@ -20,7 +20,7 @@ def guess_encoding(head: bytes) -> str:
 
 
 def lines(source: Source, encoding: str) -> Iterator[str]:
-    """Each ends in a plain line feed, but perhaps the last."""
+    """Yield a source's lines. All but perhaps the last end in a plain line feed."""
     with source.open() as stream, io.TextIOWrapper(stream, encoding) as text:
         line = text.readline(LINE_LIMIT).removeprefix("\ufeff")
         while line:

@@ -17,7 +17,7 @@ from ml.files.values import Cells, checked, first
 from ml.places.clock import zone_rules
 from ml.places.values import checkin_time
 
-# A date with no clock is placed from then, within so many seconds.
+# A date with no clock time is placed at MORNING, plus up to DAYTIME seconds.
 MORNING = timedelta(hours=9)
 DAYTIME = 12 * 3_600
 _CLOCK_ALONE = re.compile(r"\d\d?:\d\d")
@@ -36,17 +36,20 @@ _NO_DATE = datetime(4, 1, 1), datetime(8, 3, 3)
 
 class Time(NamedTuple):
     seconds: float
-    # Whether they are those of a wall clock, yet to be read in the venue's zone.
+    # This is true if the seconds are wall-clock time, yet to be read in the venue's zone.
     is_local: bool = False
     lacks_hour: bool = False
 
 
 class Clock:
-    """Reads one file's times. `everything` gives them all, for when one such as 03/04/2012 needs the others."""
+    """Reads one file's times.
+
+    `everything` yields all of them, because a date such as 03/04/2012 can only be settled by the others.
+    """
 
     def __init__(self, everything: Callable[[], Iterable[Cells]], day_first: bool | None, zone: str | None) -> None:
         self._everything = everything
-        self._told = day_first
+        self._given_day_first = day_first
         self._zone = zone
 
     def read(self, cells: Cells) -> Time:
@@ -70,7 +73,7 @@ class Clock:
 
     @cached_property
     def _has_only_days(self) -> bool:
-        """Among other times, a bare date is a midnight that a spreadsheet has shortened."""
+        """Tell whether no row has a clock time. Otherwise a bare date is a midnight shortened by a spreadsheet."""
         for cell in map(_joined, self._everything()):
             with suppress(ValueError, OverflowError):
                 if (moment := self._moment(str(cell))).tzinfo or moment.time() != time():
@@ -107,8 +110,8 @@ class Clock:
 
     @cached_property
     def _day_first(self) -> bool:
-        if self._told is not None:
-            return self._told
+        if self._given_day_first is not None:
+            return self._given_day_first
         orders = set()
         example = None
         for cell in map(_joined, self._everything()):
@@ -126,7 +129,7 @@ class Clock:
 
 
 def iso_seconds(texts: Any) -> Array | None:
-    """Of a column in which every cell is a usable time in ISO 8601, with an offset. Else None."""
+    """Convert a column to Unix seconds, or return None unless every cell is usable ISO 8601 with an offset."""
     try:
         seconds = texts.cast(pyarrow.timestamp("us", "UTC")).cast(pyarrow.int64()).to_numpy() / 1e6
         checkin_time(seconds.min())
@@ -137,7 +140,7 @@ def iso_seconds(texts: Any) -> Array | None:
 
 
 def _joined(cells: Cells) -> Any:
-    """A clock in `time`, with the day in `date`."""
+    """Return a row's time cell, joined to its `date` cell if it holds only a clock time."""
     cell = first(cells["time"])
     if "date" in cells and _CLOCK_ALONE.match(str(cell)):
         return f"{str(first(cells['date']) or '').removesuffix(' 00:00:00')} {cell}"
@@ -162,7 +165,7 @@ def _from_number(number: float) -> datetime:
 
 
 def in_zone(clock: datetime, zone: str) -> float:
-    """Unix seconds of a wall-clock time."""
+    """Convert a wall-clock time to Unix seconds, refusing one that a change of the clocks skipped or repeated."""
     earlier, later = (clock.replace(tzinfo=zone_rules(zone), fold=fold).timestamp() for fold in (0, 1))
     if earlier != later:
         happened = "came twice" if earlier < later else "was skipped"

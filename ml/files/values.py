@@ -21,7 +21,7 @@ _YES = {"true", "t", "yes", "y", "1", "1.0"}
 _NO = {"false", "f", "no", "n", "0", "0.0"}
 _SPLIT_NAMES = SPLITS | {"training": SPLITS["train"], "val": SPLITS["validation"], "valid": SPLITS["validation"]}
 _SERIALISED = re.compile(r"""\s*[\[{]\s*(u?["']|[\[\]{}])""")
-# Where an object keeps its text, best first.
+# An object keeps its text under one of these keys, best first.
 _LABEL_KEYS = ("primary", "main", "name", "text", "value", "title", "label", "default", "common", "en", "overview")
 
 
@@ -66,7 +66,7 @@ def as_split(cell: Any) -> int:
 
 
 def as_text(cell: Any) -> str | None:
-    """Of a list, the first. Of an object, its name."""
+    """Return a cell's text: a list gives its first member, and an object its name."""
     return next(labels(cell), None)
 
 
@@ -86,7 +86,7 @@ def labels(cell: Any) -> Iterator[str]:
 
 
 def unpacked(cell: Any) -> Any:
-    """A list or an object that was written into one cell, as JSON or as Python prints it."""
+    """Parse a list or object that was written into one cell, as JSON or as Python. Other cells pass through."""
     if not isinstance(cell, str) or len(cell) > LONGEST_LITERAL or not _SERIALISED.match(cell):
         return cell
     if cell.count("[") + cell.count("{") <= 200:
@@ -100,5 +100,5 @@ def unpacked(cell: Any) -> Any:
 
 def _python_literal(text: str) -> Any:
     with warnings.catch_warnings(action="ignore"):
-        # Through JSON, so that nothing but its types comes out.
+        # The trip through JSON ensures that only JSON's types come out.
         return json.loads(json.dumps(ast.literal_eval(text.strip())))

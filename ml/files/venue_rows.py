@@ -14,7 +14,7 @@ from ml.places.kinds import KINDS
 from ml.places.venue_fields import VENUE_FIELDS, Kind, VenueField
 
 MOST_CATEGORIES = 20
-# Google gives them to every place.
+# Google gives these categories to every place.
 _MEANINGLESS = {"point_of_interest", "establishment"}
 _GONE = re.compile(r"true|yes|1|\d{4}-\d\d.*|.*closed.*", re.IGNORECASE)
 _CHECKINS_OWN = {"user", "time", "date", "id", "split", "scored"}
@@ -24,7 +24,7 @@ _FIELDS = {field.name: field for field in VENUE_FIELDS}
 class RowVenue(NamedTuple):
     id: str | None = None
     fields: dict[str, Any] | None = None
-    # Why it has no id, or no place.
+    # `fault` says why the row is rejected. `no_place` says why it has no position, which another file may give.
     fault: str | None = None
     no_place: str | None = None
 
@@ -33,7 +33,10 @@ NO_VENUE = RowVenue()
 
 
 class VenueReader:
-    """A venue has a key for each field that its file has a column for, and `dropped`, which names the unusable."""
+    """Reads the venue that a row describes.
+
+    The venue has a key for each field that the file has a column for. Its key `dropped` lists the unusable fields.
+    """
 
     def __init__(self, columns: Columns, wanted: Collection[str]) -> None:
         self.columns = columns
@@ -68,7 +71,7 @@ class VenueReader:
         return RowVenue(venue["id"], venue)
 
     def _names_no_place(self, cells: Cells) -> bool:
-        """A personal export also has journeys, and notes made nowhere in particular."""
+        """Tell whether a row is no visit: a personal export also has journeys, and notes with no place."""
         return first([*cells.get("venue", ()), *cells.get("name", ())]) is None
 
     def _details(self, cells: Cells, record: Any) -> dict[str, Any]:
@@ -89,12 +92,13 @@ class VenueReader:
             details["active"] = not any(_GONE.fullmatch(str(cell)) for cell in cells["closed"])
         if self.attributes and (self.attributes.columns or "attributes" in cells):
             details["attributes"], lost_some = self.attributes.read(record, first(cells.get("attributes", ())))
-            details["dropped"] += ["attributes"] * lost_some
+            if lost_some:
+                details["dropped"].append("attributes")
         return details
 
 
 def _categories(cells: Cells) -> dict[str, Any]:
-    """A single category may well have a comma in its name, but a column of several parts them by ; or |."""
+    """Read `category` and `categories`. Lists are split at ; or |, because a name may well hold a comma."""
     listed = [
         re.split("[;|]", cell) if isinstance(unpacked(cell), str) else cell for cell in cells.get("categories", ())
     ]
@@ -122,7 +126,7 @@ def _as_kind(cell: Any) -> str:
 
 
 def _made_id(name: str, lat: float, lon: float) -> str:
-    """To about ten metres, so that it holds across exports that round differently."""
+    """Make an id from a name and a position, rounded to about ten metres so that different exports agree."""
     return "place-" + hashlib.blake2b(f"{name.casefold()}|{lat:.4f}|{lon:.4f}".encode(), digest_size=8).hexdigest()
 
 

@@ -1,4 +1,4 @@
-"""A DuckDB of one reading's own. Every format is loaded into its table `rows`, as a JSON value a row.
+"""A temporary DuckDB database for one reading. Every format is loaded into `rows`, as one JSON value a row.
 
 No file's name or content is ever part of a statement: DuckDB reads only copies, under names of ours, in a folder that
 it cannot leave.
@@ -14,7 +14,7 @@ from typing import Any
 import duckdb
 import pyarrow
 
-# Past this, it spills into the folder.
+# Past this limit, DuckDB spills into the temporary folder.
 MEMORY = "160MB"
 # A JSON document, and a row group of a Parquet file, are held whole.
 MEMORY_FOR_WHOLE_PARTS = "4GB"
@@ -29,7 +29,7 @@ CREATE TABLE checkins (
     id TEXT, split TINYINT, scored BOOLEAN, no_place TEXT
 );
 """
-# Its line, why it could not be split into cells, and its JSON.
+# A row is its line number, the reason if it could not be split into cells, and its JSON.
 Row = tuple[int, str | None, str]
 
 
@@ -57,7 +57,7 @@ class Workspace:
         return self.value(f"SELECT coalesce(max(rowid) + 1, 0) FROM {table}")
 
     def pages(self, query: str, rows: range, size: int, **values: Any) -> Iterator[pyarrow.Table]:
-        """`query` takes the rows that are `IN_PAGE`."""
+        """Run a query on each page of `size` rows. The query must have `IN_PAGE` as a condition."""
         for start in rows[::size]:
             bounds = {"start": start, "stop": min(start + size, rows.stop)}
             yield self.db.sql(query, params=bounds | values).to_arrow_table()

@@ -24,7 +24,7 @@ _WORDS = (
     ),
     (rf"({_DAY}) ([-,])\s*", r"\1\2"),
 )
-# A rule that follows a time, with its semicolon left out.
+# This finds a rule that follows a time with its semicolon left out.
 _RUN_ON = re.compile(rf"(\d|off|closed)\s*[,\n]?\s*(?={_DAY}\b)", re.IGNORECASE)
 
 

@@ -13,7 +13,7 @@ LARGEST = 2**53
 
 
 def check_attributes(attributes: Mapping[str, Any]) -> dict[str, Any]:
-    """A null stays, since in a patch it removes its key."""
+    """Check a venue's attributes. A null is kept, because in a patch it removes its key."""
     if sum(value is not None for value in attributes.values()) > MOST_KEYS:
         raise ValueError(f"must have at most {MOST_KEYS} keys")
     checked = {}

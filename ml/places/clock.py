@@ -19,7 +19,7 @@ SATURDAY = 5
 
 @cache
 def zone_rules(name: str) -> ZoneInfo:
-    """From the `tzdata` package and never the system's, so that every host has the same offsets."""
+    """Load a zone from the `tzdata` package, not from the system, so that every host has the same offsets."""
     with resources.files("tzdata.zoneinfo").joinpath(name).open("rb") as file:
         return ZoneInfo.from_file(file, name)
 
@@ -33,13 +33,13 @@ def zone_at(lat: float, lon: float) -> str:
 def zone_names() -> dict[str, str]:
     """IANA zone names by their lower-case spelling."""
     names = resources.files("tzdata").joinpath("zones").read_text("utf-8").split()
-    # It stands for a zone that has not been set.
+    # "Factory" is a placeholder for a zone that has not been set.
     return {name.lower(): name for name in names if name != "Factory"}
 
 
 @cache
 def country_of(zone: str) -> str | None:
-    """Its ISO code. A zone such as UTC has none."""
+    """Find the ISO code of a zone's country. A zone such as UTC has none."""
     rows = (
         line.split("\t")
         for line in resources.files("tzdata.zoneinfo").joinpath("zone.tab").read_text("utf-8").splitlines()
@@ -74,7 +74,7 @@ def hour_of(local: Numbers) -> Numbers:
 
 
 def weekday_of(local: Numbers) -> Numbers:
-    """Monday is 0."""
+    """Give the day of the week, where Monday is 0."""
     return (local // DAY + 3) % 7
 
 

@@ -28,7 +28,7 @@ def to_points(lat: Numbers, lon: Numbers) -> Array:
 
 
 def travel_seconds(distance_km: Numbers) -> Numbers:
-    """On foot, or by vehicle after ten minutes of getting going, whichever is sooner."""
+    """Estimate a journey's time on foot, or by vehicle with ten minutes to get going, whichever is quicker."""
     return np.minimum(walk_seconds(distance_km), 600 + distance_km * (DETOUR * 3_600 / RIDE_KMH))
 
 

@@ -16,7 +16,7 @@ _SUN = re.compile("sun(rise|set)|dawn|dusk", re.IGNORECASE)
 _HOLIDAYS = re.compile("[PS]H", re.IGNORECASE)
 _TIME = r"\d\d?:\d\d|sunrise|sunset|dawn|dusk"
 _SPAN = re.compile(rf"(?<![\d:+-])({_TIME})\s*-\s*({_TIME})(?![\d:/)+-])", re.IGNORECASE)
-# Only which half of the day they are in matters.
+# These minutes are rough, because only the half of the day in which each falls matters.
 _ROUGHLY = {"dawn": 6 * 60, "sunrise": 6 * 60, "sunset": 18 * 60, "dusk": 18 * 60}
 # The last minute of a day, which no night reaches.
 _NO_NIGHT = "23:59-24:00"
@@ -27,7 +27,7 @@ _PLACE_DIGITS = 1
 class Schedule(NamedTuple):
     hours: str
     zone: str
-    # Rounded, and only where the sun matters, so that a city's venues with the same hours share one schedule.
+    # The place is rounded, and set only where the sun matters, so that venues with equal hours share a schedule.
     place: tuple[float, float] | None
 
     @classmethod
@@ -37,7 +37,7 @@ class Schedule(NamedTuple):
         return cls(hours, zone, (round(lat, _PLACE_DIGITS), round(lon, _PLACE_DIGITS)) if _SUN.search(hours) else None)
 
     def is_open(self, time: float) -> bool | None:
-        """None where the hours themselves say that it is unknown."""
+        """Tell whether the venue is open at a time, or None where its hours say that this is unknown."""
         return _is_open(self, int(time // 60))
 
 
@@ -51,7 +51,10 @@ def check_hours(hours: str) -> str | None:
 
 @lru_cache(maxsize=50_000)
 def _is_open(schedule: Schedule, minute: int) -> bool | None:
-    """By the letter of the syntax, a day's rule cuts short the night before. Mappers mean that night to run on."""
+    """Tell whether a schedule is open, letting a night run on past midnight.
+
+    Read strictly, the syntax has a day's rule cut short the night before, which is not what mappers mean.
+    """
     day, night = _day_and_night(schedule)
     clock = datetime.fromtimestamp(minute * 60, zone_rules(schedule.zone))
     if not schedule.place:
@@ -75,7 +78,7 @@ def _state(hours: "opening_hours.OpeningHours", clock: datetime) -> bool | None:
 
 @lru_cache(maxsize=50_000)
 def _day_and_night(schedule: Schedule) -> tuple["opening_hours.OpeningHours", "opening_hours.OpeningHours | None"]:
-    """The hours up to each midnight; and those after it, under the day on which they began."""
+    """Split a schedule into the hours up to midnight, and those after it under the day on which they began."""
     day = _SPAN.sub(lambda span: f"{span[1]}-24:00" if _after_midnight(span) else span[0], schedule.hours)
     if day == schedule.hours:
         return _parsed(day, schedule), None
@@ -90,7 +93,12 @@ def _after_midnight(span: re.Match[str]) -> str | None:
     # A winter's sunset is before 17:00, and a summer's sunrise before 05:00.
     if not span[1][0].isdigit():
         start -= 3 * 60 if start < 12 * 60 else 6 * 60
-    late = end - 24 * 60 if end > 24 * 60 else end if end <= start < 24 * 60 else 0
+    if end > 24 * 60:
+        late = end - 24 * 60
+    elif end <= start < 24 * 60:
+        late = end
+    else:
+        late = 0
     return f"00:00-{late // 60:02}:{late % 60:02}" if late else None
 
 

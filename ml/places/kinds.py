@@ -19,7 +19,10 @@ _WORD = re.compile(r"[^\W_]+")
 
 @lru_cache(maxsize=8192)
 def kind_of(category: str) -> str:
-    """One of KINDS; "other" when nothing is known. Takes a name, a path (`Retail > Florist`) or a tag (`shop=tea`)."""
+    """Find a category's kind, which is "other" when nothing is known.
+
+    The category may be a name, a path (`Retail > Florist`) or a tag (`shop=tea`).
+    """
     if tagged := kind_words.TAGS.get("".join(category.lower().split())):
         return tagged
     levels = _LEVELS.split(category)
@@ -102,7 +105,10 @@ def _words(text: str) -> list[str]:
 
 
 def _singular(word: str) -> str:
-    """Not always English ("cooky"), but the same for both numbers, and the table goes through it too."""
+    """Reduce a word's singular and plural to one form.
+
+    The form is not always English ("cooky"), which is harmless because the word lists are reduced the same way.
+    """
     if word.endswith(("ches", "shes", "sses", "xes", "buses")):
         word = word[:-2]
     elif len(word) > 3 and word.endswith("s") and not word.endswith("ss"):

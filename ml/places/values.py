@@ -8,7 +8,7 @@ from ml.places.clock import DAY, zone_names
 
 ID_LENGTH = 256
 LABEL_LENGTH = 512
-# Lone surrogates too: no database can store them.
+# Lone surrogates count as control characters, because no database can store them.
 CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 LATEST_TIME = 7_258_118_400  # 2200-01-01
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
@@ -45,7 +45,7 @@ def to_zone(name: object) -> str:
 
 
 def to_seconds(value: object) -> float:
-    """ISO 8601 with an offset, or Unix seconds."""
+    """Read ISO 8601 with an offset, or a number, as Unix seconds."""
     if isinstance(value, str) and _NUMBER.fullmatch(value):
         value = float(value)
     elif isinstance(value, str):

@@ -22,7 +22,7 @@ def explain(
     boosted: Array,
     with_reasons: bool,
 ) -> list[Item]:
-    """`chosen` are positions in `scored`."""
+    """Describe the chosen venues as an answer's items. `chosen` holds positions in `scored`."""
     if not len(chosen):
         return []
     venues = scored.venues[chosen].astype(int, copy=False)

@@ -16,9 +16,9 @@ MISERY = 30.0
 
 
 def score_together(scorer: Scorer, request: Request, candidates: Candidates) -> Scored:
-    """The reasons are the asker's alone."""
+    """Score venues for a whole group. The reasons given are only those of the user who asked."""
     own = score_personally(scorer, request, candidates)
-    # They set off together. Over weeks, though, each goes by their own map.
+    # For the next visit, all start from the user's position. For the coming weeks, each has their own area.
     position = request.given_position if own.are_log_odds else request.position
     others = [
         replace(companion, time=request.time, offset=request.offset, given_position=position, origin=request.origin)
@@ -48,18 +48,18 @@ def score_together(scorer: Scorer, request: Request, candidates: Candidates) -> 
 
 
 def compromise(logits: Array) -> Array:
-    """From [person, venue]: the mean, less a penalty by the least happy one's rank."""
-    lowest = np.min([_standing(row) for row in logits], 0)
+    """Merge logits of shape [person, venue] into their mean, less a penalty by the least happy person's rank."""
+    lowest = np.min([_percentile(row) for row in logits], 0)
     merit: Array = logits.mean(0) - MISERY * (1 - 2 * lowest).clip(0) ** 4
     is_worst = lowest == 0
     if not is_worst.all():
-        # However keen the others are on it.
+        # Someone's worst choice never comes first, however keen the others are on it.
         merit[is_worst] = np.minimum(merit[is_worst], merit[~is_worst].max() - 1)
     return merit
 
 
 def _best_of_each(everyone: Sequence[Scored], candidates: Candidates) -> Array:
-    """A mask of as many venues as any scorer scores in full. Each person, and each favoured part, picks in turn."""
+    """Make a shortlist that any scorer can score in full. Each person, and each favoured part, picks in turn."""
     parts = (candidates.eligible, *candidates.favoured)
     rankings = [_best(scored, part) for scored in everyone for part in parts]
     turn = np.concatenate([np.arange(len(ranking)) for ranking in rankings])
@@ -73,7 +73,7 @@ def _best(scored: Scored, among: Array) -> Array:
     return scored.venues[kept][top(scored.logits[kept], LONGEST_LIST)]
 
 
-def _standing(logits: Array) -> Array:
+def _percentile(logits: Array) -> Array:
     """The share of the other venues that are no better: 0 for a sole worst choice, and 1 for the best."""
     no_better = np.sort(logits).searchsorted(logits + TIE, "right") - 1
     return no_better / (len(logits) - 1) if len(logits) > 1 else np.ones(1)

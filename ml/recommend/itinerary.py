@@ -21,7 +21,7 @@ from ml.serving.scorer import Request, Scored, Scorer
 BEAM = 3
 # The next stop is scored before it is known how far it is.
 USUAL_TRAVEL_S = 900.0
-# Logits, more than any scores and penalties of a plan add up to.
+# Each level of the ordering costs this many logits, more than a plan's scores and penalties can add up to.
 LEVEL = 1e6
 
 
@@ -39,7 +39,7 @@ class Stop:
 
 
 def plan(scorer: Scorer, start: Request, filters: Filters, ordering: Ordering, with_reasons: bool = True) -> list[Item]:
-    """The likeliest `ordering.k` stops for a user who sets off at `start.time`. Fewer if venues run out."""
+    """Plan the likeliest `ordering.k` stops from `start.time`, or fewer if venues run out."""
     planner = _Planner(scorer, start, filters, ordering)
     beam: list[list[Stop]] = [[]]
     for _ in range(ordering.k):
@@ -51,7 +51,7 @@ def plan(scorer: Scorer, start: Request, filters: Filters, ordering: Ordering, w
 
 
 def _best_first(catalogue: Catalogue, venues: Array, merit: Array) -> Iterator[int]:
-    """Sorted only as far as it is read, which is a few places unless most are closed."""
+    """Yield positions by falling merit, sorting only as far as the caller reads, which is usually a few places."""
     done = 0
     while done < len(venues):
         ranked = best(catalogue, venues, merit, 8 * (done + BEAM))
@@ -66,11 +66,11 @@ class _Planner:
         self.start = start
         self.must_be_open = filters.open
         self.ordering = ordering
-        # By the real history and the starting position, not the imagined ones. Hours are read on arrival.
+        # Eligibility follows the real history and the starting position. Opening hours are checked on arrival.
         self.eligible = select(self.catalogue, start, replace(filters, open=False))
 
     def next_stops(self, earlier: list[Stop]) -> Iterator[Stop]:
-        """Best first."""
+        """Yield the stops that could follow the earlier ones, best first."""
         catalogue = self.catalogue
         request = self._after(earlier[-1]) if earlier else self.start
         leaves = earlier[-1].departure if earlier else self.start.time
@@ -93,7 +93,7 @@ class _Planner:
             km = haversine_km(*position, catalogue.lat[venue], catalogue.lon[venue]) if position else 0.0
             arrival = leaves + float(np.ceil(travel_seconds(km)))
             if not self.must_be_open or catalogue.is_open([catalogue.schedule[venue]], arrival) != [False]:
-                # Ties go by id, which their last digits must not undo in the beam.
+                # Near ties are ordered by id. Merit is kept from rising, or rounding would undo that in the beam.
                 gain = min(gain, float(merit[at]))
                 departure = arrival + self.scorer.stay_seconds(venue)
                 probability = min(1.0, float(np.exp(log_probability[at])))

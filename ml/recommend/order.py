@@ -11,7 +11,8 @@ from ml.catalogue.catalogue import Catalogue
 from ml.kernels.ranking import best_of, most_diverse
 from ml.serving.scorer import Candidates
 
-# Equal venues can differ by this many logits, or less if all are small. A matrix product rounds a column by its place.
+# Logits this close are a tie, and the margin shrinks if all are small. Equal venues can differ by this much, because a
+# matrix product rounds each column according to its position.
 TIE = 4e-6
 
 
@@ -45,7 +46,7 @@ class Ordering:
         return Candidates(eligible, tuple(eligible & mask for mask in ahead))
 
     def levels(self, venues: Array) -> Array:
-        """A lower level comes first, whatever the scores."""
+        """Give each venue a level. A lower level comes first, whatever the scores."""
         level = np.isin(venues, self.resting) * (len(self.matches) + 1)
         for place, mask in enumerate(self.matches):
             level += place * mask[venues]
@@ -64,7 +65,7 @@ class Ordering:
 
 
 def order(catalogue: Catalogue, venues: Array, logits: Array, ordering: Ordering) -> Array:
-    """The list up to the end of the page, as positions in `venues`."""
+    """Order venues up to the end of the requested page, and return their positions in `venues`."""
     weights = ordering.with_boosts(venues, logits)
     wanted = ordering.offset + ordering.k
     if not ordering.has_levels:

@@ -14,20 +14,21 @@ from ml.recommend.privacy import visible
 from ml.serving.preferences import DISLIKED_CATEGORY, LIKED_CATEGORY
 from ml.serving.scorer import Candidates, Contribution, Request, Scored, Scorer
 
-# Of each signal, the latest venues that lend their likeness to others, and their weightiest categories.
-LENDERS = 32
+# For each signal, only this many of its latest venues, and of their top categories, affect similar venues.
+SOURCE_VENUES = 32
 CATEGORIES = 12
-# A venue of the very same categories is like another by 1. These count on top.
+# A venue with the same categories has a similarity of 1. These are added on top of that.
 SAME_KIND = 0.2
 SAME_VISITORS = 1.0
-# Stated likes are all that is known of where a newcomer goes. And a bad meal says nothing against its street.
+# Nearness counts most for stated likes, which are all that is known of where a newcomer goes. It does not count for a
+# low rating, since a bad meal says nothing against its street.
 NEARBY = {"like": 0.5, "save": 0.1, "order": 0.1, "high_rating": 0.1, "click": 0.1}
 NEARBY_KM = 1.0
 _REASONS = {"save": "saved", "order": "ordered", "high_rating": "rated", "like": "liked"}
 
 
 class Evidence(NamedTuple):
-    """Of one signal, for each of some venues. One plain signal gives 1, and more give ever less."""
+    """One signal's evidence for each of some venues. A single event gives 1, and further ones add ever less."""
 
     own: Array
     alike: Array
@@ -47,8 +48,9 @@ def score_personally(scorer: Scorer, request: Request, candidates: Candidates) -
     venues = scored.venues
 
     evidence = weigh(scorer, request, venues)
-    own = {name: scorer.worth[name].own * found.own for name, found in evidence.items()}
-    alike = sum((scorer.worth[name].alike * found.alike for name, found in evidence.items()), np.zeros(len(venues)))
+    weights = scorer.signal_weights
+    own = {name: weights[name].own * found.own for name, found in evidence.items()}
+    alike = sum((weights[name].alike * found.alike for name, found in evidence.items()), np.zeros(len(venues)))
     by_category = LIKED_CATEGORY * liked[venues]
     by_category += DISLIKED_CATEGORY * terms.of_categories(preferences.disliked_categories)[venues]
 
@@ -66,27 +68,27 @@ def score_personally(scorer: Scorer, request: Request, candidates: Candidates) -
 
 
 def weigh(scorer: Scorer, request: Request, venues: Array) -> dict[str, Evidence]:
-    """By signal, for venues in ascending order."""
+    """Gather each signal's evidence for these venues, which must be in ascending order."""
     catalogue = scorer.catalogue
-    # What is like a stranger's home, or near it, would give it away.
+    # Others' private venues are ignored: raising what is like a stranger's home, or near it, would reveal it.
     may_count = visible(catalogue, request.state)
     evidence = {}
     for name, strengths in request.preferences.signals.items():
         given = {venue: strength for venue, strength in strengths.items() if may_count[venue]}
         if given and len(venues):
-            lenders = dict(list(given.items())[-LENDERS:])
-            alike, shares_category = _by_category(catalogue, lenders, venues)
-            alike += _by_the_crowd(scorer, lenders, venues)
+            sources = dict(list(given.items())[-SOURCE_VENUES:])
+            alike, shares_category = _by_category(catalogue, sources, venues)
+            alike += _by_the_crowd(scorer, sources, venues)
             if name in NEARBY:
-                alike += NEARBY[name] * _by_distance(catalogue, lenders, venues)
+                alike += NEARBY[name] * _by_distance(catalogue, sources, venues)
             own = _spread(np.array(list(given)), np.array(list(given.values())), venues)
             evidence[name] = Evidence(np.log2(1 + own), np.log2(1 + alike), shares_category)
     return evidence
 
 
-def _by_category(catalogue: Catalogue, lenders: Mapping[int, float], venues: Array) -> tuple[Array, Array]:
-    index = np.array(list(lenders))
-    strength = np.array(list(lenders.values()))
+def _by_category(catalogue: Catalogue, sources: Mapping[int, float], venues: Array) -> tuple[Array, Array]:
+    index = np.array(list(sources))
+    strength = np.array(list(sources.values()))
     weights: dict[str, float] = {}
     holders: Counter[str] = Counter()
     for names, each in zip(catalogue.categories_at(index), strength.tolist(), strict=True):
@@ -96,35 +98,35 @@ def _by_category(catalogue: Catalogue, lenders: Mapping[int, float], venues: Arr
     by_kind = np.bincount(catalogue.kind[index], strength, len(KINDS))
     by_kind[KINDS.index("other")] = 0
     alike = SAME_KIND * by_kind[catalogue.kind[venues]]
-    is_lender = _spread(index, np.ones(len(index)), venues)
+    is_source = _spread(index, np.ones(len(index)), venues)
     shares_category = np.zeros(len(venues), bool)
     for name in sorted(weights, key=lambda name: (-weights[name], name))[:CATEGORIES]:
         has_it = catalogue.terms.of_categories([name])[venues]
         alike += weights[name] * has_it
-        shares_category |= has_it & (holders[name] > is_lender)
+        shares_category |= has_it & (holders[name] > is_source)
     return alike, shares_category
 
 
-def _by_the_crowd(scorer: Scorer, lenders: Mapping[int, float], venues: Array) -> Array:
+def _by_the_crowd(scorer: Scorer, sources: Mapping[int, float], venues: Array) -> Array:
     alike = np.zeros(len(venues))
-    for lender, strength in lenders.items():
-        linked, link = scorer.covisited_with(lender)
+    for source, strength in sources.items():
+        linked, link = scorer.covisited_with(source)
         if len(linked):
             alike += _spread(linked, SAME_VISITORS * strength * link / link.max(), venues)
     return alike
 
 
-def _by_distance(catalogue: Catalogue, lenders: Mapping[int, float], venues: Array) -> Array:
+def _by_distance(catalogue: Catalogue, sources: Mapping[int, float], venues: Array) -> Array:
     points = catalogue.points.take(venues, 1)
     near = np.zeros(len(venues))
-    for lender, strength in lenders.items():
-        apart = points - catalogue.points[:, lender, None]
+    for source, strength in sources.items():
+        apart = points - catalogue.points[:, source, None]
         near += strength / (1 + np.einsum("ij,ij->j", apart, apart) / NEARBY_KM**2)
     return near
 
 
 def _spread(some: Array, values: Array, venues: Array) -> Array:
-    """Some distinct venues' values, at their places among `venues`."""
+    """Put the values of `some` distinct venues at their positions in `venues`, with 0 elsewhere."""
     place = venues.searchsorted(some)
     found = venues.take(place, mode="clip") == some
     return np.bincount(place[found], values[found], len(venues))

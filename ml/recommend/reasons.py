@@ -1,4 +1,4 @@
-"""Reasons. One is given only if its cause raised the venue's score, and the data bears its sentence out."""
+"""Give reasons for recommendations. A reason's cause must have raised the score, and the data must bear it out."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -27,7 +27,7 @@ NEARBY_KM = 5.0
 HOME_KM = 0.4
 # For this long after a check-in, the user is taken to be there still.
 STILL_THERE_S = 2 * HOUR
-# Of the origin's attributes, weighted by their rarity.
+# A venue must have this share of the origin's attributes, weighted by their rarity.
 MUCH_IN_COMMON = 0.6
 SAID = {
     "saved": "You saved this place",
@@ -145,7 +145,7 @@ class _Wording:
 
     @cached_property
     def _measured_from(self) -> str | None:
-        """None if the user is there now."""
+        """Name the place from which distances are measured, or return None if the user is there now."""
         request = self.request
         if request.planned:
             return "the stop before"
@@ -166,7 +166,10 @@ class _Wording:
         return str((may_be_named and self.catalogue.name[request.origin]) or "that place")
 
     def _others_of_its_category(self, at: int) -> int:
-        """By today's categories: a model knows those of the day when it was trained."""
+        """Count the other venues of this one's category that the user has visited.
+
+        The catalogue's categories are used, because a model knows only those of the day when it was trained.
+        """
         category = self.catalogue.category[self.listed.venues[at]]
         return int(self._visited_by_category[category]) - self.listed.visited[at]
 
@@ -183,7 +186,7 @@ class _Wording:
         return bool((km <= HOME_KM).any())
 
     def _shared_category(self, at: int) -> str:
-        """The rarest, which says most."""
+        """Name the rarest category shared with the origin, since that one says most."""
         [of_origin] = self.catalogue.categories_at(np.array([self.request.origin]))
         keys = set(map(match_key, of_origin))
         shared = [name for name in self.listed.categories[at] if match_key(name) in keys]

@@ -18,7 +18,7 @@ PROPERTIES = ("name", "category", "kind")
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    """The end of a sentence about an unknown name."""
+    """End a sentence about an unknown name, with the closest known one if there is any."""
     spellings = {other.casefold(): other for other in known}
     close = get_close_matches(name.casefold()[:60], spellings, 1, cutoff=0.5)
     return f": did you mean {spellings[close[0]]!r}?" if close else "."

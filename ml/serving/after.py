@@ -12,7 +12,7 @@ from ml.places.clock import HOUR, hour_of
 from ml.serving.fallback import FallbackScorer, Popularity, near_hour
 from ml.serving.scorer import Candidates, Contribution, Request, Scored, Scorer
 
-# Fewer people's doings could be traced to one of them.
+# Figures from fewer people than this could be traced to one of them.
 FEWEST_PEOPLE = 3
 SOON_S = 6 * HOUR
 # What is merely near and popular fills the list, and all of it weighs less than the weakest real transition.
@@ -53,11 +53,11 @@ class AfterScorer(Scorer):
         return Scored(venues, np.log(total), explain)
 
     def _count(self, request: Request) -> tuple[Array, Array]:
-        """By venue: the weight of the moves there, and how many people made them."""
+        """Return, for each venue, the weight of the moves there and how many people made them."""
         moves = self.moves
         hours_apart = hour_of(moves.local_time) - hour_of(request.time + request.offset)
         weight = np.where(moves.gap_s <= SOON_S, 1.0, 0.2) * (0.3 + near_hour(hours_apart))
-        # By the square root of each person's moves, so that one commuter does not outvote a crowd.
+        # Each person counts by the square root of their moves, so that one commuter does not outvote a crowd.
         pairs, pair = np.unique(np.stack([moves.venue, moves.user], 1), axis=0, return_inverse=True)
         went = np.bincount(pairs[:, 0], np.sqrt(np.bincount(pair.ravel(), weight)), len(self.catalogue))
         people = np.bincount(pairs[:, 0], minlength=len(self.catalogue))

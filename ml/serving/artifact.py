@@ -16,7 +16,7 @@ from ml.settings import TrainingSettings
 
 FORMAT = 2
 NEWEST_TIMES = 1_000
-# A tensor rather than the file's metadata, which is limited to 100 MB: too little for a planet's venue ids.
+# The description is a tensor, because the file's metadata is limited to 100 MB: too little for all ids.
 DESCRIPTION = "description"
 
 
@@ -31,13 +31,13 @@ class Artifact:
     trained_until: float
     metrics: dict[str, Any]
     weights: dict[str, Array]
-    # The rest are new in format 2. The features that it was trained with, by name.
+    # The fields from here on are new in format 2. `features` names those that the model was trained with.
     features: list[str] = field(default_factory=list)
-    # Those of its coming-weeks part, if it has one.
+    # These are the features of its coming-weeks part, if it has one.
     weeks_features: list[str] = field(default_factory=list)
-    # For the signals that it had enough events of: see `ml.serving.preferences.SignalWeights`.
+    # These are the learnt `SignalWeights` of the signals that had enough events. The name is a stored key.
     event_worth: dict[str, list[float]] = field(default_factory=dict)
-    # See `ml.serving.probe`.
+    # The probe is a request and its scores, asked again on loading: see `ml.serving.probe`.
     probe: dict[str, Any] | None = None
     # The times of the newest check-ins that it learnt from, oldest first.
     newest_times: list[float] = field(default_factory=list)
@@ -58,7 +58,10 @@ class Artifact:
         return cls(model, settings, *ids, newest[-1], {}, weights, list(features), newest_times=newest)
 
     def is_newer(self, times: Array) -> Array:
-        """Which check-ins came after those that it learnt from. A few dated ahead of the rest hide none of them."""
+        """Mark the check-ins that came after those that the model learnt from.
+
+        It compares with many of the newest training times, so that a few dated in the future hide no new check-in.
+        """
         if not self.newest_times:
             return times > self.trained_until
         return (times > self.newest_times[0]) & ~np.isin(times, self.newest_times)

@@ -38,7 +38,7 @@ class Popularity:
         return cls.counted(data.venue, hour, np.ones(len(data)), np.bincount(data.venue[data.first_visit]))
 
     def of_crowds(self, fewest: int) -> "Popularity":
-        """With no trace of the venues that fewer people have been to."""
+        """Return a copy without the counts of venues that fewer than `fewest` people have visited."""
         if fewest not in self._of_crowds:
             enough = self._visitors >= fewest
             self._of_crowds[fewest] = Popularity((self._by_hour * enough[:, None]).tocsr(), self._visitors * enough)
@@ -59,7 +59,7 @@ class FallbackScorer(Scorer):
         self.popularity = popularity
 
     def score(self, request: Request, candidates: Candidates) -> Scored:
-        """The crowd's weight is shared among all active venues, so all are scored."""
+        """Score all active venues, eligible or not, because the crowd's weight is shared among all of them."""
         catalogue = self.catalogue
         venues = catalogue.active_venues
         recent = request.state.recent

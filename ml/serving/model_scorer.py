@@ -21,13 +21,13 @@ from ml.serving.weeks_model import WeeksModel
 class ModelScorer(Scorer):
     """A model version, bound to one edition of the catalogue."""
 
-    # A subclass sets it.
+    # A subclass must set the weights of its recurrent cell.
     cell: CellWeights
 
     def __init__(self, artifact: Artifact, catalogue: Catalogue) -> None:
         self.venues = Vocabulary(artifact.venues)
         self.categories = Vocabulary(artifact.categories)
-        self.worth = DEFAULT_SIGNAL_WEIGHTS | {
+        self.signal_weights = DEFAULT_SIGNAL_WEIGHTS | {
             name: SignalWeights(*values) for name, values in artifact.event_worth.items()
         }
         self.weeks = WeeksModel(artifact.weights, artifact.weeks_features) if artifact.weeks_features else None
@@ -68,7 +68,7 @@ class ModelScorer(Scorer):
         return state.after(visits, replay(self.cell, state.hidden, last, visits, self.index, rows))
 
     def _require_own(self, state: UserState) -> None:
-        """The kernels check no index."""
+        """Refuse a state that does not fit this model and catalogue, because the kernels check no index."""
         if len(state.hidden) != len(self.cell.gap_weight) or (
             len(state.visited) and state.visited[-1] >= len(self.index)
         ):
@@ -76,7 +76,7 @@ class ModelScorer(Scorer):
 
     @abstractmethod
     def _calendar_rows(self, local: Array) -> Array:
-        """[times, rows]: those of the cell's calendar that make up each local time."""
+        """Give the rows of the cell's calendar that make up each local time, with shape [times, rows]."""
 
     @abstractmethod
     def _bind(self, earlier: Catalogue | None) -> None:

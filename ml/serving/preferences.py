@@ -11,7 +11,7 @@ from ml.places.clock import DAY
 EVENT_TYPES = ("click", "save", "unsave", "order", "rate", "hide", "unhide")
 CLICK_HALF_LIFE_DAYS = 14
 NEUTRAL_RATING = 3
-# A save says "I want to go". Once they have gone, the visit speaks for it.
+# A save means "I want to go", so after the visit it keeps only this share of its strength.
 SPENT_SAVE = 0.15
 
 
@@ -22,7 +22,7 @@ class SignalWeights(NamedTuple):
     alike: float
 
 
-# Training replaces those of the signals for which it has enough events.
+# Training replaces the weights of the signals for which it has enough events.
 DEFAULT_SIGNAL_WEIGHTS = {
     "click": SignalWeights(0.4, 0.1),
     "save": SignalWeights(2.0, 0.5),
@@ -58,7 +58,10 @@ class Preferences:
 def signals_of(
     events: Iterable[Event], visits: Array, time: float, liked: Sequence[int] = ()
 ) -> dict[str, dict[int, float]]:
-    """From events in order, up to a time. A venue's latest rating stands, as does the later of a save and an unsave."""
+    """Turn events, oldest first, into each signal's strength by venue at `time`.
+
+    A venue's latest rating stands, as does the later of a save and an unsave.
+    """
     signals: dict[str, dict[int, float]] = defaultdict(dict)
     last_visit = dict(zip(visits["venue"].tolist(), visits["time"].tolist(), strict=True))
     for venue, type_, when, value in events:

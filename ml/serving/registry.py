@@ -13,9 +13,9 @@ from ml.serving.cara import CaraScorer
 from ml.serving.model_scorer import ModelScorer
 from ml.serving.plus.scorer import PlusScorer
 
-# By the name under which `ml.models.registry` trains it. The two are apart because an API process loads no torch.
+# The keys match `ml.models.registry`, which is separate so that an API process need not load torch.
 SCORERS: dict[str, type[ModelScorer]] = {"cara-plus": PlusScorer, "cara": CaraScorer}
-# In logits. Processors differ by far less.
+# The tolerance is in logits. Scores differ between processors by far less.
 PROBE_TOLERANCE = 1e-3
 _REMEDY = "retrain, or activate another version"
 
@@ -44,7 +44,7 @@ def verify(artifact: Artifact) -> ModelScorer:
 
 
 def with_probe(artifact: Artifact, train: Dataset) -> Artifact:
-    """On the most visited venues, since the crowd links those to one another."""
+    """Add a probe to a version. It asks about the most visited venues, so that co-visits affect its scores."""
     popular = np.argsort(-np.bincount(train.venue[train.first_visit]), kind="stable")[: probe.VENUES]
     asked = probe.invent([artifact.venues[venue] for venue in popular], artifact.categories)
     scorer = SCORERS[artifact.model](artifact, probe.catalogue_of(asked))

@@ -42,11 +42,11 @@ class Request:
 
 
 class Candidates(NamedTuple):
-    """Masks over the catalogue."""
+    """Says which venues to score, as masks over the catalogue."""
 
     # The venues that may be listed.
     eligible: Array
-    # Parts of them that the order will move ahead, so that a shortlist must hold each part's best too.
+    # Ordering will move these subsets ahead, so a shortlist must hold the best of each too.
     favoured: tuple[Array, ...] = ()
 
 
@@ -73,17 +73,17 @@ class Scored:
 
 class Scorer(ABC):
     catalogue: Catalogue
-    worth: Mapping[str, SignalWeights] = DEFAULT_SIGNAL_WEIGHTS
+    signal_weights: Mapping[str, SignalWeights] = DEFAULT_SIGNAL_WEIGHTS
 
     @abstractmethod
     def score(self, request: Request, candidates: Candidates) -> Scored:
-        """Every eligible venue or, where they are very many, enough for the longest list. Others may be scored too.
+        """Score every eligible venue or, if they are very many, enough for the longest list. Others may be scored too.
 
         A venue's logit must not depend on which others are eligible, save for a constant.
         """
 
     def advance(self, state: UserState, visits: Array) -> UserState:
-        """The state after these further visits. It depends on nothing in the catalogue that an edit can change."""
+        """Return the state after these further visits. It must not depend on anything that a venue edit can change."""
         return state.after(visits, state.hidden)
 
     def empty_state(self) -> UserState:
@@ -105,7 +105,7 @@ class WithFallback(Scorer):
 
     def __init__(self, first: Scorer, fallback: Scorer) -> None:
         self.catalogue = first.catalogue
-        self.worth = first.worth
+        self.signal_weights = first.signal_weights
         self.first = first
         self.fallback = fallback
 

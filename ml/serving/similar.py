@@ -46,7 +46,7 @@ class SimilarScorer(Scorer):
         same_kind = catalogue.kind == catalogue.kind[origin]
         if KINDS[catalogue.kind[origin]] == "other":
             same_kind[:] = False
-        venues = self._worth_scoring(request, candidates, [*has_each, same_kind])
+        venues = self._shortlist(request, candidates, [*has_each, same_kind])
 
         people = np.zeros(len(catalogue))
         people[self.shared.venue] = self.shared.people
@@ -77,7 +77,7 @@ class SimilarScorer(Scorer):
 
         return Scored(venues, np.sum(list(terms.values()), 0), explain)
 
-    def _worth_scoring(self, request: Request, candidates: Candidates, alike: list[Array]) -> Array:
+    def _shortlist(self, request: Request, candidates: Candidates, alike: list[Array]) -> Array:
         eligible = candidates.eligible
         if not request.position or np.count_nonzero(eligible) <= ALL_ELIGIBLE:
             return eligible.nonzero()[0]
@@ -87,7 +87,10 @@ class SimilarScorer(Scorer):
 
     @staticmethod
     def _categories_in_common(has_each: list[Array], venues: Array) -> Array:
-        """From 0 to 1. A rare category counts for more: sharing "Ramen" says more than sharing "Restaurant"."""
+        """Measure the share of the origin's categories that each venue has, from 0 to 1.
+
+        A rare category counts for more: sharing "Ramen" says more than sharing "Restaurant".
+        """
         if not has_each:
             return np.zeros(len(venues))
         rarity = np.array([np.log1p(len(mask) / max(int(np.count_nonzero(mask)), 1)) for mask in has_each])

@@ -26,7 +26,7 @@ class UserState:
         return self.recent.item(-1)[0] if len(self.recent) else -np.inf
 
     def after(self, visits: Array, hidden: Array) -> Self:
-        # As bytes: joining record arrays costs NumPy far more than copying them.
+        # The records are joined as bytes, because NumPy joins record arrays far more slowly.
         recent = np.frombuffer(self.recent.tobytes() + visits[-RECENT_VISITS:].tobytes(), VISIT)[-RECENT_VISITS:]
         new = visits["venue"][~self.has_visited(visits["venue"])]
         return type(self)(hidden, recent, np.union1d(self.visited, new) if len(new) else self.visited)

@@ -47,7 +47,7 @@ class WeeksScorer(Scorer):
         self.category_index = category_index
         self.days = days
         self.next_visit = next_visit
-        self.worth = next_visit.worth if next_visit else self.worth
+        self.signal_weights = next_visit.signal_weights if next_visit else self.signal_weights
 
     def covisited_with(self, venue: int) -> tuple[Array, Array]:
         return self.next_visit.covisited_with(venue) if self.next_visit else super().covisited_with(venue)

@@ -71,7 +71,7 @@ def simulate_city(until: float, users: int = 200, days: int = 35, seed: int = 0)
     world = _World(random, venues)
     last_day = datetime.fromtimestamp(until, ZoneInfo(ZONE)).date()
     calendar = [last_day - timedelta(days=ago) for ago in range(days, -1, -1)]
-    # A generator of its own, so that a change to stations, homes or details leaves every other check-in as it is.
+    # Stations, homes and details have their own generator, so that changing them alters no other check-in.
     extra = np.random.default_rng([seed, 1])
     stations = _stations(extra, districts, first_number=len(venues) + 1)
     venues += stations
@@ -126,7 +126,7 @@ def _home(random: np.random.Generator, place: Array, number: int) -> Venue:
 
 
 def _commutes(random: np.random.Generator, visits: list[Visit], home: Venue, stations: list[Venue]) -> Iterator[Visit]:
-    """Whoever works nearer to another station than their own takes the train."""
+    """Yield station check-ins for a user who works nearer to another station than their own."""
     own = _nearest(stations, home)
     for venue, when in visits:
         if venue["category"] == "Office" and _nearest(stations, venue) is not own and random.random() < STATION_CHANCE:

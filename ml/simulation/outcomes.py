@@ -19,7 +19,7 @@ class Counts(NamedTuple):
 
 
 def simulate_counts(random: np.random.Generator, lifts: Array, days_before: float, window_days: float) -> Counts:
-    """A user for each of `lifts`, which raises their visits in the window by that share."""
+    """Simulate one user for each of `lifts`, which raises their visits in the window by that share."""
     rate = USUAL_RATE * random.lognormal(0, RATE_SPREAD, len(lifts))
     earlier, later = rate * random.gamma(STEADINESS, 1 / STEADINESS, (2, len(lifts)))
     return Counts(random.poisson(earlier * days_before), random.poisson(later * window_days * (1 + lifts)))
