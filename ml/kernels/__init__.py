@@ -1,1 +1,4 @@
-"""The loops of a request, compiled by Numba. None checks an index, so their callers check shapes first."""
+"""The inner loops of a request, compiled by Numba.
+
+A kernel checks the indices and sizes of its arguments. Weights are checked once, when a model version is loaded.
+"""

@@ -1,10 +1,11 @@
-"""The CARA cell. It mirrors `ml.models.cell.CaraCell`, and a step has the same bits alone as in a replay."""
+"""The compiled form of `ml.models.cell.CaraCell`. A step gives the same bits alone as within a replay."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
+from ml.kernels.checks import checked_index, require_fit
 from ml.kernels.compiling import (
     Doubles,
     IndexMatrix,
@@ -13,6 +14,7 @@ from ml.kernels.compiling import (
     SmallIndices,
     Vector,
     Visits,
+    checked_tuple,
     helper,
     long_kernel,
 )
@@ -23,8 +25,9 @@ from ml.places.clock import HOUR
 STATE_LIMIT = 4.0
 
 
+@checked_tuple
 class CellWeights(NamedTuple):
-    # By the model's venue: its numbers, and its row of `venue_bias`.
+    # These two give each of the model's venues its input numbers, and its row of `venue_bias`.
     venues: Matrix
     group: SmallIndices
     from_venue: Matrix  # [numbers, 5d]
@@ -47,14 +50,21 @@ class CellWeights(NamedTuple):
 def replay(
     cell: CellWeights, hidden: Vector, last: Visits, visits: Visits, index: Indices, rows: IndexMatrix
 ) -> Vector:
-    """`last` holds the visit before these, or else the first of them. `rows` are each one's of the calendar."""
+    """Return the state [d] after the visits, starting from `hidden`.
+
+    `last` holds the visit before these or, if there is none, the first of them.
+    `index` maps the catalogue's venues to the model's, and `rows` [visits, r] are each visit's rows of the calendar.
+    """
+    require_fit(len(hidden) == len(cell.gap_weight) and len(rows) == len(visits))
+    require_fit(len(last) > 0 or len(visits) == 0)
     state = hidden.copy()
     scratch = np.empty((5, 5 * len(state)), F)
     for at in range(len(visits)):
         visit = visits[at]
         before = visits[at - 1] if at else last[0]
         km = km_between(before["lat"], before["lon"], visit["lat"], visit["lon"])
-        _step(cell, state, index[visit["venue"]], rows[at], visit["time"] - before["time"], km, scratch)
+        venue = index[checked_index(visit["venue"], len(index))]
+        _step(cell, state, venue, rows[at], visit["time"] - before["time"], km, scratch)
     return state
 
 
@@ -62,7 +72,8 @@ def replay(
 def score_steps(
     cell: CellWeights, hidden: Vector, user: Vector, venues: Indices, rows: Indices, gap_s: float, km: Doubles
 ) -> Vector:
-    """Equation 10: the user's embedding, times the state after one more step to each venue."""
+    """Score each venue by equation 10: the user's embedding times the state after one more step to the venue."""
+    require_fit(len(hidden) == len(user) == len(cell.gap_weight) and len(km) == len(venues))
     scores = np.zeros(len(venues), F)
     state = hidden.copy()
     scratch = np.empty((5, 5 * len(state)), F)
@@ -80,12 +91,13 @@ def _step(
 ) -> None:
     d = len(state)
     drive, recurrent, time, attended, kept = scratch[0], scratch[1], scratch[2][:d], scratch[3][:d], scratch[4][:d]
-    copy(drive, cell.venue_bias[cell.group[venue]])
+    copy(drive, cell.venue_bias[cell.group[checked_index(venue, len(cell.group))]])
     add_product(drive, cell.venues[venue], cell.from_venue, 5 * d)
     recurrent[: 3 * d] = 0
     copy(recurrent, cell.time_bias)
     time[:] = 0
     for row in rows:
+        checked_index(row, len(cell.calendar))
         for i in range(d):
             time[i] += cell.calendar[row, i]
             recurrent[i] += cell.from_calendar[row, i]

@@ -1,11 +1,14 @@
-"""Compiling on first use, from a function's annotations, with the result kept on disk."""
+"""Compiles a function on first use, for the types in its annotations, and caches the result on disk."""
 
+import ast
 import hashlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache, update_wrapper
+from functools import cache, update_wrapper, wraps
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Annotated, Any, TypeVar, cast, get_args, get_type_hints
 
 import numpy as np
@@ -14,7 +17,9 @@ from ml.arrays import Array
 from ml.datasets.dataset import VISIT
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-# Contiguous arrays, by their type and dimensions. Only these signatures are compiled, so no request waits for another.
+Record = TypeVar("Record", bound=type[Any])
+# These annotations give the dtype and the dimensions of a contiguous array.
+# A kernel is compiled for its annotated signature only, so no request waits for a second compilation.
 Vector = Annotated[Array, np.float32, 1]
 Matrix = Annotated[Array, np.float32, 2]
 Blocks = Annotated[Array, np.float32, 3]
@@ -24,38 +29,43 @@ SmallIndices = Annotated[Array, np.int32, 1]
 IndexMatrix = Annotated[Array, np.int64, 2]
 Mask = Annotated[Array, np.bool_, 1]
 Visits = Annotated[Array, VISIT, 1]
-# Sums may be reordered, which lets them run in vectors. Infinities keep their meaning.
+# Sums may be reordered, which lets them be vectorised. Infinities keep their meaning.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
 _HELPERS: list[Callable[..., Any]] = []
 _KERNELS: list["_Kernel"] = []
+_CHECKED_TUPLES: set[type[Any]] = set()
+_CONSTANT_TYPES = (int, float, str, tuple, np.generic, np.dtype, np.ndarray)
 _compiling = threading.RLock()
 
 
 def helper(function: Function) -> Function:
-    """For kernels to call."""
+    """Mark a function that only compiled code calls. Its arguments are not checked."""
     _HELPERS.append(function)
     return function
 
 
 def kernel(function: Function, nogil: bool = False) -> Function:
-    """For Python to call. It does not write into its arguments."""
+    """Mark a function that Python calls in compiled form. It must not write into its arguments."""
     _KERNELS.append(_Kernel(function, nogil))
     return cast(Function, _KERNELS[-1])
 
 
 def long_kernel(function: Function) -> Function:
-    """One that lets other threads run meanwhile. A short one would lose more in getting the interpreter back."""
+    """Mark a kernel that releases the GIL. A short kernel would lose more time in taking it back than it frees."""
     return kernel(function, nogil=True)
 
 
 def compile_all(backwards: bool = False) -> None:
-    """Those of every module that has been imported. Two processes that start from opposite ends share the work."""
-    for each in reversed(_KERNELS) if backwards else _KERNELS:
+    """Compile the kernels of every imported module.
+
+    Two processes share the work through the cache if one of them goes `backwards`.
+    """
+    for each in _KERNELS[:: -1 if backwards else 1]:
         each.compile()
 
 
 def for_any_types(function: Function) -> Function:
-    """For training, which can wait while it is compiled for each new type of argument, and may write into them."""
+    """Compile a training loop anew for each type of argument that it meets. It may write into its arguments."""
     import numba
 
     dispatcher = numba.njit(fastmath=_OPTIONS["fastmath"])(function)
@@ -65,37 +75,80 @@ def for_any_types(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
-def packed(kind: type[Any], **members: Any) -> Any:
-    """A named tuple whose arrays have the very types that it declares, as a kernel's argument must: no call checks."""
-    for name, hint in get_type_hints(kind, include_extras=True).items():
+def checked_tuple(kind: Record) -> Record:
+    """Make a named tuple check its members when it is built, so that kernels need not check them on every call."""
+    check = _checker(kind.__name__, get_type_hints(kind, include_extras=True), kind._fields)
+    build: Any = kind.__new__
+
+    @wraps(build)
+    def build_checked(cls: type[Any], /, *members: Any, **named: Any) -> Any:
+        built = build(cls, *members, **named)
+        check(built)
+        return built
+
+    replacements: dict[str, Any] = {
+        "__new__": staticmethod(build_checked),
+        # `_replace` builds its result with `_make`, which would bypass `__new__`.
+        "_make": classmethod(lambda cls, members: cls(*members)),
+    }
+    for name, method in replacements.items():
+        setattr(kind, name, method)
+    _CHECKED_TUPLES.add(kind)
+    return kind
+
+
+def _checker(owner: str, hints: dict[str, Any], labels: Sequence[str]) -> Callable[[Sequence[Any]], None]:
+    """Return a function that raises a TypeError unless a sequence of values has the annotated arrays and tuples."""
+    arrays = []
+    tuples = []
+    for at, hint in enumerate(hints.values()):
         if get_args(hint):
             _, dtype, dimensions = get_args(hint)
-            members[name] = np.require(members[name], dtype, ["C", "A", "W"])
-            if members[name].ndim != dimensions:
-                raise TypeError(f"{kind.__name__}.{name} must have {dimensions} dimensions")
+            arrays.append((at, np.dtype(dtype), dimensions))
+        elif issubclass(hint, tuple):
+            if hint not in _CHECKED_TUPLES:
+                raise TypeError(f"{owner}: declare {hint.__name__} with @checked_tuple")
+            tuples.append((at, hint))
+
+    def check(values: Sequence[Any]) -> None:
+        for at, dtype, dimensions in arrays:
+            array = values[at]
+            if not (
+                isinstance(array, np.ndarray)
+                and array.dtype == dtype
+                and array.ndim == dimensions
+                and array.flags.c_contiguous
+            ):
+                raise TypeError(f"{owner}: {labels[at]} must be a contiguous {dimensions}-dimensional array of {dtype}")
+        for at, kind in tuples:
+            if type(values[at]) is not kind:
+                raise TypeError(f"{owner}: {labels[at]} must be a {kind.__name__}")
+
+    return check
+
+
+def packed(kind: type[Any], **members: Any) -> Any:
+    """Build a named tuple, converting each array to the dtype and layout that its field declares."""
+    for name, hint in get_type_hints(kind, include_extras=True).items():
+        if get_args(hint):
+            members[name] = np.require(members[name], get_args(hint)[1], ["C", "A", "W"])
     return kind(**members)
 
 
 class _Kernel:
-    """Numba is not imported until one is called: many commands never score."""
+    """Wraps a compiled function. Numba is imported on the first call, because many commands never score."""
 
     def __init__(self, function: Callable[..., Any], nogil: bool) -> None:
         update_wrapper(self, function)
         self._nogil = nogil
         self._function = function
         self._compiled: Any = None
-        self._arrays = [
-            (at, np.dtype(get_args(hint)[1]), get_args(hint)[2])
-            for at, hint in enumerate(_parameters(function))
-            if get_args(hint)
-        ]
+        hints = _parameters(function)
+        self._check = _checker(function.__name__, hints, [f"argument {at}" for at in range(len(hints))])
 
     def __call__(self, *arguments: Any) -> Any:
-        # Numba's own check would walk every member of the named tuples too, which takes a tenth of a request.
-        for at, dtype, dimensions in self._arrays:
-            array = arguments[at]
-            if array.dtype != dtype or array.ndim != dimensions or not array.flags.c_contiguous:
-                raise TypeError(f"{self._function.__name__}: argument {at} is not the array that it declares")
+        # Numba's own check is bypassed, because walking the named tuples on every call takes a tenth of a request.
+        self._check(arguments)
         return (self._compiled or self.compile())(*arguments)
 
     def compile(self) -> Any:
@@ -110,7 +163,7 @@ def _compiled(function: Callable[..., Any], nogil: bool) -> Any:
 
     while _HELPERS:
         register_jitable(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(_HELPERS.pop())
-    signature = tuple(_numba_type(hint, readonly=True) for hint in _parameters(function))
+    signature = tuple(_numba_type(hint, readonly=True) for hint in _parameters(function).values())
     dispatcher = numba.njit(nogil=nogil, **_OPTIONS)(function)
     config: Any = numba.config
     chosen = config.CACHE_DIR
@@ -129,21 +182,49 @@ def _compiled(function: Callable[..., Any], nogil: bool) -> Any:
     return dispatcher.compile(signature)
 
 
-def _parameters(function: Callable[..., Any]) -> list[Any]:
-    return [hint for name, hint in get_type_hints(function, include_extras=True).items() if name != "return"]
+def _parameters(function: Callable[..., Any]) -> dict[str, Any]:
+    return {name: hint for name, hint in get_type_hints(function, include_extras=True).items() if name != "return"}
 
 
 @cache
 def _cache_folders(chosen: str) -> list[Path]:
-    """Named by all of the sources, because Numba notices no change in a helper's file."""
+    """List the folders that may hold compiled kernels, best first. `chosen` is `NUMBA_CACHE_DIR`, or empty."""
     here = Path(__file__).parent
-    sources = b"".join(path.read_bytes() for path in sorted(here.glob("*.py")))
-    name = f"kernels-{hashlib.sha256(sources).hexdigest()[:12]}"
-    parents = [Path(chosen)] * bool(chosen) + [here / "__pycache__"]
+    modules = [import_module(f"{__package__}.{path.stem}") for path in sorted(here.glob("[!_]*.py"))]
+    name = f"kernels-{_fingerprint(modules)}"
+    parents = [here / "__pycache__"]
+    if chosen:
+        parents.insert(0, Path(chosen))
     # A container's user may have no home.
     with suppress(RuntimeError):
         parents.append(Path.home() / ".cache" / "cara")
     return [parent / name for parent in parents]
+
+
+def _fingerprint(modules: Sequence[ModuleType]) -> str:
+    """Hash the modules' code, without comments and docstrings, and the values of the constants that they can see.
+
+    Numba freezes both into a kernel, but notices a change only in the kernel's own file.
+    """
+    digest = hashlib.sha256()
+    for module in modules:
+        tree = ast.parse(Path(str(module.__file__)).read_bytes())
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
+                del node.body[0]
+        imported = [each for each in vars(module).values() if isinstance(each, ModuleType)]
+        own = [each for each in imported if each.__name__.startswith("ml.")]
+        digest.update(repr((ast.dump(tree), [_constants(each) for each in (module, *own)])).encode())
+    return digest.hexdigest()[:12]
+
+
+def _constants(module: ModuleType) -> dict[str, Any]:
+    return {
+        # The text form of a long array leaves out its middle.
+        name: (value.dtype, value.tolist()) if isinstance(value, np.ndarray) else value
+        for name, value in vars(module).items()
+        if isinstance(value, _CONSTANT_TYPES) and not name.startswith("__")
+    }
 
 
 def _numba_type(hint: Any, readonly: bool) -> Any:

@@ -1,19 +1,33 @@
-"""From a user's recent check-ins to their intent. It mirrors `ml.models.plus.histories` and `scoring.read`."""
+"""Computes a user's intent from their recent check-ins, as `ml.models.plus.histories` and `scoring.read` do."""
 
 import math
 
 import numpy as np
 
-from ml.features.formulas import ANCHORS, CLOCK_SIZE, FAMILIAR, GAP_BINS, HARMONICS
+from ml.features.formulas import (
+    ANCHORS,
+    BINS_PER_GAP_LEVEL,
+    CLOCK_SIZE,
+    CLOSENESS_PER_KM2,
+    FAMILIAR,
+    GAP_BINS,
+    GAP_UNIT_S,
+    HARMONICS,
+    SQUASH_GAIN,
+    SQUASH_SCALE,
+    WEEKEND_SHARE,
+)
+from ml.kernels.checks import checked_index, require_fit
 from ml.kernels.compiling import Indices, Matrix, Vector, Visits, helper, kernel
 from ml.kernels.elementary import BLOCK, ONE, ZERO, F, add_product, copy, log, point_of
 from ml.kernels.plus_types import Context, Linked, Links, Network
 from ml.kernels.program import rows_for, run
 from ml.places.clock import DAY, HOUR, SATURDAY
 
-# The inputs of the two programs, in the order of `Visit` and `LastVisit`.
+# The two programs take this many inputs, in the order of the arguments of `Visit` and `LastVisit`.
 VISIT_INPUTS = 8
 LAST_VISIT_INPUTS = 4
+# The hash table of familiar venues stays mostly empty, so that probes are short.
 _SLOTS = 4 * FAMILIAR
 
 
@@ -32,7 +46,14 @@ def read_context(
     at_last_venue: bool,
     gap_s: float,
 ) -> Context:
-    """`index` takes a catalogue's venue to the model's, and `last_venue` is the model's."""
+    """Compute all that the scores need to know of the user and the moment.
+
+    `index` maps the catalogue's venues to the model's. `last_venue` is already an index of the model's.
+    """
+    require_fit(len(hidden) == len(network.describe_bias))
+    checked_index(last_venue, len(network.category))
+    for at in range(len(recent)):
+        checked_index(index[checked_index(recent[at]["venue"], len(index))], len(network.category))
     origin = np.empty(3, F)
     origin[0], origin[1], origin[2] = point_of(lat, lon)
     local = time + offset
@@ -75,10 +96,15 @@ def read_context(
 
 @kernel
 def linked_to(links: Links, index: Indices, venue_of: Indices, venues: Indices, decay: Vector) -> Linked:
-    """The crowd's links from the first of these venues, as many as `decay` has weights for."""
+    """List the links that leave the first `len(decay)` of the venues, each weighted by its source's decay.
+
+    `index` maps the catalogue's venues to the model's, and `venue_of` maps them back.
+    """
+    require_fit(len(venue_of) == len(links.bounds) - 1 and len(links.venue) == len(links.weight))
     sources = min(len(venues), len(decay))
     size = 0
     for at in range(sources):
+        checked_index(index[checked_index(venues[at], len(index))], len(venue_of))
         size += links.bounds[index[venues[at]] + 1] - links.bounds[index[venues[at]]]
     linked = Linked(np.empty(size, np.int64), np.empty(size, F))
     for at in range(sources):
@@ -91,12 +117,15 @@ def linked_to(links: Links, index: Indices, venue_of: Indices, venues: Indices, 
 
 @helper
 def squash(count: np.float32) -> np.float32:
-    return log(ONE + F(4) * count) * F(0.5)
+    return log(ONE + F(SQUASH_GAIN) * count) * F(SQUASH_SCALE)
 
 
 @helper
 def _familiar(recent: Visits) -> tuple[Indices, Indices]:
-    """For each check-in, its venue's rank by recency, or -1 past the familiar; and each rank's latest check-in."""
+    """Rank the `FAMILIAR` most recently visited venues, newest first.
+
+    Returns the rank of each check-in's venue, or -1 if it has none, and the latest check-in of each rank.
+    """
     entry = np.empty(len(recent), np.int64)
     latest = np.empty(FAMILIAR, np.int64)
     ranks = np.full(_SLOTS, -1)
@@ -126,6 +155,7 @@ def _habits(
     local: float,
     at_last_venue: bool,
 ) -> Matrix:
+    """Sum each habit's weights over the check-ins at each familiar venue: [habits, venues]."""
     habits = np.zeros((network.habits.outputs, venues), F)
     rows = rows_for(network.habits)
     for start in range(0, len(recent), BLOCK):
@@ -141,14 +171,14 @@ def _habits(
             rows[1, i] = (visit["time"] + visit["offset"] - day * DAY - local % DAY) / HOUR
             rows[2, i] = (day + 3) % 7
             rows[3, i] = _weekday(local)
-            # The rest is about the check-in before. The oldest has none.
+            # The remaining inputs describe the previous check-in, which the oldest one lacks.
             before = recent[max(at - 1, 0)]
             follows = at > 0 and at_last_venue
             rows[4, i] = _gap_level(visit["time"] - before["time"]) - gap_now
             rows[5, i] = follows and before["venue"] == last["venue"]
             rows[6, i] = follows and network.category[index[before["venue"]]] == last_category
             squared_km = points[0, at - 1] ** 2 + points[1, at - 1] ** 2 + points[2, at - 1] ** 2
-            rows[7, i] = 1 / (1 + 4 * squared_km) if at else 0
+            rows[7, i] = 1 / (1 + CLOSENESS_PER_KM2 * squared_km) if at else 0
         weights = run(network.habits, rows, count)
         for i in range(count):
             if entry[start + i] >= 0:
@@ -168,13 +198,14 @@ def _embed(network: Network, venue: int, embedding: Vector) -> None:
 def _profile(
     network: Network, index: Indices, familiar: Indices, habits: Matrix, by_category: Matrix, profile: Vector
 ) -> None:
+    """Add the familiar venues' mean embedding to `profile`, and their counts to `by_category`."""
     described = np.zeros(len(network.describe), F)
     for rank in range(len(familiar)):
         venue = index[familiar[rank]]
         category = network.category[venue]
         for i in range(len(described)):
             described[i] += network.description[venue, i]
-        # The last category is none.
+        # The last category stands for venues that have none.
         if category < len(network.category_in) - 1:
             by_category[0, category] += 1
             by_category[1, category] += np.sqrt(habits[network.anchor_rows[1], rank])
@@ -187,11 +218,12 @@ def _profile(
 
 @helper
 def _situation(clock: Vector, local: float, gap_s: float, habits: Matrix, situation: Vector) -> None:
+    """Fill `situation` with the clock, the weekday, the gap, the number of familiar venues and the habit totals."""
     copy(situation, clock)
     situation[CLOCK_SIZE + _weekday(local)] = 1
     bins, extent = situation[CLOCK_SIZE + 7 :], situation[CLOCK_SIZE + 7 + GAP_BINS :]
     for at in range(GAP_BINS):
-        bins[at] = max(0.0, 1 - abs(min(float(_gap_level(gap_s)) * 1.45, GAP_BINS - 1.0) - at))
+        bins[at] = max(0.0, 1 - abs(min(float(_gap_level(gap_s)) * BINS_PER_GAP_LEVEL, GAP_BINS - 1.0) - at))
     extent[0] = habits.shape[1]
     for habit in range(len(habits)):
         for rank in range(habits.shape[1]):
@@ -218,7 +250,7 @@ def _clock(local: float) -> Vector:
         angle = local % DAY / DAY * 2 * math.pi * (harmonic + 1)
         clock[harmonic] = math.cos(angle)
         clock[HARMONICS + harmonic] = math.sin(angle)
-    clock[-1] = (_weekday(local) >= SATURDAY) - 2 / 7
+    clock[-1] = (_weekday(local) >= SATURDAY) - WEEKEND_SHARE
     return clock
 
 
@@ -229,4 +261,4 @@ def _weekday(local: float) -> int:
 
 @helper
 def _gap_level(gap_s: float) -> np.float32:
-    return log(F(1 + gap_s / 120))
+    return log(F(1 + gap_s / GAP_UNIT_S))

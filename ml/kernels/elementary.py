@@ -1,4 +1,4 @@
-"""Arithmetic in float32 that a loop can do in vectors. A call to the C library's `log` or `exp` would stop that."""
+"""Float32 arithmetic that the compiler can vectorise, which a call to the C library's `log` or `exp` prevents."""
 
 import math
 
@@ -10,8 +10,9 @@ from ml.places.geo import EARTH_RADIUS_KM, RADIANS
 F = np.float32
 ZERO = F(0)
 ONE = F(1)
-# So many venues are worked on at a time, which keeps their numbers in the nearest cache.
+# Venues are scored in blocks of this size, which keeps their numbers in the processor's fastest cache.
 BLOCK = 256
+EXP_LIMIT = F(80)
 _LN_2 = F(math.log(2))
 _ROOT_HALF_BITS = 0x3F3504F3
 _TERMS_A_PASS = 8
@@ -19,7 +20,10 @@ _TERMS_A_PASS = 8
 
 @helper
 def log(x: np.float32) -> np.float32:
-    """Of a positive number, to about 1e-7. It is m * 2^e with m near 1, and log m = 2 atanh((m - 1) / (m + 1))."""
+    """Return the logarithm to about 1e-7. The result is meaningless unless x is positive, finite and normal.
+
+    With x = m * 2^e and m near 1, log m = 2 atanh((m - 1) / (m + 1)).
+    """
     bits = F(x).view(np.int32)
     exponent = np.int32(np.int32(bits - _ROOT_HALF_BITS) >> 23)
     m = np.int32(bits - (exponent << 23)).view(F)
@@ -30,8 +34,8 @@ def log(x: np.float32) -> np.float32:
 
 @helper
 def exp(x: np.float32) -> np.float32:
-    """To about 1e-6 of itself. It is 2^n * e^r with r small."""
-    x = clamp(x, F(-80), F(80))
+    """Return e^x to a relative error of about 1e-6, as 2^n * e^r with r small. x is clamped to `EXP_LIMIT`."""
+    x = clamp(x, -EXP_LIMIT, EXP_LIMIT)
     n = np.floor(x * F(1 / math.log(2)) + F(0.5))
     r = x - n * _LN_2
     series = ONE + r * (ONE + r * (F(1 / 2) + r * (F(1 / 6) + r * (F(1 / 24) + r * (F(1 / 120) + r * F(1 / 720))))))
@@ -51,7 +55,7 @@ def clamp(x: np.float32, low: np.float32, high: np.float32) -> np.float32:
 
 @helper
 def add_product(total: Vector, x: Vector, matrix: Matrix, count: int) -> None:
-    """total[:count] += x @ matrix[:len(x), :count]"""
+    """Add `x @ matrix[:len(x), :count]` to `total[:count]`."""
     whole = len(x) // _TERMS_A_PASS * _TERMS_A_PASS
     for k in range(0, whole, _TERMS_A_PASS):
         a, b, c, d, e, f, g, h = x[k], x[k + 1], x[k + 2], x[k + 3], x[k + 4], x[k + 5], x[k + 6], x[k + 7]
@@ -75,20 +79,20 @@ def add_product(total: Vector, x: Vector, matrix: Matrix, count: int) -> None:
 
 @helper
 def in_whole_vectors(count: int) -> int:
-    """A loop takes 32 numbers at a time, and any that are left over one by one."""
+    """Round up to a multiple of 32, because a vectorised loop takes any remainder slowly, one number at a time."""
     return (count + 31) // 32 * 32
 
 
 @helper
 def copy(target: Vector, source: Vector) -> None:
-    """Assigning to a slice takes Numba seconds to compile, and runs element by element."""
+    """Copy into the start of `target`. Assigning to a slice takes Numba seconds to compile, and runs slower."""
     for i in range(len(source)):
         target[i] = source[i]
 
 
 @helper
 def point_of(lat: float, lon: float) -> tuple[np.float32, np.float32, np.float32]:
-    """As `ml.places.geo.to_points`."""
+    """Convert a position to a point in space, in kilometres, as `ml.places.geo.to_points` does."""
     ring = EARTH_RADIUS_KM * math.cos(lat * RADIANS)
     return (
         F(ring * math.cos(lon * RADIANS)),
@@ -99,7 +103,7 @@ def point_of(lat: float, lon: float) -> tuple[np.float32, np.float32, np.float32
 
 @helper
 def km_between(lat1: float, lon1: float, lat2: float, lon2: float) -> float:
-    """As `ml.places.geo.haversine_km`."""
+    """Return the great-circle distance, as `ml.places.geo.haversine_km` does."""
     north = math.sin((lat2 - lat1) * (RADIANS / 2)) ** 2
     east = math.sin((lon2 - lon1) * (RADIANS / 2)) ** 2 * math.cos(lat1 * RADIANS) * math.cos(lat2 * RADIANS)
     return 2 * EARTH_RADIUS_KM * math.asin(math.sqrt(min(north + east, 1.0)))

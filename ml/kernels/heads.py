@@ -1,10 +1,12 @@
-"""The scores of `cara-plus`: unfamiliar venues share the chance of exploring, and each familiar one has its own."""
+"""Scores venues for `cara-plus`. Each familiar venue has its own chance, and the rest share that of exploring."""
 
 import math
 
 import numpy as np
 
-from ml.features.formulas import CLOCK_SIZE, HOME_SOFTENING_KM2, KNOTS
+from ml.features.formulas import CLOCK_SIZE, HOME_SOFTENING_KM2, KNOT_UNITS_PER_KM, KNOTS, KNOTS_PER_LOG_UNIT
+from ml.features.inputs import ANCHOR_WEIGHTS, Pair
+from ml.kernels.checks import checked_index, require_fit, require_indices
 from ml.kernels.compiling import Blocks, Indices, Matrix, SmallIndices, Vector, helper, long_kernel
 from ml.kernels.context import squash
 from ml.kernels.elementary import BLOCK, ONE, ZERO, F, add_product, copy, in_whole_vectors, log
@@ -12,9 +14,18 @@ from ml.kernels.plus_types import Columns, Context, Head, Heads, Linked, Working
 from ml.kernels.program import rows_for, run
 from ml.kernels.ranking import log_sum
 
-# The inputs of the program, in the order of `Pair`. Nearness takes three rows.
-LOCATED, KNOT, CURVE, HOURS_LIFT, TRANSITIONS, CATEGORY_VENUES, CATEGORY_VISITS, COVISITS, NEARNESS = range(9)
-PAIR_INPUTS = NEARNESS + 3
+# The program's input rows are the fields of `Pair` after `xp`. Nearness is last, and has a row for each anchor weight.
+_INPUTS = Pair._fields[1:]
+LOCATED = _INPUTS.index("located")
+KNOT = _INPUTS.index("knot")
+CURVE = _INPUTS.index("curve")
+HOURS_LIFT = _INPUTS.index("hours_lift")
+TRANSITIONS = _INPUTS.index("transitions")
+CATEGORY_VENUES = _INPUTS.index("category_venues")
+CATEGORY_VISITS = _INPUTS.index("category_visits")
+COVISITS = _INPUTS.index("covisits")
+NEARNESS = _INPUTS.index("nearness")
+PAIR_INPUTS = NEARNESS + len(ANCHOR_WEIGHTS)
 
 
 @long_kernel
@@ -26,20 +37,27 @@ def gather(
     index: Indices,
     description: Matrix,
 ) -> Columns:
-    """`points` and `category` are the catalogue's. The two indices lead from it to the model."""
+    """Collect what scoring needs of the venues, which must be ascending.
+
+    `points` [3, catalogue] and `category` are the catalogue's.
+    `category_index` and `index` map its categories and venues to the model's.
+    """
+    require_fit(len(points) == 3)
+    require_indices(venues, min(points.shape[1], len(category), len(index)))
     blocks = (len(venues) + BLOCK - 1) // BLOCK
     columns = Columns(
         venues.copy(), np.zeros(blocks * BLOCK, np.int64), np.zeros((blocks, 3 + description.shape[1], BLOCK), F)
     )
-    # A loop for each table, so that the processor waits for many of its rows at once.
+    # Each table has its own loop, so that the processor can fetch many of its rows at once.
     for at in range(len(venues)):
-        columns.category[at] = category_index[category[venues[at]]]
+        columns.category[at] = category_index[checked_index(category[venues[at]], len(category_index))]
     for axis in range(3):
         for at in range(len(venues)):
             columns.numbers[at // BLOCK, axis, at % BLOCK] = points[axis, venues[at]]
     in_model = np.empty(len(venues), np.int64)
     for at in range(len(venues)):
         in_model[at] = index[venues[at]]
+    require_indices(in_model, len(description))
     for at in range(len(venues)):
         for row in range(description.shape[1]):
             columns.numbers[at // BLOCK, 3 + row, at % BLOCK] = description[in_model[at], row]
@@ -50,10 +68,16 @@ def gather(
 def score(
     heads: Heads, context: Context, columns: Columns, onward: Linked, covisited: Linked, log_count: Vector
 ) -> tuple[Vector, Workings]:
-    """Each column stands for `exp(log_count)` of the catalogue's venues. If that is empty, each stands for itself."""
+    """Return each column's logit, and the intermediate values that reasons need.
+
+    In the chance of exploring, a column stands for `exp(log_count)` venues, or for itself if `log_count` is empty.
+    """
+    require_matching(heads, context, columns)
+    require_fit(len(log_count) == 0 or len(log_count) == len(columns.venue))
+    require_indices(columns.category, context.by_category.shape[1])
     blocks = len(columns.numbers)
     values = np.empty((blocks, len(heads.exploring.kept), BLOCK), F)
-    # `direct` joins a score without passing through a head.
+    # `direct` is the part that is added to a score without passing through a head.
     by_column = np.empty((4, blocks * BLOCK), F)
     logits, direct, curve, hours_lift = by_column[0], by_column[1], by_column[2], by_column[3]
     transitions, covisits = _summed(columns, onward), _summed(columns, covisited)
@@ -84,8 +108,20 @@ def score(
 
 
 @helper
+def require_matching(heads: Heads, context: Context, columns: Columns) -> None:
+    """Refuse a context or columns that are sized for another model, and columns that hold no venue."""
+    width, size = heads.exploring.hidden.shape
+    require_fit(len(context.intent) == heads.exploring.start + size + 2 * width)
+    require_fit(heads.common + len(context.habits) + len(context.recency) == len(heads.returning.kept))
+    require_fit(len(context.familiar) == context.habits.shape[1] == context.point.shape[1])
+    blocks, rows, block_size = columns.numbers.shape
+    require_fit(rows == 3 + heads.statistics + CLOCK_SIZE and block_size == BLOCK)
+    require_fit(0 < len(columns.venue) <= len(columns.category) == blocks * BLOCK)
+
+
+@helper
 def add_head(head: Head, intent: Vector, values: Matrix, scores: Vector, layer: Vector) -> None:
-    """Adds the score of each of the first columns of `values`. `layer` is room to work in."""
+    """Add the head's output for each column of `values` [features, n] to `scores`. `layer` is scratch space."""
     width, size = head.hidden.shape
     count = len(scores)
     linear = np.empty(size, F)
@@ -103,9 +139,9 @@ def add_head(head: Head, intent: Vector, values: Matrix, scores: Vector, layer: 
 
 @helper
 def column_of(columns: Columns, venue: int) -> int:
-    """-1 if it is not being scored."""
+    """Find a venue's column, or -1 if it is not being scored."""
     venues = columns.venue
-    if venue < len(venues) and venues[venue] == venue:
+    if 0 <= venue < len(venues) and venues[venue] == venue:
         return venue
     low, size = 0, len(venues)
     while size > 1:
@@ -117,6 +153,7 @@ def column_of(columns: Columns, venue: int) -> int:
 
 @helper
 def _summed(columns: Columns, linked: Linked) -> Vector:
+    require_fit(len(linked.venue) == len(linked.weight))
     total = np.zeros(len(columns.category), F)
     for at in range(len(linked.venue)):
         column = column_of(columns, linked.venue[at])
@@ -127,7 +164,10 @@ def _summed(columns: Columns, linked: Linked) -> Vector:
 
 @helper
 def _segments(heads: Heads, context: Context) -> Matrix:
-    """The distance curve falls in straight pieces: each one's intercept and slope. With no position it is 0."""
+    """Return the intercept and the fall of each straight piece of the distance curve: [2, KNOTS].
+
+    The curve is 0 for a request with no position.
+    """
     segments = np.zeros((2, KNOTS), F)
     height = 2.0
     for piece in range(KNOTS - 1 if context.located else 0):
@@ -141,6 +181,7 @@ def _segments(heads: Heads, context: Context) -> Matrix:
 
 @helper
 def _by_distance(context: Context, segments: Matrix, numbers: Matrix, place: Matrix, rows: Matrix) -> None:
+    """Fill the input rows that depend on distance, for one block. `place` is scratch space."""
     for axis in range(3):
         origin = context.origin[axis]
         for i in range(BLOCK):
@@ -148,7 +189,7 @@ def _by_distance(context: Context, segments: Matrix, numbers: Matrix, place: Mat
     knot, curve = rows[KNOT], rows[CURVE]
     for i in range(BLOCK):
         km = np.sqrt(place[0, i] * place[0, i] + place[1, i] * place[1, i] + place[2, i] * place[2, i])
-        knot[i] = log(ONE + F(33) * km) * F(1.15)
+        knot[i] = log(ONE + F(KNOT_UNITS_PER_KM) * km) * F(KNOTS_PER_LOG_UNIT)
     for i in range(BLOCK):
         piece = np.uint32(knot[i]) % np.uint32(KNOTS)
         curve[i] = segments[0, piece] - segments[1, piece] * knot[i]
@@ -169,6 +210,7 @@ def _by_distance(context: Context, segments: Matrix, numbers: Matrix, place: Mat
 
 @helper
 def _by_taste(heads: Heads, context: Context, hours: Matrix, category: Indices, rows: Matrix, direct: Vector) -> None:
+    """Fill the input rows that depend on category and hour, and the `direct` scores, for one block."""
     _look_up(rows[CATEGORY_VENUES], context.by_category[0], category)
     _look_up(rows[CATEGORY_VISITS], context.by_category[1], category)
     _look_up(direct, context.by_category[2], category)
@@ -183,12 +225,13 @@ def _by_taste(heads: Heads, context: Context, hours: Matrix, category: Indices, 
 @helper
 def _look_up(found: Vector, table: Vector, index: Indices) -> None:
     for i in range(BLOCK):
-        # Unsigned, so that it is not tested for counting from the end.
+        # An unsigned index spares Numba's test for a negative one.
         found[i] = table[np.uint64(index[i])]
 
 
 @helper
 def _returns(heads: Heads, context: Context, columns: Columns, values: Blocks) -> tuple[Indices, Matrix]:
+    """Return each familiar venue's column, and the return head's inputs [features, familiar]."""
     familiar = len(context.familiar)
     column = np.empty(familiar, np.int64)
     returning = np.zeros((len(heads.returning.kept), in_whole_vectors(familiar)), F)
@@ -209,6 +252,7 @@ def _returns(heads: Heads, context: Context, columns: Columns, values: Blocks) -
 def _weigh_returns(
     heads: Heads, context: Context, workings: Workings, direct: Vector, log_count: Vector, logits: Vector
 ) -> None:
+    """Shift the unfamiliar venues' logits to share the chance of exploring, and set the familiar venues' own."""
     returns = np.zeros(workings.returning.shape[1], F)
     add_head(heads.returning, context.intent, workings.returning, returns, np.empty(len(returns), F))
     weighed = logits.copy()

@@ -1,15 +1,16 @@
-"""Why a venue scored as it did: how far its score falls when some features are set to an ordinary venue's."""
+"""Explains a venue's score by its lifts: how far it falls when a reason's features are set to an ordinary venue's."""
 
 import numpy as np
 
+from ml.kernels.checks import checked_index, require_fit, require_indices
 from ml.kernels.compiling import Indices, Matrix, Vector, helper, kernel
 from ml.kernels.elementary import BLOCK, F, in_whole_vectors
-from ml.kernels.heads import add_head
+from ml.kernels.heads import add_head, require_matching
 from ml.kernels.plus_types import Columns, Context, Head, Heads, Linked, Workings
 
 # An ordinary venue is the mean of this many that were scored, with no tie to the user or the hour.
 ORDINARY_SAMPLE = 64
-# The rows of `support`, of which the first three are habits.
+# These name the rows of `support`. The first three are habits.
 SUPPORTED = ("visits", "routine", "sequence", "near", "after", "taste", "home", "popular", "busy")
 
 
@@ -25,7 +26,17 @@ def lifts_and_support(
     movers: Linked,
     visitors: Vector,
 ) -> tuple[Matrix, Matrix]:
-    """[reasons, chosen] and [`SUPPORTED`, chosen]. `near` is that reason's row, and `visitors` go by the catalogue."""
+    """Return the lifts [reasons, chosen] of the chosen columns, and the evidence for them [`SUPPORTED`, chosen].
+
+    `near` is the row of the reason "near". `visitors` is indexed by the catalogue's venues.
+    """
+    require_matching(heads, context, columns)
+    require_fit(len(workings.curve) == len(columns.category) and len(workings.column) == len(context.familiar))
+    require_fit(workings.values.shape[1] == len(heads.exploring.kept))
+    require_fit(len(habit_rows) <= 3 and len(movers.venue) == len(movers.weight))
+    require_indices(chosen, len(columns.venue))
+    require_indices(habit_rows, len(context.habits))
+    checked_index(near, len(heads.exploring.behind))
     rank = np.full(len(chosen), -1)
     for at in range(len(chosen)):
         for each in range(len(workings.column)):
@@ -58,7 +69,7 @@ def _lifts(
     mean: Vector,
     lifts: Matrix,
 ) -> None:
-    """Each venue is scored as it is, and once more for each reason."""
+    """Fill in the lifts of the venues that this head scores, by scoring each as it is and once more per reason."""
     own = [at for at in range(len(chosen)) if (rank[at] >= 0) == of_returns]
     forms = 1 + len(head.behind)
     varied = np.zeros((len(head.kept), in_whole_vectors(len(own) * forms)), F)
@@ -107,8 +118,8 @@ def _support(
                 here = columns.numbers[column // BLOCK, axis, column % BLOCK] - context.origin[axis]
                 squared_km += (here - context.point[axis, anchor]) ** 2
             nearest = min(nearest, squared_km)
-        people = visitors[columns.venue[column]]
-        taste = context.by_category[0, columns.category[column]]
+        people = visitors[checked_index(columns.venue[column], len(visitors))]
+        taste = context.by_category[0, checked_index(columns.category[column], context.by_category.shape[1])]
         support[3, at], support[4, at], support[5, at] = workings.curve[column], moved, taste
         support[6, at], support[7, at], support[8, at] = (
             np.sqrt(nearest),

@@ -1,10 +1,11 @@
-"""The points nearest to another, from a tree of boxes. They come in no order, which saves most of the work."""
+"""Finds nearest neighbours in a tree of bounding boxes. They come unsorted, which saves most of the work."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ml.kernels.compiling import Doubles, Indices, Mask, Matrix, helper, kernel
+from ml.kernels.checks import checked_index, require_fit
+from ml.kernels.compiling import Doubles, Indices, Mask, Matrix, checked_tuple, helper, kernel
 
 Point = tuple[np.float64, np.float64, np.float64]
 LEAF = 32
@@ -12,6 +13,7 @@ LEAF = 32
 TIE_KM2 = 1e-12
 
 
+@checked_tuple
 class Tree(NamedTuple):
     venues: Indices
     points: Matrix  # [venues, 3], neighbours mostly together
@@ -21,10 +23,11 @@ class Tree(NamedTuple):
 
 @kernel
 def nearest(tree: Tree, edited: Mask, others: Tree, queries: Matrix, count: int) -> Indices:
-    """For each query, the `count` nearest and any that tie with the last, all in one list.
+    """List the `count` venues nearest to each query [n, 3], and any that tie with the last, all in one array.
 
-    They are from both trees, less those of the first that are `edited`. That mask is empty if none is.
+    Both trees are searched, but venues of the first are skipped where the mask `edited` is set. It may be empty.
     """
+    require_fit(queries.shape[1] == 3 and count > 0)
     found = np.empty(len(queries) * count + 8 * LEAF + 2 * count, np.int64)
     squared = np.empty(len(found))
     stack = np.empty(128, np.int64)
@@ -58,9 +61,14 @@ def _search(
     end: int,
     stack: Indices,
 ) -> tuple[float, int]:
-    """Adds the tree's points within `limit`, which it lowers as it goes. The end is -1 if ties left no room."""
+    """Append the tree's points within `limit` to `found`, lowering the limit as nearer ones turn up.
+
+    Returns the new limit and the new end of `found`, which is -1 if ties left no room.
+    """
     venues, points, boxes = tree
     leaves = len(boxes) // 2
+    require_fit(points.shape == (len(venues), 3) and boxes.shape[1] == 6)
+    require_fit(leaves > 0 and len(venues) <= leaves * LEAF)
     cut_at = count
     stack[0] = 1
     depth = 1
@@ -79,7 +87,7 @@ def _search(
         for at in range((node - leaves) * LEAF, min((node - leaves + 1) * LEAF, len(venues))):
             x, y, z = points[at, 0] - here[0], points[at, 1] - here[1], points[at, 2] - here[2]
             found[end], squared[end] = venues[at], x * x + y * y + z * z
-            end += (squared[end] <= limit) & (len(edited) == 0 or not edited[venues[at]])
+            end += (squared[end] <= limit) & (len(edited) == 0 or not edited[checked_index(venues[at], len(edited))])
         if end - start >= cut_at:
             limit, end = _cut(found, squared, start, end, count)
             cut_at = (end - start) * 3 // 2 + 1
@@ -96,7 +104,7 @@ def _to_box(boxes: Matrix, node: int, here: Point) -> float:
 
 @helper
 def _cut(found: Indices, squared: Doubles, start: int, end: int, count: int) -> tuple[float, int]:
-    """Keeps the `count` nearest since `start`, with ties. Returns how far they reach, and their new end."""
+    """Keep the `count` nearest entries after `start`, with ties. Return their squared reach and their new end."""
     reach = _lowest(squared[start:end].copy(), count - 1)
     limit = reach + TIE_KM2 * (1 + reach)
     kept = start
@@ -108,7 +116,7 @@ def _cut(found: Indices, squared: Doubles, start: int, end: int, count: int) -> 
 
 @helper
 def _lowest(values: Doubles, rank: int) -> float:
-    """The value of that rank, from 0. Quickselect, without the branches that a processor would guess wrong."""
+    """Return the value of a rank, counted from 0, by a branch-free quickselect that overwrites `values`."""
     size = len(values)
     while True:
         pivot = values[size // 2]

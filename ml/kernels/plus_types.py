@@ -1,21 +1,26 @@
-"""What the kernels of `cara-plus` take and give."""
+"""The named tuples that the kernels of `cara-plus` take and return."""
 
 from typing import NamedTuple
 
-from ml.kernels.compiling import Blocks, Indices, Matrix, SmallIndices, Vector
+from ml.kernels.compiling import Blocks, Indices, Matrix, SmallIndices, Vector, checked_tuple
 from ml.kernels.program import Program
 
 
+@checked_tuple
 class Links(NamedTuple):
-    """As `ml.features.crowd.Links`."""
+    """Holds each venue's links, laid out as in `ml.features.crowd.Links`."""
 
     bounds: Indices
     venue: SmallIndices
     weight: Vector
 
 
+@checked_tuple
 class Network(NamedTuple):
-    """Matrices have a row for each input. Tables by venue go by the model's index, and end in one for the unknown."""
+    """Holds the weights that turn a history into an intent.
+
+    Matrices have a row for each input. Tables by venue use the model's index, and end in a row for an unknown venue.
+    """
 
     description: Matrix
     category: SmallIndices
@@ -29,10 +34,11 @@ class Network(NamedTuple):
     intent_bias: Vector
     habits: Program
     recency: Program
-    # Among the habits: those that weigh the anchors, of which the second is "hour".
+    # These are the rows of the habits in `ANCHOR_WEIGHTS`, of which the second is "hour".
     anchor_rows: Indices
 
 
+@checked_tuple
 class Head(NamedTuple):
     """Mirrors `ml.models.plus.network.ScoringHead`."""
 
@@ -46,10 +52,11 @@ class Head(NamedTuple):
     ordinary_is_mean: Vector
 
 
+@checked_tuple
 class Heads(NamedTuple):
     exploring: Head
     returning: Head
-    # From a `Pair` to the explore head's features after the statistics.
+    # This computes the explore head's features, other than the statistics, from a `Pair`.
     pair: Program
     statistics: int
     # How many features both heads start with.
@@ -58,6 +65,7 @@ class Heads(NamedTuple):
     hours_taste: int
 
 
+@checked_tuple
 class Context(NamedTuple):
     """What the model makes of a request before any candidate is named."""
 
@@ -75,6 +83,7 @@ class Context(NamedTuple):
     intent: Vector
 
 
+@checked_tuple
 class Linked(NamedTuple):
     """Venues of the catalogue, which may repeat, and how strongly the crowd points to each."""
 
@@ -82,8 +91,9 @@ class Linked(NamedTuple):
     weight: Vector
 
 
+@checked_tuple
 class Columns(NamedTuple):
-    """The venues to score, ascending, with what depends on them alone."""
+    """Holds the venues to score, ascending, with the inputs that do not depend on the request."""
 
     venue: Indices
     category: Indices
@@ -91,8 +101,9 @@ class Columns(NamedTuple):
     numbers: Blocks
 
 
+@checked_tuple
 class Workings(NamedTuple):
-    """What the scores were computed from, which reasons need."""
+    """Holds the intermediate values of scoring, from which reasons are computed."""
 
     values: Blocks  # [blocks, the explore head's features, BLOCK]
     curve: Vector

@@ -1,7 +1,8 @@
-"""Running a feature's formula in compiled code, so that it is still written only once.
+"""Runs a feature's formula in compiled code, so that training and serving share one definition of it.
 
-The formula is called with symbols, which record a short list of steps. `run` takes each step over a block of numbers.
+`trace` calls the formula with symbols, which record a list of steps. `run` applies each step to a block of numbers.
 So a new feature, or an old version's fewer features, needs no compiling.
+Results match torch's up to rounding, except that the sign of a zero is not kept.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,25 +10,33 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ml.kernels.compiling import IndexMatrix, Matrix, helper, packed
-from ml.kernels.elementary import BLOCK, F, exp, log
+from ml.kernels.compiling import IndexMatrix, Matrix, checked_tuple, helper, packed
+from ml.kernels.elementary import BLOCK, EXP_LIMIT, F, exp, log
 
-ADD, MULTIPLY, DIVIDE, MODULO, LEAST, GREATEST, LESS, EQUAL, LOG, EXP = range(10)
+ADD, MULTIPLY, DIVIDE, MODULO, LEAST, GREATEST, LESS, AT_MOST, EQUAL, LOG, LOG1P, EXP, POWER = range(13)
+# The fast logarithm holds between these two numbers.
+_SMALLEST = np.finfo(F).tiny
+_LARGEST = np.finfo(F).max
 
 
+@checked_tuple
 class Program(NamedTuple):
-    """Its rows are the inputs, and then one for each step. The last `outputs` of them are the results."""
+    """A traced list of steps over rows of numbers.
 
-    # A step's operation, and the rows of its two operands.
+    The inputs come first, and then one row for each step. The last `outputs` rows are the results.
+    """
+
+    # [steps, 3]: the operation, and the rows of its two operands.
     steps: IndexMatrix
-    # Each operand is first multiplied by one number, and another is added.
+    # [steps, 4]: the scale and the shift that are first applied to each operand.
     factors: Matrix
+    # This count includes a last row of zeros, which constants are added to.
     inputs: int
     outputs: int
 
 
 def trace(formulas: Callable[..., Sequence[Any]], inputs: int) -> Program:
-    """`formulas` takes a stand-in for `xp`, and that many inputs."""
+    """Record the steps of `formulas`, which is called with a stand-in for `xp` and then `inputs` symbols."""
     tracer = _Tracer(inputs)
     results = formulas(tracer, *(_Symbol(tracer, row) for row in range(inputs)))
     steps = [*tracer.steps, *((ADD, tracer.operand(result), tracer.operand(0)) for result in results)]
@@ -35,13 +44,14 @@ def trace(formulas: Callable[..., Sequence[Any]], inputs: int) -> Program:
         Program,
         steps=[(operation, a[0], b[0]) for operation, a, b in steps],
         factors=[(*a[1:], *b[1:]) for _, a, b in steps],
-        inputs=inputs,
+        inputs=tracer.zero_row + 1,
         outputs=len(results),
     )
 
 
 @helper
 def rows_for(program: Program) -> Matrix:
+    """Allocate a program's rows, [inputs + steps, BLOCK], with the inputs set to 0."""
     rows = np.empty((program.inputs + len(program.steps), BLOCK), F)
     rows[: program.inputs] = 0
     return rows
@@ -49,7 +59,7 @@ def rows_for(program: Program) -> Matrix:
 
 @helper
 def run(program: Program, rows: Matrix, count: int) -> Matrix:
-    """On the first `count` numbers of each input."""
+    """Run the program on the first `count` numbers of each input row, and return its results [outputs, BLOCK]."""
     for step in range(len(program.steps)):
         operation = program.steps[step, 0]
         a, b, out = rows[program.steps[step, 1]], rows[program.steps[step, 2]], rows[program.inputs + step]
@@ -66,23 +76,43 @@ def run(program: Program, rows: Matrix, count: int) -> Matrix:
             for i in range(count):
                 out[i] = (a[i] * p + q) * (b[i] * r + s)
         elif operation == LOG:
+            # The fast logarithm and exponential have a limited range. A block that leaves it is computed again.
+            in_range = True
             for i in range(count):
-                out[i] = log(a[i] * p + q)
+                x = a[i] * p + q
+                out[i] = log(x)
+                in_range &= (x >= _SMALLEST) & (x <= _LARGEST)
+            if not in_range:
+                for i in range(count):
+                    out[i] = np.log(a[i] * p + q)
         elif operation == EXP:
+            in_range = True
             for i in range(count):
-                out[i] = exp(a[i] * p + q)
+                x = a[i] * p + q
+                out[i] = exp(x)
+                in_range &= abs(x) <= EXP_LIMIT
+            if not in_range:
+                for i in range(count):
+                    out[i] = np.exp(a[i] * p + q)
         elif operation in (LEAST, GREATEST):
             for i in range(count):
                 x, y = a[i] * p + q, b[i] * r + s
-                out[i] = x if (x < y) == (operation == LEAST) else y
-        elif operation in (LESS, EQUAL):
+                is_past = x > y if operation == LEAST else x < y
+                out[i] = y if is_past | (y != y) else x
+        elif operation in (LESS, AT_MOST, EQUAL):
             for i in range(count):
                 x, y = a[i] * p + q, b[i] * r + s
-                out[i] = F(x < y if operation == LESS else x == y)
+                out[i] = F(((x < y) & (operation != EQUAL)) | ((x == y) & (operation != LESS)))
+        elif operation == DIVIDE:
+            for i in range(count):
+                out[i] = (a[i] * p + q) / (b[i] * r + s)
+        elif operation == MODULO:
+            for i in range(count):
+                out[i] = np.remainder(a[i] * p + q, b[i] * r + s)
         else:
             for i in range(count):
                 x, y = a[i] * p + q, b[i] * r + s
-                out[i] = x / y if operation == DIVIDE else x - y * np.floor(x / y)
+                out[i] = np.power(x, y) if operation == POWER else np.log1p(x)
     return rows[len(rows) - program.outputs :]
 
 
@@ -90,34 +120,36 @@ _Operand = tuple[int, float, float]
 
 
 class _Tracer:
-    """It stands in for NumPy too. A step that was taken before is not taken again."""
+    """Records steps, and stands in for `xp`. A repeated step reuses the row of the first."""
 
     def __init__(self, inputs: int) -> None:
-        self.inputs = inputs
+        self.zero_row = inputs
         self.steps: dict[tuple[int, _Operand, _Operand], int] = {}
 
     def operand(self, value: Any) -> _Operand:
-        return (value.row, value.scale, value.shift) if isinstance(value, _Symbol) else (0, 0.0, float(value))
+        return (
+            (value.row, value.scale, value.shift) if isinstance(value, _Symbol) else (self.zero_row, 0.0, float(value))
+        )
 
     def step(self, operation: int, a: Any, b: Any = 0) -> "_Symbol":
         key = operation, self.operand(a), self.operand(b)
-        return _Symbol(self, self.steps.setdefault(key, self.inputs + len(self.steps)))
+        return _Symbol(self, self.steps.setdefault(key, self.zero_row + 1 + len(self.steps)))
 
     def log(self, x: Any) -> "_Symbol":
         return self.step(LOG, x)
 
     def log1p(self, x: Any) -> "_Symbol":
-        return self.step(LOG, 1 + x)
+        return self.step(LOG1P, x)
 
     def exp(self, x: Any) -> "_Symbol":
         return self.step(EXP, x)
 
     def ones_like(self, _: Any) -> "_Symbol":
-        return _Symbol(self, 0, 0.0, 1.0)
+        return _Symbol(self, self.zero_row, 0.0, 1.0)
 
 
 class _Symbol:
-    """A row times `scale`, plus `shift`. A truth is 0 or 1."""
+    """Stands for a row times `scale`, plus `shift`. A comparison gives 0 or 1."""
 
     def __init__(self, tracer: _Tracer, row: int, scale: float = 1.0, shift: float = 0.0) -> None:
         self.tracer = tracer
@@ -132,7 +164,8 @@ class _Symbol:
 
     def __mul__(self, other: Any) -> "_Symbol":
         if isinstance(other, _Symbol):
-            return self.tracer.step(MULTIPLY, self, other) if self.scale else other * self.shift
+            is_constant = self.row == self.tracer.zero_row
+            return other * self.shift if is_constant else self.tracer.step(MULTIPLY, self, other)
         return _Symbol(self.tracer, self.row, self.scale * other, self.shift * other)
 
     __radd__ = __add__
@@ -157,7 +190,7 @@ class _Symbol:
         return self.tracer.step(MODULO, self, other)
 
     def __pow__(self, power: float) -> "_Symbol":
-        return self * self if power == 2 else self.tracer.exp(self.tracer.log(self) * power)
+        return self * self if power == 2 else self.tracer.step(POWER, self, power)
 
     def __abs__(self) -> "_Symbol":
         return self.tracer.step(GREATEST, self, -self)
@@ -169,13 +202,16 @@ class _Symbol:
         return self.tracer.step(LESS, other, self)
 
     def __le__(self, other: Any) -> "_Symbol":
-        return 1 - (self > other)
+        return self.tracer.step(AT_MOST, self, other)
 
     def __ge__(self, other: Any) -> "_Symbol":
-        return 1 - (self < other)
+        return self.tracer.step(AT_MOST, other, self)
 
     def __eq__(self, other: Any) -> Any:
         return self.tracer.step(EQUAL, self, other)
+
+    def __ne__(self, other: Any) -> Any:
+        return 1 - (self == other)
 
     def __bool__(self) -> bool:
         raise TypeError("a formula cannot branch: multiply by the comparison")

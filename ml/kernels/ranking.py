@@ -1,16 +1,22 @@
-"""The best of many scores, and their shares."""
+"""Selects the best of many scores, and computes their softmax shares."""
 
 import math
 
 import numpy as np
 
+from ml.kernels.checks import require_fit, require_indices
 from ml.kernels.compiling import Doubles, Indices, Mask, SmallIndices, Vector, helper, kernel
 from ml.kernels.elementary import F, exp
 
 
 @kernel
 def best_of(merit: Doubles, venues: Indices, id_rank: SmallIndices, k: int, tie: float) -> Indices:
-    """Positions of the `k` highest merits. Those within `tie` of the next go by venue id, as on every replica."""
+    """Return the positions of the `k` highest merits, best first.
+
+    Merits within `tie` of each other are ordered by venue id, so that every replica gives the same order.
+    """
+    require_fit(len(merit) == len(venues) and k > 0)
+    require_indices(venues, len(id_rank))
     return _best(merit, venues, id_rank, k, tie)
 
 
@@ -18,7 +24,9 @@ def best_of(merit: Doubles, venues: Indices, id_rank: SmallIndices, k: int, tie:
 def most_diverse(
     merit: Doubles, venues: Indices, id_rank: SmallIndices, k: int, tie: float, category: SmallIndices, penalty: float
 ) -> Indices:
-    """As `best_of`, after each venue has lost `penalty` for every better one of its category."""
+    """Rank as `best_of` does, after each venue has lost `penalty` for every better one of its category."""
+    require_fit(len(merit) == len(venues) and k > 0)
+    require_indices(venues, min(len(id_rank), len(category)))
     depth = 4 * k
     while True:
         ranked = _best(merit, venues, id_rank, depth, tie)
@@ -41,7 +49,9 @@ def most_diverse(
 
 @kernel
 def eligible_scores(venues: Indices, logits: Doubles, eligible: Mask) -> tuple[Indices, Indices, Doubles]:
-    """Of the eligible venues: their positions, themselves and their logits."""
+    """Keep the venues that the mask `eligible` allows, and return their positions, indices and logits."""
+    require_fit(len(logits) == len(venues))
+    require_indices(venues, len(eligible))
     kept = np.empty(len(venues), np.int64)
     own = np.empty(len(venues), np.int64)
     scores = np.empty(len(venues))
@@ -54,7 +64,9 @@ def eligible_scores(venues: Indices, logits: Doubles, eligible: Mask) -> tuple[I
 
 @kernel
 def shares(logits: Doubles, listed: Indices) -> Doubles:
-    """The softmax of all the logits, read at some of them."""
+    """Return the softmax of all the logits at the `listed` positions."""
+    require_fit(len(logits) > 0)
+    require_indices(listed, len(logits))
     narrow = np.empty(len(logits), F)
     for at in range(len(logits)):
         narrow[at] = logits[at]
@@ -67,7 +79,7 @@ def shares(logits: Doubles, listed: Indices) -> Doubles:
 
 @helper
 def log_sum(logits: Vector) -> float:
-    # In eight lanes, which a compiler does not dare by itself for fear of NaN.
+    # The maximum is taken in eight explicit lanes, because possible NaNs stop the compiler from vectorising it.
     peaks = np.full(8, logits[0])
     for start in range(0, len(logits) - 7, 8):
         for lane in range(8):
@@ -111,8 +123,9 @@ def _best(merit: Doubles, venues: Indices, id_rank: SmallIndices, k: int, tie: f
 
 @helper
 def _top(values: Doubles, k: int) -> Indices:
-    """Positions of the `k` highest, highest first. They are kept in a heap whose root is the lowest."""
+    """Return the positions of the `k` highest values, highest first, by way of a min-heap."""
     size = min(k, len(values))
+    require_fit(size > 0)
     heap = np.arange(size)
     for root in range(size // 2, -1, -1):
         _sink(values, heap, root, size)

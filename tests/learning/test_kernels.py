@@ -1,14 +1,17 @@
+import importlib.util
 from dataclasses import replace
 
 import numba
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ml.errors import ModelFormatError
-from ml.kernels import compiling, ranking
-from ml.kernels.compiling import Doubles
+from ml.kernels import compiling, items, program, ranking
+from ml.kernels.compiling import Doubles, Matrix
+from ml.kernels.plus_types import Linked
 from ml.serving.registry import verify
 from tests.api import city_model
 
@@ -78,3 +81,129 @@ def test_a_kernel_compiles_where_no_folder_can_be_written(monkeypatch, tmp_path)
 def test_a_kernel_refuses_an_array_that_it_would_misread(logits):
     with pytest.raises(TypeError, match="shares: argument 0"):
         ranking.shares(logits, np.arange(2))
+
+
+def run_program(traced: program.Program, inputs: Matrix) -> Matrix:
+    rows = program.rows_for(traced)
+    for row in range(len(inputs)):
+        for at in range(inputs.shape[1]):
+            rows[row, at] = inputs[row, at]
+    return program.run(traced, rows, inputs.shape[1])
+
+
+FORMULAS = """
+x+y x-y x*y x/y x%y -x abs(x) x+3 3-x 3*x x/3 3/x x%24 x%-24 x**2 x**3 x**-1 x**-2 x**0 x**1.5 x*0*y y+1
+x<y x>y x<=y x>=y x==y x!=y x<1 x>=0 xp.log(x) xp.log1p(x) xp.exp(x) xp.ones_like(x) xp.ones_like(x)*y
+x.clip(min=-1.0) x.clip(max=2.0) x.clip(min=-1.0,max=2.0) x.clip(max=y)
+"""
+OPERATIONS = FORMULAS.split()
+EXTREMES = [0.0, 1e-40, 1e-9, -1.0, -2.5, 85.0, -85.0, 1e30, -1e30, np.inf, -np.inf, np.nan]
+# Adding 0 turns -0.0 into 0.0, because programs do not keep the sign of a zero.
+NUMBERS = (st.sampled_from(EXTREMES) | st.floats(-50, 50, width=32) | st.floats(width=32)).map(lambda x: x + 0.0)
+
+
+@pytest.fixture(scope="module")
+def traced_operations():
+    formulas = eval(f"lambda xp, x, y: [{', '.join(OPERATIONS)}]")
+    traced = program.trace(formulas, 2)
+    run = compiling._Kernel(run_program, nogil=False)
+
+    def compare(pairs):
+        inputs = np.array(pairs, np.float32).T.copy()
+        expected = formulas(torch, *torch.from_numpy(inputs))
+        for name, found, right in zip(OPERATIONS, run(traced, inputs), expected, strict=True):
+            if "%" in name:
+                # torch's vectorised remainder overflows in float32 where the quotient is huge.
+                right = eval(name, dict(zip("xy", torch.from_numpy(inputs).double(), strict=True)))
+            np.testing.assert_allclose(found[: len(pairs)], right.float(), rtol=2e-5, atol=1e-37, err_msg=name)
+
+    return compare
+
+
+def test_every_traced_operation_matches_torch_at_the_extremes(traced_operations):
+    traced_operations([(x, y) for x in EXTREMES for y in EXTREMES])
+
+
+@given(st.lists(st.tuples(NUMBERS, NUMBERS), min_size=1, max_size=4))
+def test_every_traced_operation_matches_torch(traced_operations, pairs):
+    traced_operations(pairs)
+
+
+def test_the_cache_is_named_by_code_and_imported_constants_but_not_by_comments(monkeypatch, tmp_path):
+    def fingerprint(source):
+        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.py"
+        path.write_text(source)
+        spec = importlib.util.spec_from_file_location("example", path)
+        module = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        return compiling._fingerprint([module])
+
+    sources = ["from ml.places.clock import HOUR\n", "from ml.places import clock\n"]
+    before = [fingerprint(source) for source in sources]
+    assert fingerprint(f'"""A docstring."""\n# A comment.\n{sources[0]}') == before[0]
+    assert fingerprint(f"{sources[0]}def added(): pass") != before[0]
+    monkeypatch.setattr("ml.places.clock.HOUR", 1)
+    assert not {fingerprint(source) for source in sources} & set(before)
+
+
+@pytest.mark.parametrize("weight", [np.zeros(2), np.zeros(4, np.float32)[::2], np.zeros((2, 1), np.float32), [0, 0]])
+def test_a_named_tuple_refuses_an_array_that_a_kernel_would_misread(weight):
+    with pytest.raises(TypeError, match="Linked: weight"):
+        Linked(np.arange(2), weight)
+    with pytest.raises(TypeError, match="Linked: weight"):
+        Linked(np.arange(2), np.zeros(2, np.float32))._replace(weight=weight)
+
+
+# For each kernel of the models: the positions of its index arguments, and of those that must have a given length.
+INDICES_AND_LENGTHS = {
+    "replay": ([4, 5], [1, 5]),
+    "score_steps": ([3, 4], [1, 2, 6]),
+    "read_context": ([1, 9], [3]),
+    "linked_to": ([1, 3], [2]),
+    "gather": ([0, 2, 4], [1, 2, 4]),
+    "score": ([], []),
+    "lifts_and_support": ([4, 5, 6], [8]),
+}
+
+
+@pytest.mark.parametrize("spec", [(), ("cara:epochs=2",)])
+def test_the_kernels_of_a_model_refuse_wrong_indices_lengths_and_tuples(monkeypatch, spec):
+    artifact = city_model(*spec)
+    call = compiling._Kernel.__call__
+    calls = {}
+
+    def noting(kernel, *arguments):
+        calls[kernel] = arguments
+        return call(kernel, *arguments)
+
+    monkeypatch.setattr(compiling._Kernel, "__call__", noting)
+    verify(artifact)
+    assert calls
+    for kernel, arguments in calls.items():
+        indices, lengths = INDICES_AND_LENGTHS[kernel.__name__]
+        damages = [(at, arguments[at] + shift, IndexError) for at in indices for shift in (10**6, -(10**6))]
+        damages += [(at, arguments[at][:-1], (IndexError, ValueError)) for at in lengths]
+        damages += [(at, tuple(each), TypeError) for at, each in enumerate(arguments) if isinstance(each, tuple)]
+        if kernel.__name__ == "score":
+            columns = arguments[2]
+            damages += [(2, columns._replace(category=columns.category + 10**6), IndexError)]
+            damages += [(5, np.zeros(1, np.float32), ValueError)]
+        for at, damaged, error in damages:
+            with pytest.raises(error):
+                call(kernel, *arguments[:at], damaged, *arguments[at + 1 :])
+
+
+def test_the_ranking_kernels_refuse_wrong_indices_and_lengths():
+    merit = np.zeros(3)
+    small = np.arange(3, dtype=np.int32)
+    for venues, error in [([0, 1, 3], IndexError), ([-1, 0, 1], IndexError), ([0, 1], ValueError)]:
+        with pytest.raises(error):
+            ranking.best_of(merit, np.array(venues), small, 2, 0.0)
+        with pytest.raises(error):
+            ranking.most_diverse(merit, np.array(venues), small, 2, 0.0, small, 1.0)
+        with pytest.raises(error):
+            ranking.eligible_scores(np.array(venues), merit, np.ones(3, bool))
+    with pytest.raises(IndexError):
+        ranking.shares(merit, np.array([3]))
+    with pytest.raises(ValueError, match="do not fit"):
+        items.metres_from(0.0, 0.0, merit, merit[:2])

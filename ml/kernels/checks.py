@@ -1,0 +1,28 @@
+"""Checks that kernels make on their arguments, because compiled code does not check an index by itself."""
+
+from ml.arrays import Array
+from ml.kernels.compiling import helper
+
+
+@helper
+def require_fit(fits: bool) -> None:
+    if not fits:
+        raise ValueError("a kernel was given arguments whose sizes do not fit")
+
+
+@helper
+def checked_index(index: int, size: int) -> int:
+    if index < 0 or index >= size:
+        raise IndexError("a kernel was given an index that is out of range")
+    return index
+
+
+@helper
+def require_indices(indices: Array, size: int) -> None:
+    """Raise an IndexError unless every index is below `size` and not negative."""
+    # Combining the sign bits needs no branch, so the loop is vectorised.
+    signs = 0
+    for at in range(len(indices)):
+        signs |= indices[at] | (size - 1 - indices[at])
+    if signs < 0:
+        raise IndexError("a kernel was given an index that is out of range")
