@@ -36,7 +36,7 @@ class Links(NamedTuple):
 
 
 def describe(shards: Shards, before: float) -> tuple[Array, Everyone]:
-    """Each venue's statistics and then its hours, [venues + 1, description size], and the count behind them."""
+    """Return each venue's statistics and hours, [venues + 1, description size], and the counts behind them."""
     hours = np.zeros((1 + formulas.CLOCK_SIZE, len(shards.venues) + 1))
 
     def pasts() -> Iterator[Dataset]:
@@ -61,7 +61,10 @@ def _add_hours(past: Dataset, sums: Array) -> None:
 
 
 def stays(shards: Shards) -> Array:
-    """The geometric mean of the time until the next check-in, less travel, shrunk towards the category's."""
+    """Estimate how many seconds people stay at each venue: [venues + 1].
+
+    This is the geometric mean of the time until the next check-in, less travel, shrunk towards the category's mean.
+    """
     venues = shards.venues
     category = np.append(venues.category, venues.categories.unknown)
     sums = np.zeros((2, len(category)))

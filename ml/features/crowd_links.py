@@ -21,25 +21,25 @@ from ml.settings import Run
 
 TRANSITION_GAP_S = 12 * HOUR
 COVISIT_REACH = 20
-# By how many check-ins apart the two were, and then by direction: onward, and back.
+# A sighting's weight depends on how many check-ins apart its venues were, and then on its direction (onward, back).
 WEIGHTS = {
     "transitions": np.outer([1, 0.4, 0.2], [1, 0.5]).ravel(),
     "covisits": np.arange(1, COVISIT_REACH + 1).repeat(2) ** -0.5,
 }
 # A range of sources has about this many check-ins.
 SUMMED_AT_ONCE = 50_000
-# `way` is the place in `WEIGHTS`.
+# `way` is an index into `WEIGHTS`.
 SIGHTING = np.dtype([("source", "<i4"), ("target", "<i4"), ("way", "i1"), ("moment", "i1")])
-# `people` went straight from the source to the venue. It is counted for transitions at the last moment alone.
+# `people` counts those who went straight from the source to the venue, for transitions at the last moment only.
 LINK = np.dtype([("source", "<i4"), ("venue", "<i4"), ("weight", "<f4"), ("people", "<i4")])
 
 
 def count_links(
     kind: str, shards: Shards, cuts: Array, visitors: Array, visits: Array, folder: Path, run: Run
 ) -> Buckets:
-    """By moment, each venue's strongest links as `LINK` rows. The moments are the cuts, and then the end.
+    """Write each venue's strongest links as `LINK` rows, with one bucket for each moment.
 
-    `visitors` is by moment and venue, and `visits` by venue.
+    The moments are the `cuts`, and then the end of the data. `visitors` is [moments, venues], and `visits` [venues].
     """
     team = shards.team
     edges = ranges_of(visits, SUMMED_AT_ONCE)
@@ -68,7 +68,10 @@ def count_links(
 
 
 def _moves(past: Dataset) -> Iterator[tuple[Array, Array]]:
-    """The rows at which someone first went from one venue to another, in 1, 2 and 3 check-ins and not many hours."""
+    """Yield the pairs of rows at which a user first went from one venue to another within `TRANSITION_GAP_S`.
+
+    There is one yield each for moves of 1, 2 and 3 check-ins.
+    """
     _, pair, _ = past.pairs
     for steps in (1, 2, 3):
         soon = past.time[steps:] - past.time[:-steps] <= TRANSITION_GAP_S
@@ -79,7 +82,7 @@ def _moves(past: Dataset) -> Iterator[tuple[Array, Array]]:
 
 
 def _discoveries(past: Dataset) -> Iterator[tuple[Array, Array]]:
-    """First visits that are close together in one user's history, so that pairs grow only linearly."""
+    """Yield pairs of a user's first visits, at most `COVISIT_REACH` apart so that their number grows linearly."""
     rows = np.flatnonzero(past.first_visit)
     user = past.user[rows]
     for steps in range(1, COVISIT_REACH + 1):

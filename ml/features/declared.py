@@ -16,11 +16,11 @@ from ml.features.inputs import LastVisit, Pair, Visit
 class Feature:
     name: str
     formula: Callable[..., Numbers]
-    # What `without=` calls it.
+    # This is the name by which `without=` leaves the feature out.
     group: str | None = None
-    # The reasons that get the credit when it raises a score.
+    # These reasons get the credit when the feature raises a score.
     reasons: tuple[str, ...] = ()
-    # A reason compares a venue with an ordinary one. That has the candidates' mean of this feature, or else 0.
+    # Reasons compare a venue with an ordinary one, whose value is the candidates' mean if this is set, and else 0.
     ordinary_is_mean: bool = False
 
 
@@ -34,14 +34,14 @@ class Statistic(Feature):
 
 @dataclass(frozen=True)
 class Shared(Feature):
-    """Both heads read it."""
+    """A feature of a request and a venue that both heads read."""
 
     formula: Callable[[Pair], Numbers]
 
 
 @dataclass(frozen=True)
 class Exploring(Feature):
-    """Only the explore head reads it."""
+    """A feature of a request and a venue that only the explore head reads."""
 
     formula: Callable[[Pair], Numbers]
 
@@ -56,7 +56,7 @@ class Habit(Feature):
 
 @dataclass(frozen=True)
 class Recency(Feature):
-    """Only the return head reads it."""
+    """A feature of the user's last visit to a venue, which only the return head reads."""
 
     formula: Callable[[LastVisit], Numbers]
 
@@ -75,7 +75,7 @@ DECLARED: tuple[Feature, ...] = (
     Statistic("quiet_for", lambda e: e.days_since_newest(), "trend"),
     Statistic("age", lambda e: e.days_since_oldest(), "trend"),
     Shared("curve", lambda p: p.curve.clip(min=-8.0) * 0.5, reasons=("near",), ordinary_is_mean=True),
-    # Capped at about 75 km. Past that only the curve speaks, and it never rises.
+    # Distance is capped at about 75 km, so that farther out only the curve counts, which never rises.
     Shared("distance", lambda p: (p.knot.clip(max=9.0) * 0.3 - 1.5) * p.located, None, ("near",), True),
     Shared("own_hours", lambda p: p.xp.log((1 + p.hours_lift).clip(min=0.1)), "own-hours", ("busy",)),
     Shared("transitions", lambda p: squash(p.xp, p.transitions), "transitions", ("after",)),

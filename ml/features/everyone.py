@@ -11,18 +11,18 @@ from ml.datasets.spill import Spool
 from ml.places.clock import DAY, SATURDAY, hour_of, weekday_of
 
 AREA_DEGREES = 0.003, 0.004
-# One user's check-ins at one venue: how many, how many of those at weekends and in evenings, and the outermost times.
-# A user's number holds within one shard.
+# A pair sums up one user's check-ins at one venue: their counts, and the times of the first and the last.
+# User numbers are unique only within a shard.
 PAIR = np.dtype(
     [(name, "<i4") for name in ("user", "venue", "visits", "weekends", "evenings")]
     + [(name, "<f8") for name in ("first", "last")]
 )
-# From a shard's pairs to a value for each.
+# Such a function gives one value for each of a shard's pairs.
 OfPairs = Callable[[Array], Array]
 
 
 class Everyone:
-    """All check-ins before some moment. Figures are by venue, with a last row for one of which nothing is known."""
+    """Sums up all check-ins before some moment. Results are [venues + 1], with a last row for an unknown venue."""
 
     def __init__(self, shards: Shards, pasts: Iterable[Dataset]) -> None:
         self.venues = shards.venues
@@ -48,7 +48,7 @@ class Everyone:
         return self.summed(lambda pairs: 0.5 ** (self.age_days(pairs["first"]) / half_life_days))
 
     def in_area(self, values: Array) -> Array:
-        """Summed over the venues in each one's cell of about 300 m."""
+        """Give each venue the sum of `values` over its grid cell, which is about 300 m wide."""
         venues = self.venues
         _, area = np.unique(venues.lat // AREA_DEGREES[0] * 1e6 + venues.lon // AREA_DEGREES[1], return_inverse=True)
         return np.append(np.bincount(area, values[:-1])[area], 0)

@@ -11,7 +11,7 @@ from ml.features.declared import DECLARED, Exploring, Feature, Habit, Recency, S
 from ml.features.formulas import CLOCK_SIZE, GAP_BINS
 from ml.features.inputs import ANCHOR_WEIGHTS
 
-# Format 1 lists no features: it has these.
+# Model files of format 1 do not list their features, and always have these.
 FORMAT_1 = """
 visitors crowd_visits area_visitors trend quiet_for age curve distance own_hours transitions category_share
 category_hour covisits home home_hour home_lately visits day week month hour minutes minute hour_kind_of_day hour_lately
@@ -30,7 +30,7 @@ class FeatureSet:
         self.explore_only = of_kind(features, Exploring)
         self.habits = of_kind(features, Habit)
         self.recency = of_kind(features, Recency)
-        # Each head's inputs, in order. Both start alike.
+        # These are each head's inputs, in order. Both heads start with the common ones.
         self.common = [*self.statistics, *self.shared]
         self.returning = [*self.common, *self.habits, *self.recency]
         self.exploring = [*self.common, *self.explore_only]
@@ -38,12 +38,12 @@ class FeatureSet:
         self.habit_row = {feature.name: row for row, feature in enumerate(self.habits)}
         self.anchor_rows = [self.habit_row[name] for name in ANCHOR_WEIGHTS]
         self.description_size = len(self.statistics) + CLOCK_SIZE
-        # The clock, the weekday, the gap, the number of venues, and each habit's total.
+        # The situation is the clock, the weekday, the gap, the number of venues, and each habit's total.
         self.situation_size = CLOCK_SIZE + 7 + GAP_BINS + 1 + len(self.habits)
 
     @classmethod
     def named(cls, names: Sequence[str]) -> "FeatureSet":
-        """An older version lacks the features that were declared since."""
+        """Look up the features that a model version lists. An older version lacks those declared since."""
         return cls(find_features(names, DECLARED, required=FORMAT_1.split()))
 
 
@@ -64,8 +64,9 @@ def find_features(names: Sequence[str], declared: Sequence[Feature], required: S
 
 
 def kept(features: Sequence[Feature], without: Collection[str]) -> Array:
+    """Return 1 for each feature that is in use, and 0 for each whose group is in `without`."""
     return np.array([feature.group not in without for feature in features], np.float32)
 
 
-# What a new model version is trained with.
+# A new model version is trained with every declared feature.
 FEATURES = FeatureSet(DECLARED)

@@ -8,7 +8,7 @@ from ml.arrays import Numbers
 from ml.features.formulas import decay
 from ml.places.clock import SATURDAY
 
-# The habits by which `Pair.nearness` weighs the anchors.
+# `Pair.nearness` weighs the anchors by each of these habits.
 ANCHOR_WEIGHTS = ("visits", "hour", "week")
 
 
@@ -31,7 +31,7 @@ class Visit:
         self.age_days = age_days
         self.one = xp.ones_like(age_days)
 
-        # Nearness to the request's time of day, at three widths.
+        # These measure nearness to the request's time of day, at three widths.
         apart = (12 - abs(abs(hours_apart) - 12)) ** 2
         self.hour, self.minutes, self.minute = (decay(xp, apart * (0.5 / width**2)) for width in (1.2, 0.3, 0.1))
         self.day, self.week, self.month = map(self.fading, (1, 7, 30))
@@ -39,7 +39,7 @@ class Visit:
         self.same_kind_of_day = self.one * ((weekday >= SATURDAY) == (request_weekday >= SATURDAY))
         self.like_gap = decay(xp, gap_levels_apart**2 * 4)
 
-        # About the check-in before each: was it at the user's current venue, of the same category, and how near here?
+        # These say whether the previous check-in was at the user's current venue, in its category, and near it.
         self.followed = self.one * followed
         self.followed_kind = followed_kind
         self.from_here = from_here

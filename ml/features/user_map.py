@@ -1,4 +1,4 @@
-"""All of a user's venues at once, which is what the coming weeks go by. The last position plays no part."""
+"""Summarises all of a user's venues for the coming-weeks model, which ignores where the user was last."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -19,7 +19,7 @@ CHUNK = 1_024
 
 
 class Nearness(NamedTuple):
-    """Of some venues to the map."""
+    """Says how near each of n venues is to a user's map."""
 
     kernels: Array  # [KERNELS_KM, 2, n]: with the anchors weighted by visits, and by recent visits
     squared_km: Array  # to the nearest anchor
@@ -28,7 +28,7 @@ class Nearness(NamedTuple):
 
 
 class UserMap:
-    """Arrays are by the user's distinct venues, ascending. Ages count from their last check-in."""
+    """Holds a user's history as arrays over their distinct venues, ascending. Ages count from the last check-in."""
 
     def __init__(self, visits: Array, time: float) -> None:
         self.visits = visits
@@ -57,18 +57,18 @@ class UserMap:
         return self.total(0.5 ** (np.arange(len(self.visits))[::-1] / half_life))
 
     def distinct(self, period: Array) -> Array:
-        """In how many periods each venue was visited."""
+        """Count the distinct periods in which each venue was visited. `period` has a number for each check-in."""
         return np.bincount(np.unique(self.of_visit << 20 | period.astype(int)) >> 20)
 
     @cached_property
     def _days_spent(self) -> Array:
-        """Each day counts once, however busy: a tourist's week is not half a life."""
+        """Share each day among its check-ins' venues, so that a busy week of travel does not outweigh home."""
         _, day, checkins = np.unique(self.visits["time"] // DAY, return_inverse=True, return_counts=True)
         return self.total(0.5 ** (self.age_days / 180) / checkins[day])
 
     @cached_property
     def _region_days(self) -> Array:
-        """By venue: the days spent in its region, as a share of the main region's."""
+        """Return the days spent in each venue's region, as a share of those in the main region."""
         main = np.argsort(-self._days_spent, kind="stable")[: 4 * ANCHORS]
         same_region = _squared_km(self.points[:, main], self.points) < REGION_KM**2
         days = np.maximum(self._days_spent[main] @ same_region, self._days_spent)
@@ -76,7 +76,7 @@ class UserMap:
 
     @cached_property
     def weights(self) -> Array:
-        """[2, venues], each row summing to 1: by visits, and by recent visits."""
+        """Weigh the venues by visits and by recent visits: [2, venues], with each row summing to 1."""
         weights = np.array([np.sqrt(self.days), np.sqrt(self.month) + 1e-3]) * self._region_days
         return (weights / weights.sum(1, keepdims=True)).astype(np.float32)
 
@@ -108,7 +108,10 @@ class UserMap:
 
 
 def _squared_km(rows: Array, columns: Array, origin: Array | None = None) -> Array:
-    """Measured from a point among them, or float32 would lose the metres in the Earth's radius."""
+    """Return the squared distances [n, m] between points [3, n] and [3, m].
+
+    They are measured from a nearby origin, because float32 would lose metres at the radius of the Earth.
+    """
     origin = rows[:, :1] if origin is None else origin
     rows = rows - origin
     columns = columns - origin

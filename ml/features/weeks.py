@@ -22,7 +22,7 @@ class Tastes:
     """A user's map, set against what everyone does."""
 
     def __init__(self, user_map: UserMap, counts: WeeksCounts, in_model: Array) -> None:
-        """`in_model` is each of the map's venues, by the model's index."""
+        """`in_model` gives the model's index of each of the map's venues."""
         self.map = user_map
         self.counts = counts
         self.in_model = in_model
@@ -37,7 +37,7 @@ class Tastes:
 
     @cached_property
     def link_entries(self) -> tuple[Array, Array]:
-        """The entries of all of the map's links, and how many each venue has."""
+        """Return the positions of all links from the user's venues, and how many links each venue has."""
         starts = self.counts.bounds[self.in_model]
         lengths = self.counts.bounds[self.in_model + 1] - starts
         return np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum()), lengths
@@ -49,7 +49,7 @@ class Tastes:
 
     @cached_property
     def directions(self) -> Array:
-        """[2, factors]: the user among the crowd's factors, at unit length."""
+        """Place the user in the space of the venues' latent factors: [2, factors], at unit length."""
         damping = (self.counts.visitors[self.in_model] + np.float32(1)) ** -0.25
         sums = (self.map.weights * damping) @ self.counts.factors[self.in_model]
         return (sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-6)).astype(np.float32)
@@ -69,7 +69,7 @@ class Prospects:
 
     @cached_property
     def affinity(self) -> tuple[Array, Array]:
-        """[2, n] each: the product with the user's directions, and the cosine."""
+        """Return the dot product and the cosine of each venue's factors with the user's: [2, n] each."""
         factors = self.tastes.counts.factors.take(self.in_model, 0)
         product = self.tastes.directions @ factors.T
         return product, product / (np.sqrt(np.einsum("ij,ij->i", factors, factors)) + 1e-3)
@@ -87,7 +87,7 @@ class OfProspect(Feature):
 
 @dataclass(frozen=True)
 class OfOwnVenue(Feature):
-    """Only the head for known venues reads it."""
+    """A feature of a venue that the user has visited, which only the head for known venues reads."""
 
     formula: Callable[[Tastes], Array]
 
@@ -119,7 +119,7 @@ def _of_category(name: str, by_category: Callable[[Tastes], Array]) -> OfProspec
 
 
 def _visitors_statistic(name: str) -> OfUser:
-    # By its place in `STATISTICS`, which only grows at its end.
+    # The column is the same in every version, because `STATISTICS` only grows at its end.
     column = list(STATISTICS).index(name)
     return OfUser(f"own_{name}", lambda t: t.mean_statistic(column))
 
@@ -150,7 +150,7 @@ DECLARED: tuple[Feature, ...] = (
     OfOwnVenue("rivals", lambda t: np.log1p((t.by_category(t.map.month)[t.category] - t.map.month).clip(0)) * 0.5),
     OfUser("user_venues", lambda t: np.log(len(t.map.venues)) * 0.5 - 1.5),
     OfUser("user_checkins", lambda t: np.log(len(t.map.visits)) * 0.5 - 2),
-    # Capped, since a year's silence says no more than half a year's, and training has seldom seen it.
+    # Idle time is capped, since a year's silence says no more than half a year's, and training has seldom seen it.
     OfUser("user_idle", lambda t: np.log1p(min(t.map.idle_days, 180)) * 0.6 - 1),
     OfUser("user_span", lambda t: np.log1p(t.map.age_days[0]) * 0.5 - 1.5),
     OfUser("user_pace", lambda t: np.log1p(t.map.month.sum() * 0.5 ** (t.map.idle_days / 30)) * 0.5 - 1),
@@ -160,7 +160,7 @@ DECLARED: tuple[Feature, ...] = (
 
 
 class WeeksFeatures:
-    """Those of one model version."""
+    """Holds the coming-weeks features of one model version."""
 
     def __init__(self, features: Sequence[Feature]) -> None:
         self.names = [feature.name for feature in features]
@@ -168,7 +168,7 @@ class WeeksFeatures:
         self.of_prospect = of_kind(features, OfProspect)
         self.of_own_venue = of_kind(features, OfOwnVenue)
         self.of_user = of_kind(features, OfUser)
-        # What both heads read of a venue, in order.
+        # Both heads read these of a venue, in this order.
         self.common = [*self.of_venue, *self.of_prospect]
 
     @classmethod
@@ -176,7 +176,7 @@ class WeeksFeatures:
         return cls(find_features(names, DECLARED, required=()))
 
     def common_values(self, prospects: Prospects) -> Array:
-        """[n, common]."""
+        """Compute the features that both heads read: [prospects, common]."""
         values = np.empty((len(prospects.in_model), len(self.common)), np.float32)
         values[:, : len(self.of_venue)] = prospects.tastes.counts.statistics.take(prospects.in_model, 0)
         for column, feature in enumerate(self.of_prospect, len(self.of_venue)):
@@ -184,7 +184,7 @@ class WeeksFeatures:
         return values
 
     def own_values(self, tastes: Tastes) -> Array:
-        """[the user's venues, of_own_venue]."""
+        """Compute the features of the user's own venues: [venues, of_own_venue]."""
         return np.array([feature.formula(tastes) for feature in self.of_own_venue], np.float32).T
 
     def user_values(self, tastes: Tastes) -> Array:

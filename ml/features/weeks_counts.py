@@ -28,7 +28,7 @@ class Pairs(Everyone):
         self.category = np.append(self.venues.category, self.venues.categories.unknown)
 
     def share(self, counts: Array) -> Array:
-        """Relative to the whole, so that it means the same however much has been counted."""
+        """Return the scaled log of each share of the total, which does not depend on how much was counted."""
         return np.log((counts + 0.3) / (counts.sum() + 0.3 * np.count_nonzero(self.visitors) + 1) * 1e3) * 0.7
 
     def freshness(self, half_life_days: float) -> OfPairs:
@@ -38,7 +38,7 @@ class Pairs(Everyone):
         return self.summed(self.freshness(half_life_days))
 
     def mean(self, value: OfPairs, group: Array | None = None) -> Array:
-        """Over a venue's visitors or its group's, shrunk towards everyone's, and measured from that."""
+        """Return how far the mean over each venue's visitors, or its group's, lies from everyone's, shrunk to 0."""
         group = np.arange(self.size) if group is None else group
         total = self.summed(value)
         apart = total - self.visitors * (total.sum() / max(self.visitors.sum(), 1))
@@ -49,12 +49,12 @@ class Pairs(Everyone):
 
 
 def _breadth(pairs: Array) -> Array:
-    """How many venues each pair's user has."""
+    """Count the venues of each pair's user."""
     return np.bincount(pairs["user"])[pairs["user"]]
 
 
 def _of_visitors(by_venue: Array) -> OfPairs:
-    """The mean of a figure over the venues of each pair's user."""
+    """Make a function that averages `by_venue` over the venues of each pair's user."""
     return lambda pairs: np.bincount(pairs["user"], by_venue[pairs["venue"]])[pairs["user"]] / _breadth(pairs)
 
 
@@ -101,7 +101,7 @@ class WeeksCounts(NamedTuple):
 
     @classmethod
     def of(cls, shards: Shards, before: float = np.inf, for_serving: bool = False) -> "WeeksCounts":
-        """The shards are those of a process alone."""
+        """Count the check-ins before a moment. The shards must not be split among several processes."""
         pairs = Pairs(shards, before)
         statistics = np.stack([formula(pairs) for formula in STATISTICS.values()], 1, dtype=np.float32)
         by_category = np.bincount(pairs.category, pairs.visitors, len(pairs.venues.categories) + 1) + 1
@@ -112,7 +112,7 @@ class WeeksCounts(NamedTuple):
 
 
 def _been(pairs: Pairs, weighed: Callable[[Array], tuple[Array, Array]]) -> sparse.csr_array:
-    """Users by venues. `weighed` chooses among a shard's pairs, and gives those their weights."""
+    """Build the sparse matrix [users, venues]. `weighed` selects among a shard's pairs, and gives their weights."""
     parts = []
     for shard in islice(pairs.pairs, PAIRED_ROUNDS):
         chosen, weight = weighed(shard)
@@ -123,7 +123,7 @@ def _been(pairs: Pairs, weighed: Callable[[Array], tuple[Array, Array]]) -> spar
 
 
 def _factors(pairs: Pairs) -> Array:
-    """By a few rounds of subspace iteration, from a fixed start."""
+    """Compute the venues' leading singular vectors by a few rounds of subspace iteration, from a fixed seed."""
 
     def weighed(shard: Array) -> tuple[Array, Array]:
         visitors = pairs.visitors[shard["venue"]]
@@ -135,7 +135,7 @@ def _factors(pairs: Pairs) -> Array:
         been = _been(pairs, weighed)[:, venues]
         basis = np.random.default_rng(0).standard_normal((len(venues), FACTORS + 8), np.float32)
         for _ in range(4):
-            # NumPy's would work on copies in double precision.
+            # NumPy's QR would work on copies in double precision.
             basis = linalg.qr(been.T @ (been @ basis), overwrite_a=True, mode="economic", check_finite=False)[0]
         projected = been @ basis
         _, turns = np.linalg.eigh(projected.T @ projected)
@@ -154,7 +154,7 @@ def _links(pairs: Pairs, count_people: bool) -> tuple[Array, Array, Array, Array
     been = _been(pairs, weighed)
     by_venue = been.T.tocsr()
     stands_for = max(1, len(pairs.pairs) / PAIRED_ROUNDS)
-    # Filled in place, since joining parts would hold them twice. What is never written takes no memory.
+    # The results are filled in place, since joining parts would hold them twice. What is never written takes no memory.
     linked, strength, people = (np.zeros(pairs.size * (LINKS + 1), kind) for kind in (np.int32, np.float32, np.uint8))
     bounds = np.zeros(pairs.size + 1, np.int64)
     step = max(PAIRED_AT_ONCE, pairs.size // 100)

@@ -9,7 +9,7 @@ from ml.kernels.compiling import packed
 
 
 def require_shapes(weights: Mapping[str, Array], shapes: Mapping[str, tuple[int, ...]]) -> None:
-    """Compiled code would read past the end of an array that is too small."""
+    """Refuse weights of another shape, because compiled code would read past the end of a short array."""
     for name, shape in shapes.items():
         if weights[name].shape != shape:
             raise ModelFormatError(f"its weights do not fit: {name} is {weights[name].shape}, not {shape}. Retrain")
@@ -24,7 +24,10 @@ def cell_weights(
     group: Array,
     by_group: Array,
 ) -> CellWeights:
-    """A venue's embedding is `venues[v] @ projection + by_group[group[v]]`. What is linear is multiplied out here."""
+    """Check the cell's weights and lay them out for its kernels, multiplying out the linear maps in advance.
+
+    Venue v has the embedding `venues[v] @ projection + by_group[group[v]]`.
+    """
     d = projection.shape[1]
     rows = {"from_venue": 5 * d, "from_time": d, "from_state": 3 * d, "from_context": 3 * d, "from_kept": d}
     shapes = {f"cell.{name}.weight": (size, d) for name, size in rows.items()} | {"calendar.weight": (calendar_rows, d)}

@@ -14,7 +14,7 @@ EDITS = 500
 
 
 class Nearest:
-    """Nearest neighbours among some venues. After a few edits it answers as a new tree would, without being one."""
+    """Finds nearest neighbours among some venues. A few edits are searched apart, to save rebuilding the tree."""
 
     def __init__(self, catalogue: Catalogue, members: Array, tree: Tree | None, edited: Array) -> None:
         """`edited` are the venues that have joined, left or moved since `tree` was built."""
@@ -32,6 +32,7 @@ class Nearest:
     def each(
         cls, catalogue: Catalogue, memberships: Sequence[Array], earlier: "Sequence[Nearest] | None"
     ) -> "list[Nearest]":
+        """Build an index for each mask of members, reusing the trees of the `earlier` catalogue where possible."""
         if not earlier:
             return [cls(catalogue, members, None, np.empty(0, int)) for members in memberships]
         before = earlier[0].catalogue
@@ -47,7 +48,7 @@ class Nearest:
         return found
 
     def to(self, points: Array, count: int) -> Array:
-        """The `count` nearest to each of the points [n, 3], and any that tie with the last, all in one list."""
+        """List the `count` nearest to each of the points [n, 3], and any that tie with the last, in one array."""
         if not count or not len(points):
             return self.tree.venues[:0]
         return nearest(self.tree, self._is_edited, self._unindexed, np.ascontiguousarray(points), count)
@@ -56,7 +57,7 @@ class Nearest:
 def _tree_of(catalogue: Catalogue, venues: Array) -> Tree:
     starts = np.arange(0, len(venues), LEAF)
     leaves = 1 << max(len(starts) - 1, 0).bit_length()
-    venues = _halved(catalogue.points, venues, leaves)
+    venues = _in_tree_order(catalogue.points, venues, leaves)
     points = catalogue.points[:, venues].T
     low, high = np.full((2 * leaves, 3), np.inf), np.full((2 * leaves, 3), -np.inf)
     for corner, extreme in ((low, np.minimum), (high, np.maximum)):
@@ -69,8 +70,8 @@ def _tree_of(catalogue: Catalogue, venues: Array) -> Tree:
     return packed(Tree, venues=venues, points=points, boxes=np.hstack([low, high]))
 
 
-def _halved(points: Array, venues: Array, leaves: int) -> Array:
-    """In the order of a tree whose every node is split across its longest side, which keeps the boxes small."""
+def _in_tree_order(points: Array, venues: Array, leaves: int) -> Array:
+    """Order the venues by splitting each node across its longest side, which keeps the boxes small."""
     order = np.arange(leaves * LEAF)
     # The spare places are NaN, which sorts last.
     padded = np.full((3, len(order)), np.nan, np.float32)

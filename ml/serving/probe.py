@@ -1,6 +1,6 @@
-"""A small invented request with its scores, stored in a model version. Loading asks it again.
+"""A small invented request that is stored with its scores in a model version, and scored again on loading.
 
-It catches what names and shapes cannot: weights in another order, or a formula that has changed its meaning.
+This catches what names and shapes cannot: weights in another order, or a formula that has changed its meaning.
 """
 
 from collections.abc import Sequence
@@ -18,12 +18,12 @@ from ml.serving.scorer import Candidates, Request
 VENUES = 24
 VISITS = 60
 DAYS = 14
-# A Monday, at midnight.
+# The invented history starts at midnight on a Monday.
 START = 1_767_571_200.0
 
 
 def invent(venues: Sequence[str], categories: Sequence[str]) -> dict[str, Any]:
-    """The model's own venues, at invented places, with an invented history: nothing of a real user's is in it."""
+    """Give some of the model's venues invented places and an invented history, so that no real user's is stored."""
     random = np.random.default_rng(0)
     venues = [*venues[:VENUES], "a venue that the model does not know"]
     # A third stay unvisited, for the explore head.
@@ -46,7 +46,7 @@ def catalogue_of(probe: dict[str, Any]) -> Catalogue:
 
 
 def ask(scorer: ModelScorer, probe: dict[str, Any]) -> Array:
-    """`scorer` is bound to the probe's catalogue."""
+    """Return the probe's logits, from a scorer that is bound to the probe's catalogue."""
     catalogue = scorer.catalogue
     visits = np.zeros(len(probe["times"]), VISIT)
     visits["time"] = probe["times"]

@@ -19,12 +19,15 @@ MOST_POPULAR = 1_200
 SAMPLES = ((32, 256, 16), (256, 128, 0), (4_096, 256, 0))
 # Up to this many eligible venues, all are scored.
 ALL_ELIGIBLE = 12_000
-# As deep as a list can be paged.
+# A list can be paged to this depth.
 LONGEST_LIST = 2_000
 
 
 def tier_thresholds(visitors: Array) -> list[float]:
-    """The fewest visitors in each tier. From the model's venues, so that a new venue moves no other between tiers."""
+    """Return the fewest visitors that a venue needs for each tier.
+
+    They come from the model's venues, so that adding a venue to the catalogue moves no other between tiers.
+    """
     return [max(float(np.quantile(visitors, 1 - share)), 1) if share < 1 else 0 for share, *_ in TIERS]
 
 
@@ -45,7 +48,7 @@ class Shortlist:
         self.most_popular = self.by_popularity[:MOST_POPULAR]
 
     def choose(self, request: Request, candidates: Candidates, familiar: Array, linked: Array) -> tuple[Array, Array]:
-        """The venues to score, ascending, and how many of the catalogue's each stands for in the chance of exploring.
+        """Return the venues to score, ascending, and how many venues each stands for in the chance of exploring.
 
         That chance is shared by the whole catalogue, eligible or not. So the venues that estimate it are the same
         under every filter, and those that are there only because they are eligible stand for none.
@@ -77,7 +80,7 @@ class Shortlist:
         return self.catalogue.position_of(self.most_popular[0]) if len(self.most_popular) else (0.0, 0.0)
 
     def _likely(self, request: Request, centre: Position, familiar: Array, linked: Array) -> tuple[Array, Array]:
-        """Visited, linked, near and popular venues, and a sample of the rest."""
+        """Choose the visited, linked, near and popular venues, and a sample of the rest, with their weights."""
         visited = request.state.visited
         here = to_points(*centre)[None]
         anchors = self.catalogue.points[:, familiar[:ANCHORS]].T
@@ -85,7 +88,7 @@ class Shortlist:
         chosen = [visited, linked[linked < len(self.catalogue)], self.most_popular[: 50 if request.position else None]]
         for tier, (_, near_here, near_anchor) in zip(self.tiers, TIERS, strict=True):
             chosen += [tier.to(here, near_here + len(visited) * (tier is self.tiers[0])), tier.to(anchors, near_anchor)]
-        # One sort of keys that end in the stride, so that a venue's first entry is from the finest sample holding it.
+        # The keys end in the stride, so after sorting a venue's first entry is from the finest sample that holds it.
         keys = [np.concatenate(chosen, dtype=np.int64) << 16 | 1]
         for sample, (stride, near_here, near_anchor) in zip(self.samples, SAMPLES, strict=True):
             keys += [sample.to(here, near_here) << 16 | stride, sample.to(anchors, near_anchor) << 16 | stride]

@@ -19,10 +19,10 @@ from ml.serving.weeks_model import REGION_WEIGHT, WeeksModel
 # Up to this many eligible venues, all are scored.
 ALL_ELIGIBLE = 25_000
 NEAREST = 4 * LONGEST_LIST
-# Beside joining the map, a given position takes the log of 1 + the distance over this off the logits.
+# A given position joins the user's map, and also lowers each logit by log(1 + distance / POSITION_KM).
 POSITION_KM = 2.0
 REASONS = ("area", "like_users", "taste", "popular")
-# For counting: the share of their pace that people keep up, and that they spend on new venues at the least.
+# Without a model, users are taken to keep up this share of their pace, and to find at least this many venues a day.
 KEPT_PACE = 0.5
 FIRST_VISITS_A_DAY = 0.05
 
@@ -37,9 +37,9 @@ class WeeksScorer(Scorer):
         days: float,
         next_visit: Scorer | None = None,
     ) -> None:
-        """The indices take the catalogue's venues and categories to the model's.
+        """`index` and `category_index` map the catalogue's venues and categories to the model's.
 
-        What events are worth, and which venues are alike, is known by the same version's other part.
+        `next_visit` is the same version's next-visit scorer, which supplies the signal weights and the similar venues.
         """
         self.model = model
         self.catalogue = catalogue
@@ -56,7 +56,7 @@ class WeeksScorer(Scorer):
         return len(self._visits(request)) > 0
 
     def _visits(self, request: Request) -> Array:
-        """Until a user checks in, the venues that they say that they like stand in for their map."""
+        """Return the user's check-ins or, until they have one, the venues that they have liked."""
         if len(request.state.recent):
             return request.state.recent
         catalogue = self.catalogue
@@ -76,8 +76,8 @@ class WeeksScorer(Scorer):
         prospects = Prospects(tastes, self.index[venues], self.category_index[catalogue.category[venues]], nearness)
         values = features.common_values(prospects)
         user = features.user_values(tastes)
-        pull = _pull(catalogue, request, venues)
-        region = nearness.region + pull / REGION_WEIGHT
+        bonus = _position_bonus(catalogue, request, venues)
+        region = nearness.region + bonus / REGION_WEIGHT
 
         logits = self.model.log_odds("new", values, user, region, self.days)
         been = user_map.venues if has_been else user_map.venues[:0]
@@ -104,7 +104,7 @@ class WeeksScorer(Scorer):
                 fall = as_new[chosen] - self.model.log_odds("new", varied, user, region[chosen], self.days)
                 found[reason] = Contribution(fall * (visits[chosen] == 0), support[reason])
             found["visits"] = Contribution(logits[chosen] - np.median(as_new), visits[chosen])
-            found["near"] = Contribution(pull[chosen] - pull.mean(), pull[chosen])
+            found["near"] = Contribution(bonus[chosen] - bonus.mean(), bonus[chosen])
             return found
 
         return Scored(venues, logits, explain, are_log_odds=True, visitors=visitors)
@@ -116,7 +116,7 @@ class WeeksScorer(Scorer):
 
 
 class CountingWeeksScorer(Scorer):
-    """With no model of the weeks: the user's own pace at each venue, and their pace of finding popular ones nearby."""
+    """Scores without a model, from the user's pace at each venue and their pace of finding popular ones nearby."""
 
     def __init__(self, catalogue: Catalogue, popularity: Popularity, days: float) -> None:
         self.catalogue = catalogue
@@ -131,7 +131,7 @@ class CountingWeeksScorer(Scorer):
         if not len(venues):
             return Scored(venues, np.empty(0))
         visitors = self.popularity.visitors(venues)
-        pull = _pull(catalogue, request, venues)
+        bonus = _position_bonus(catalogue, request, venues)
         visits = np.zeros(len(venues))
         own_rate = np.zeros(len(venues))
         near = np.zeros(len(venues))
@@ -139,7 +139,7 @@ class CountingWeeksScorer(Scorer):
         if user_map:
             nearness = user_map.nearness(catalogue.points.take(venues, 1), request.given_position)
             near = 0.12 * np.log(nearness.kernels[1, BY_VISITS] / 0.01 + 0.1)
-            pull = pull + REGION_WEIGHT * nearness.region
+            bonus = bonus + REGION_WEIGHT * nearness.region
             # Visits fade by half in 45 days, so their sum stands for at most 65 days.
             days_seen = min(65.0, user_map.age_days[0] + 14)
             _, known, own = np.intersect1d(venues, user_map.venues, assume_unique=True, return_indices=True)
@@ -149,7 +149,7 @@ class CountingWeeksScorer(Scorer):
             first_visits_a_day += KEPT_PACE * (0.5 ** (user_map.days_since_first / 45)).sum() / days_seen
         share = (visitors + 0.3) / (self.popularity.visits_by_people + 0.3 * len(catalogue))
         crowd_rate = first_visits_a_day * share * np.exp(near)
-        expected = np.clip((own_rate + crowd_rate) * np.exp(pull) * self.days, 1e-300, 30)
+        expected = np.clip((own_rate + crowd_rate) * np.exp(bonus) * self.days, 1e-300, 30)
 
         def explain(chosen: Array) -> Mapping[str, Contribution]:
             is_new = visits[chosen] == 0
@@ -158,14 +158,16 @@ class CountingWeeksScorer(Scorer):
                 "visits": Contribution(np.log1p(own_rate[chosen] / crowd_rate[chosen]), visits[chosen]),
                 "area": Contribution(is_new * (near[chosen] - near.mean()), km),
                 "popular": Contribution(is_new * np.log(share[chosen] / share.mean()), visitors[chosen]),
-                "near": Contribution((pull[chosen] - pull.mean()) * (not user_map or bool(request.given_position)), km),
+                "near": Contribution(
+                    (bonus[chosen] - bonus.mean()) * (not user_map or bool(request.given_position)), km
+                ),
             }
 
         return Scored(venues, np.log(np.expm1(expected)), explain, are_log_odds=True, visitors=visitors)
 
 
 def _worth_scoring(catalogue: Catalogue, request: Request, user_map: UserMap | None, candidates: Candidates) -> Array:
-    """In a large catalogue, the user's own venues and those around the heart of their map."""
+    """Choose all eligible venues or, in a large catalogue, the user's own and those around their main one."""
     eligible = candidates.eligible
     centre = request.given_position or request.position
     if user_map and not request.given_position:
@@ -176,8 +178,8 @@ def _worth_scoring(catalogue: Catalogue, request: Request, user_map: UserMap | N
     return (mask_of(np.concatenate([request.state.visited, *near]), len(eligible)) & eligible).nonzero()[0]
 
 
-def _pull(catalogue: Catalogue, request: Request, venues: Array) -> Array:
-    """Towards a position that was given or, for a user with no check-ins, their home."""
+def _position_bonus(catalogue: Catalogue, request: Request, venues: Array) -> Array:
+    """Return the logits, at most 0, for nearness to a given position or, with no check-ins, to the home."""
     position = request.given_position if len(request.state.recent) else request.position
     return -np.log1p(catalogue.chords_km(position, venues) / POSITION_KM) if position else np.zeros(len(venues))
 

@@ -33,13 +33,13 @@ class WeeksModel:
             )
 
     def log_odds(self, head: str, values: Array, user: Array, region: Array, days: float) -> Array:
-        """Of a visit within the days, for a head's features [n, f]. It never falls as the days grow."""
+        """Return the log-odds [n] of a visit within `days`, from a head's features [n, f]. More days never lower it."""
         weights = self.weights
         shift = weights[f"{head}.user.weight"] @ user + weights[f"{head}.user.bias"]
         layer = values @ weights[f"{head}.venue.weight"].T + shift
         level, slope = (layer[:, :-2].clip(0, np.inf) @ weights[f"{head}.output.weight"].T + layer[:, -2:]).T
 
-        # If the user checks in at all, and then whether they do.
+        # The chance is that of a visit given that the user checks in at all, times the chance that they do.
         horizon = np.log(days / USUAL_DAYS)
         scale, bias, slope_scale, slope_bias = weights[f"{head}.calibration"].astype(float)
         logit = np.exp(scale) * level + bias + weights[f"{head}.by_user"] @ user + REGION_WEIGHT * region

@@ -1,4 +1,4 @@
-"""Scoring a request with `cara-plus`: which venues, and what its kernels are given."""
+"""Scores a request with `cara-plus`, by choosing the venues and preparing the arguments of its kernels."""
 
 from collections.abc import Mapping
 
@@ -26,7 +26,7 @@ TRAVEL_GAP_S = 1_800.0
 # Given a position farther than this from their last venue, what follows that venue says nothing.
 STILL_THERE_KM = 0.3
 _COVISIT_DECAY = formulas.covisit_decay(np.arange(formulas.ANCHORS, dtype=np.float32))
-_EACH_FOR_ITSELF = np.empty(0, np.float32)
+_NO_SAMPLING_WEIGHTS = np.empty(0, np.float32)
 
 
 class PlusScorer(ModelScorer):
@@ -54,7 +54,7 @@ class PlusScorer(ModelScorer):
             log_count = np.log(np.maximum(stands_for, 1e-30), dtype=np.float32)
         else:
             columns = self.whole
-            log_count = _EACH_FOR_ITSELF
+            log_count = _NO_SAMPLING_WEIGHTS
         if not len(columns.venue):
             return Scored(columns.venue, np.empty(0))
         logits, workings = heads.score(weights.heads, context, columns, onward, covisited, log_count)
@@ -75,7 +75,7 @@ class PlusScorer(ModelScorer):
         return self._covisited(np.array([venue]))
 
     def _context(self, request: Request) -> tuple[Context, int]:
-        """With the model's index of the venue that the user is at."""
+        """Return the request's context, and the model's index of the venue that the user is at."""
         state = request.state
         self._require_own(state)
         position = request.position
@@ -117,7 +117,7 @@ class PlusScorer(ModelScorer):
     def _bind(self, earlier: Catalogue | None) -> None:
         catalogue = self.catalogue
         if earlier is None or len(earlier) < len(catalogue):
-            # From the model's index back to the catalogue's, where one past the end stands for none.
+            # This maps the model's venues to the catalogue's. One past the end marks a venue that the catalogue lacks.
             self.venue_of = np.full(len(self.venues) + 1, len(catalogue))
             self.venue_of[self.index] = np.arange(len(catalogue))
             self.venue_of[-1] = len(catalogue)

@@ -53,7 +53,7 @@ class PlusWeights:
         embedding = network.description, network.describe, network.category, network.category_in + network.describe_bias
         self.cell = cell_weights(weights, artifact.settings.without, CALENDAR_IDS, *embedding)
 
-        # By the model's venue index: see `ml.features.crowd`.
+        # These tables use the model's venue index. See `ml.features.crowd`.
         self.transitions, self.covisits = (
             _links(weights, kind, len(artifact.venues)) for kind in ("transitions", "covisits")
         )
