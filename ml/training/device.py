@@ -14,7 +14,7 @@ def start_run(run: Run) -> torch.device:
     torch.manual_seed(run.seed)
     device = choose_device(run.device)
     if device.type == "cuda":
-        # NCCL, Triton and CUDA graphs all work on the current one.
+        # NCCL and Triton both work on the current device.
         torch.cuda.set_device(device)
     return device
 

@@ -49,8 +49,9 @@ def assert_agrees_with_the_plain_cell(choose):
     torch.testing.assert_close((other, *gradients[1]), (plain, *gradients[0]), rtol=1e-4, atol=1e-4)
 
 
-def test_the_default_recurrence_agrees_with_the_plain_cell_in_values_and_gradients():
-    assert_agrees_with_the_plain_cell(lambda cell: choose_recurrence("eager", cell))
+@pytest.mark.parametrize("name", ["eager", "graphs"])
+def test_the_default_recurrence_and_its_retired_alias_agree_with_the_plain_cell_in_values_and_gradients(name):
+    assert_agrees_with_the_plain_cell(lambda cell: choose_recurrence(name, cell))
 
 
 def test_a_head_is_the_same_compiled_for_a_cpu_and_in_its_form_for_a_gpu():
@@ -139,7 +140,7 @@ def test_the_gpu_image_is_built_with_a_c_compiler():
     "changes",
     [
         {"mixed_precision": True},
-        *(pytest.param({"recurrence": name}, marks=needs_gpu) for name in ("eager", "graphs", "fused")),
+        *(pytest.param({"recurrence": name}, marks=needs_gpu) for name in ("eager", "fused")),
     ],
 )
 def test_each_path_learns(changes):
