@@ -65,10 +65,10 @@ def held(data: Dataset, folder: Path, steps: int) -> list[int]:
 
 def take_part(folder: Path) -> None:
     """Less what the same steps take on next to no data, which is the libraries, the weights and a batch."""
-    with joined("cpu") as team:
+    with joined("cpu") as group:
         idle = held(simulate_world(13_000, 100, 100), folder, 10)
-        figures = team.gather(np.subtract(held(open_dataset(folder / "data"), folder, STEPS), idle))
-        if team.leads:
+        figures = group.gather(np.subtract(held(open_dataset(folder / "data"), folder, STEPS), idle))
+        if group.is_leader:
             print(json.dumps((np.max(figures, 0) / 2**20).tolist()))
 
 

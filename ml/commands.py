@@ -63,13 +63,13 @@ def train(
         raise DataError(f"--model must be {' or '.join(SCORERS)}: the others can only be evaluated")
     settings = TrainingSettings(**Spec.parse(model).candidates(tune=False)[0])
     options = terminal.file_options(encoding, timezone, day_first, mapping, user, columns)
-    with joined(device) as team, team.folder(scratch and scratch.absolute()) as folder:
-        if team.leads:
+    with joined(device) as group, group.folder(scratch and scratch.absolute()) as folder:
+        if group.is_leader:
             _require_folders(out)
             store_dataset(data, folder / "data", options, terminal.warn)
-        team.wait()
+        group.wait()
         dataset = open_dataset(folder / "data")
-        if not team.leads:
+        if not group.is_leader:
             help_train(dataset, name, settings, Run(seed, device, scratch=folder))
             return
         with terminal.progress_bar() as progress:

@@ -14,13 +14,13 @@ Combination = Literal["sum", "min", "max"]
 
 
 class ProcessGroup:
-    """One process alone. In a larger team, all must make the same calls in the same order."""
+    """One process alone. In a larger group, all must make the same calls in the same order."""
 
     rank = 0
     size = 1
 
     @property
-    def leads(self) -> bool:
+    def is_leader(self) -> bool:
         return self.rank == 0
 
     def combine(self, values: Array, how: Combination = "sum") -> Array:
@@ -39,7 +39,7 @@ class ProcessGroup:
         """A temporary folder that all of the processes see."""
         with ExitStack() as stack:
             name = ""
-            if self.leads:
+            if self.is_leader:
                 made = tempfile.TemporaryDirectory(prefix="cara-", dir=within, ignore_cleanup_errors=True)
                 name = stack.enter_context(made)
             folder = Path(self.gather(name)[0])

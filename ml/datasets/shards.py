@@ -22,17 +22,17 @@ BLOCKS_A_ROUND = 256
 class Shards:
     """One process's. What is counted from them may spill into `scratch`."""
 
-    def __init__(self, split: Split, team: ProcessGroup = ALONE, scratch: Path | None = None) -> None:
+    def __init__(self, split: Split, group: ProcessGroup = ALONE, scratch: Path | None = None) -> None:
         self.split = split
         self.venues = split.data.venues
-        self.team = team
+        self.group = group
         self.scratch = scratch
         self.rounds = max(1, -(-len(split.data) // ROUND_ROWS))
 
     def users(self, round_: int) -> Array:
         data = self.split.data
         blocks = self.rounds * BLOCKS_A_ROUND
-        own = np.arange(round_, blocks, self.rounds)[self.team.rank :: self.team.size]
+        own = np.arange(round_, blocks, self.rounds)[self.group.rank :: self.group.size]
         first, stop = (np.searchsorted(data.bounds, block * len(data) // blocks) for block in (own, own + 1))
         return spans(first, stop)
 
@@ -51,7 +51,7 @@ class Shards:
 
     @cached_property
     def _only(self) -> Split:
-        return self.split if self.team.size == 1 else self._read(0)
+        return self.split if self.group.size == 1 else self._read(0)
 
     def _read(self, round_: int) -> Split:
         users = self.users(round_)
@@ -73,15 +73,15 @@ def marked(data: Dataset, rule: Callable[[Array, Array], Array], file: Path) -> 
     return mapped(file, bool)
 
 
-def split_newest(data: Dataset, share: float, file: Path, team: ProcessGroup = ALONE) -> Split:
+def split_newest(data: Dataset, share: float, file: Path, group: ProcessGroup = ALONE) -> Split:
     """`Split.newest`, with its mask on disk. The first round sets the moment, and holds the validation rows."""
     validation = np.empty(0, np.int64)
-    if team.leads:
+    if group.is_leader:
         rows = Shards(Split.whole(data)).rows(0)
         times = data.visits["time"][rows]
         newest = np.argsort(times, kind="stable")[-max(1, int(len(rows) * share)) :]
         moment = times[newest[0]]
         marked(data, lambda row, time: (time > moment) | (time == moment) & (row >= rows[newest[0]]), file)
         validation = np.sort(rows[newest])
-    validation = team.gather(validation)[0]
+    validation = group.gather(validation)[0]
     return Split(data, mapped(file, bool), validation)

@@ -63,15 +63,15 @@ class Spool:
 
 
 class Buckets:
-    """Rows that any process of a team files under a number. Each number's are taken once, after all have filed."""
+    """Rows that any process of a group files under a number. Each number's are taken once, after all have filed."""
 
-    def __init__(self, prefix: Path, dtype: DTypeLike, team: ProcessGroup = ALONE) -> None:
+    def __init__(self, prefix: Path, dtype: DTypeLike, group: ProcessGroup = ALONE) -> None:
         self.prefix = prefix
         self.dtype = np.dtype(dtype)
-        self.team = team
+        self.group = group
 
     def add(self, bucket: int, rows: Array) -> None:
-        append(self._file(bucket, self.team.rank), rows)
+        append(self._file(bucket, self.group.rank), rows)
 
     def deal(self, rows: Array, key: str, edges: Array) -> None:
         """Each row into the range of `edges` that holds its key."""
@@ -87,7 +87,7 @@ class Buckets:
 
     def take_in_parts(self, bucket: int) -> Iterator[Array]:
         """By rank, and then in the order in which they were filed."""
-        for rank in range(self.team.size):
+        for rank in range(self.group.size):
             if (file := self._file(bucket, rank)).exists():
                 with file.open("rb") as stream:
                     while part := stream.read(READ_AT_ONCE * self.dtype.itemsize):

@@ -45,7 +45,7 @@ def describe(shards: Shards, before: float) -> tuple[Array, Everyone]:
             yield past
 
     everyone = Everyone(shards, pasts())
-    shards.team.combine(hours)
+    shards.group.combine(hours)
     statistics = np.log1p(np.stack([feature.formula(everyone) for feature in FEATURES.statistics], 1)) * 0.5 - 1
     shrunk = hours[1:].T * HOURS_KERNEL / (hours[0] + HOURS_PRIOR)[:, None]
     return np.concatenate([statistics, shrunk], 1, dtype=np.float32), everyone
@@ -70,7 +70,7 @@ def stays(shards: Shards) -> Array:
         left = np.flatnonzero((gap > 0) & (gap <= LONGEST_STAY_S))
         log_stay = np.log(np.maximum(gap[left] - travel_seconds(km[left]), SHORTEST_STAY_S))
         sums += [np.bincount(past.venue[left - 1], weights, len(category)) for weights in (log_stay, None)]
-    total, count = shards.team.combine(sums)
+    total, count = shards.group.combine(sums)
 
     def shrunk(group: Array, towards: Array | float) -> Array:
         return (np.bincount(group, total)[group] + STAY_PRIOR * towards) / (

@@ -41,9 +41,9 @@ def count_links(
 
     `visitors` is by moment and venue, and `visits` by venue.
     """
-    team = shards.team
+    group = shards.group
     edges = ranges_of(visits, SUMMED_AT_ONCE)
-    sightings = Buckets(folder / f"{kind}-sightings", SIGHTING, team)
+    sightings = Buckets(folder / f"{kind}-sightings", SIGHTING, group)
     stage = f"counting the {kind}"
     for done, past in enumerate(shards.pasts()):
         run.progress(done / shards.rounds / 2, stage)
@@ -55,15 +55,15 @@ def count_links(
             rows["way"] = [[2 * steps], [2 * steps + 1]]
             rows["moment"] = moment[later]
             sightings.deal(rows.ravel(), "source", edges)
-    team.wait()
+    group.wait()
 
-    links = Buckets(folder / kind, LINK, team)
+    links = Buckets(folder / kind, LINK, group)
     ranges = list(pairwise(edges.tolist()))
-    for bucket in np.array_split(np.arange(len(ranges)), team.size)[team.rank].tolist():
-        run.progress(min(1, (1 + bucket * team.size / len(ranges)) / 2), stage)
+    for bucket in np.array_split(np.arange(len(ranges)), group.size)[group.rank].tolist():
+        run.progress(min(1, (1 + bucket * group.size / len(ranges)) / 2), stage)
         for at, strongest in enumerate(_strongest(kind, sightings.take(bucket), range(*ranges[bucket]), visitors)):
             links.add(at, strongest)
-    team.wait()
+    group.wait()
     return links
 
 

@@ -26,17 +26,17 @@ class Everyone:
 
     def __init__(self, shards: Shards, pasts: Iterable[Dataset]) -> None:
         self.venues = shards.venues
-        self.team = shards.team
+        self.group = shards.group
         self.size = len(self.venues) + 1
         self.pairs = Spool(map(_pairs, pasts), shards.scratch)
-        self.now = max(self.team.gather(max(pairs["last"].max(initial=0) for pairs in self.pairs)))
+        self.now = max(self.group.gather(max(pairs["last"].max(initial=0) for pairs in self.pairs)))
         self.visitors = self.summed(lambda pairs: np.ones(len(pairs))).astype(np.int64)
 
     def summed(self, value: OfPairs) -> Array:
         total = np.zeros(self.size)
         for pairs in self.pairs:
             total += np.bincount(pairs["venue"], value(pairs), self.size)
-        return self.team.combine(total)
+        return self.group.combine(total)
 
     def age_days(self, time: Array) -> Array:
         return (self.now - time) / DAY
@@ -57,13 +57,13 @@ class Everyone:
         newest = np.full(self.size, np.inf)
         for pairs in self.pairs:
             np.minimum.at(newest, pairs["venue"], self.age_days(pairs["last"]))
-        return np.where(self.visitors > 0, self.team.combine(newest, "min"), 0)
+        return np.where(self.visitors > 0, self.group.combine(newest, "min"), 0)
 
     def days_since_oldest(self) -> Array:
         oldest = np.zeros(self.size)
         for pairs in self.pairs:
             np.maximum.at(oldest, pairs["venue"], self.age_days(pairs["first"]))
-        return self.team.combine(oldest, "max")
+        return self.group.combine(oldest, "max")
 
 
 def _pairs(past: Dataset) -> Array:

@@ -9,7 +9,7 @@ from ml.models.pairwise import Pairwise
 from ml.models.recurrent import Calendar, Recurrent, Steps
 from ml.models.served import Servable
 from ml.settings import Run, TrainingSettings
-from ml.training.processes import current_team
+from ml.training.processes import current_group
 
 
 class CaraNetwork(Recurrent):
@@ -33,5 +33,5 @@ class Cara(Pairwise, Servable):
     def learn(self, split: Split, settings: TrainingSettings, run: Run) -> None:
         super().learn(split, settings, run)
         weights = {name: values.cpu().numpy().copy() for name, values in self.network.state_dict().items()}
-        if current_team().leads:
+        if current_group().is_leader:
             self.freeze(Shards(split), weights, users=split.data.users.ids)

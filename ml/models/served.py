@@ -35,7 +35,7 @@ class Servable(Recommender):
         """Go on from the weights that `fit` left, and `freeze` them. `fit` itself ends with this."""
 
     def freeze(self, shards: Shards, weights: dict[str, Array], users: list[str], features: Sequence[str] = ()) -> None:
-        """The shards are those of a process alone. Of a team, only the leader freezes, and so has an `artifact`."""
+        """The shards are those of a process alone. Of a group, only the leader freezes, and so has an `artifact`."""
         newest = np.empty(0)
         for past in shards.pasts():
             newest = np.sort(np.append(newest, past.time))[-NEWEST_TIMES:]

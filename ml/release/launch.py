@@ -116,7 +116,7 @@ def _take_part(folder: Path) -> None:
     data = open_dataset(Path(order["data"]))
     with ExitStack() as stack:
         try:
-            if not stack.enter_context(joined(order["device"], (folder / "meeting").as_uri())).leads:
+            if not stack.enter_context(joined(order["device"], (folder / "meeting").as_uri())).is_leader:
                 help_train(data, order["model"], settings, Run(order["seed"], order["device"], scratch=folder))
                 return
             events = {user: [Event(*each) for each in own] for user, own in json.loads((folder / "events").read_text())}
@@ -125,7 +125,7 @@ def _take_part(folder: Path) -> None:
             (folder / "model").write_bytes(release.artifact.to_bytes())
             (folder / "objection").write_text(release.objection or "")
         except Exception as error:
-            # Before leaving the team, so that this comes before the faults that leaving causes.
+            # Before leaving the group, so that this comes before the faults that leaving causes.
             plain = isinstance(error, CaraError)
             fault = (
                 str(error) if plain else f"{type(error).__name__}: {str(error)[:300]}. The worker's log has the trace"

@@ -18,7 +18,7 @@ from ml.release.gate import Gate
 from ml.release.signal_weights import Events, learn_signal_weights
 from ml.serving.artifact import Artifact
 from ml.settings import Run, TrainingSettings
-from ml.training.processes import current_team
+from ml.training.processes import current_group
 
 FEWEST_CHECKINS = 10
 HELD_OUT_SHARE = 0.1
@@ -52,27 +52,27 @@ def train_release(
     events: Events | None = None,
     force: bool = False,
 ) -> Release:
-    """In a process alone, or in the leader of a team whose others call `help_train`.
+    """In a process alone, or in the leader of a group whose others call `help_train`.
 
     A coming-weeks part that is worse than counting is left out, unless it is forced, and the rest is kept.
     """
-    with current_team().folder(run.scratch) as folder:
+    with current_group().folder(run.scratch) as folder:
         model, split = _fit(data, name, settings, run, folder)
         return _finish(model, split, _last_weeks(split, folder / "future"), run, live, events, force)
 
 
 def help_train(data: Dataset, name: str, settings: TrainingSettings, run: Run) -> None:
     """Count and learn from this process's shards. The coming weeks and the gate are the leader's."""
-    with current_team().folder(run.scratch) as folder:
+    with current_group().folder(run.scratch) as folder:
         model, _ = _fit(data, name, settings, run, folder)
         _refit(model, data, run)
 
 
 def _fit(data: Dataset, name: str, settings: TrainingSettings, run: Run, folder: Path) -> tuple[Servable, Split]:
-    team = current_team()
-    if fault := team.gather(_too_little(data) if team.leads else None)[0]:
+    group = current_group()
+    if fault := group.gather(_too_little(data) if group.is_leader else None)[0]:
         raise DataError(fault)
-    split = split_newest(data, HELD_OUT_SHARE, folder / "held-out", team)
+    split = split_newest(data, HELD_OUT_SHARE, folder / "held-out", group)
     model = MODELS[name].build(**vars(settings))
     assert isinstance(model, Servable)
     model.fit(split, run.part(0, 0.6))

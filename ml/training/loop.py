@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from ml.datasets.process_group import ProcessGroup
 from ml.errors import TrainingError
 from ml.settings import Run, TrainingSettings
-from ml.training.processes import current_team
+from ml.training.processes import current_group
 
 GRADIENT_LIMIT = 5.0
 # Small data gets smaller batches, so that an epoch still takes enough steps to learn something.
@@ -29,10 +29,10 @@ class Objective(ABC):
     # An epoch goes through this many parts of the data, of which one is in memory at a time.
     rounds = 1
 
-    def share(self, round_: int, team: ProcessGroup) -> tuple[Tensor, float]:
+    def share(self, round_: int, group: ProcessGroup) -> tuple[Tensor, float]:
         """Make this process's examples of a round ready. Returns them, and how many targets they hold."""
         # A process keeps to one run of examples, so that a user's windows, which hand on their states, stay together.
-        return torch.arange(self.examples).tensor_split(team.size)[team.rank], self.targets / team.size
+        return torch.arange(self.examples).tensor_split(group.size)[group.rank], self.targets / group.size
 
     @abstractmethod
     def loss(self, examples: Tensor) -> Tensor:
@@ -53,16 +53,16 @@ def fit(objective: Objective, settings: TrainingSettings, run: Run) -> Fitted:
     """Leave the network holding the weights of its best epoch, in evaluation mode."""
     network = objective.network
     weights = list(network.parameters())
-    team = current_team()
-    step = _Step(objective, settings, team)
+    group = current_group()
+    step = _Step(objective, settings, group)
     rounds = objective.rounds
 
     def open_round(round_: int) -> tuple[Tensor, int]:
         """This process's examples, and the number of batches that every process cuts its own into."""
-        share, targets = objective.share(round_, team)
-        examples, targets = team.combine(np.array([len(share), targets], float)).tolist()
+        share, targets = objective.share(round_, group)
+        examples, targets = group.combine(np.array([len(share), targets], float)).tolist()
         wanted = max(FEWEST_BATCHES // rounds, round(targets / settings.batch_size))
-        return share, max(1, min(int(examples) // team.size, wanted))
+        return share, max(1, min(int(examples) // group.size, wanted))
 
     average = _Average(weights, span=settings.averaging * open_round(0)[1] * rounds)
     order = torch.Generator().manual_seed(run.seed)
@@ -86,7 +86,7 @@ def fit(objective: Objective, settings: TrainingSettings, run: Run) -> Fitted:
         _assign(weights, average.weights)
         with torch.no_grad():
             # Every process must stop at the same epoch.
-            score = team.gather(objective.validate())[0]
+            score = group.gather(objective.validate())[0]
         if not all(bool(values.isfinite().all()) for values in (total, *weights)) or not math.isfinite(score or 0):
             raise TrainingError(f"the loss or a weight became non-finite in epoch {epoch}: lower the learning rate")
         if score is None or score > max(scores, default=-math.inf):
@@ -105,11 +105,11 @@ def fit(objective: Objective, settings: TrainingSettings, run: Run) -> Fitted:
 class _Step:
     """One update of the weights, in this process alone or, under `torchrun`, averaged over all of them."""
 
-    def __init__(self, objective: Objective, settings: TrainingSettings, team: ProcessGroup) -> None:
+    def __init__(self, objective: Objective, settings: TrainingSettings, group: ProcessGroup) -> None:
         network = objective.network
         rate = settings.learning_rate
         sparse = {module.weight for module in network.modules() if isinstance(module, nn.Embedding) and module.sparse}
-        if sparse and team.size > 1 and objective.device.type == "cuda":
+        if sparse and group.size > 1 and objective.device.type == "cuda":
             raise TrainingError(
                 "with this many users or venues, cara has sparse embeddings, which NCCL cannot share between GPUs: "
                 "train it in one process or on the CPU, or train cara-plus"
@@ -121,10 +121,10 @@ class _Step:
         if sparse:
             self.optimizers.append(torch.optim.SparseAdam(list(sparse), rate))
         self.loss: nn.Module = _Loss(objective)
-        if team.size > 1:
+        if group.size > 1:
             self.loss = nn.parallel.DistributedDataParallel(self.loss, find_unused_parameters=True)
             # The weights start alike, but dropout and negatives must not.
-            torch.manual_seed(torch.initial_seed() + team.rank)
+            torch.manual_seed(torch.initial_seed() + group.rank)
 
     def __call__(self, examples: Tensor) -> Tensor:
         self.loss.zero_grad()

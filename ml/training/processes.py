@@ -33,13 +33,13 @@ class Processes(ProcessGroup):
         return values
 
 
-def current_team() -> ProcessGroup:
+def current_group() -> ProcessGroup:
     return Processes() if distributed.is_available() and distributed.is_initialized() else ALONE
 
 
 @contextmanager
 def joined(device: str, meeting_place: str = "env://") -> Iterator[ProcessGroup]:
-    """The team that the environment describes, in the variables that `torchrun` sets."""
+    """The group that the environment describes, in the variables that `torchrun` sets."""
     if "WORLD_SIZE" not in os.environ:
         yield ALONE
         return
@@ -51,6 +51,6 @@ def joined(device: str, meeting_place: str = "env://") -> Iterator[ProcessGroup]
         backend, meeting_place, PATIENCE, int(os.environ["WORLD_SIZE"]), int(os.environ["RANK"])
     )
     try:
-        yield current_team()
+        yield current_group()
     finally:
         distributed.destroy_process_group()

@@ -53,9 +53,9 @@ def test_every_row_is_in_one_shard_and_the_processes_get_alike_shares(monkeypatc
     monkeypatch.setattr(shards, "ROUND_ROWS", 2_000)
     held = []
     for rank in range(2):
-        team = ProcessGroup()
-        team.rank, team.size = rank, 2
-        own = Shards(Split.whole(WORLD), team)
+        group = ProcessGroup()
+        group.rank, group.size = rank, 2
+        own = Shards(Split.whole(WORLD), group)
         held.append(np.concatenate([own.rows(round_) for round_ in range(own.rounds)]))
         np.testing.assert_array_equal(own.read(1).data.visits, WORLD.visits[own.rows(1)])
     np.testing.assert_array_equal(np.sort(np.concatenate(held)), np.arange(len(WORLD)))

@@ -23,7 +23,7 @@ from ml.serving.weeks_model import WeeksModel
 from ml.settings import Run, TrainingSettings
 from ml.training.device import start_run
 from ml.training.loop import fit
-from ml.training.processes import current_team
+from ml.training.processes import current_group
 
 
 class CaraPlus(Servable):
@@ -38,14 +38,14 @@ class CaraPlus(Servable):
         self.learn(split, self.settings, run)
 
     def learn(self, split: Split, settings: TrainingSettings, run: Run) -> None:
-        team = current_team()
-        with team.folder(run.scratch) as folder:
-            shards = Shards(split, team, folder)
+        group = current_group()
+        with group.folder(run.scratch) as folder:
+            shards = Shards(split, group, folder)
             crowds = CountsByPeriod(shards, folder, self.device, run.part(0, 0.05))
             self.epoch = fit(
                 PlusObjective(self.network, shards, crowds, settings, self.device), settings, run.part(0.05, 1)
             ).epoch
-            if team.leads:
+            if group.is_leader:
                 weights = {name: values.cpu().numpy().copy() for name, values in self.network.state_dict().items()}
                 self.freeze(Shards(split), weights | crowds.frozen_tables(), users=[], features=FEATURES.names)
 

@@ -47,7 +47,7 @@ class PlusObjective(Objective):
         self.proposal = NearAndPopular(shards.venues, crowds.visitors, device)
         self._round: int | None = None
 
-    def share(self, round_: int, team: ProcessGroup) -> tuple[Tensor, float]:
+    def share(self, round_: int, group: ProcessGroup) -> tuple[Tensor, float]:
         self._open(round_)
         return torch.arange(self.examples), self.targets
 
@@ -65,11 +65,11 @@ class PlusObjective(Objective):
             self.windows.ended_in = on(self.device, np.load(file))
         self.examples = len(self.windows)
         self.targets = int((~shard.held_out).sum())
-        self.validation = on(self.device, shard.sample_validation(-(-VALIDATION_ROWS // self.shards.team.size)))
+        self.validation = on(self.device, shard.sample_validation(-(-VALIDATION_ROWS // self.shards.group.size)))
 
     def _states_file(self, round_: int) -> Path:
         """Windows hand their states on from one epoch to the next, so those wait on disk between rounds."""
-        return self.scoring.crowds.folder / f"states.{round_}.{self.shards.team.rank}.npy"
+        return self.scoring.crowds.folder / f"states.{round_}.{self.shards.group.rank}.npy"
 
     def loss(self, examples: Tensor) -> Tensor:
         with torch.autocast(self.device.type, torch.bfloat16, self.settings.mixed_precision):
@@ -87,7 +87,7 @@ class PlusObjective(Objective):
             draws = torch.Generator(self.device).manual_seed(0)
             batches = zip(self.validation.split(VALIDATION_BATCH), states.split(VALIDATION_BATCH), strict=True)
             total = sum(float(self._total_loss(rows, state, rows < 0, draws)) for rows, state in batches)
-        total, count = self.shards.team.combine(np.array([total, len(self.validation)]))
+        total, count = self.shards.group.combine(np.array([total, len(self.validation)]))
         return -float(total / count) if count else None
 
     def _total_loss(

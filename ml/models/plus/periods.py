@@ -26,29 +26,29 @@ class CountsByPeriod:
     """
 
     def __init__(self, shards: Shards, folder: Path, device: torch.device, run: Run) -> None:
-        team = shards.team
+        group = shards.group
         self.venues = shards.venues
         self.folder = folder
         self.size = len(self.venues) + 1
         self.final_offset = PERIODS * self.size
-        self.cuts = np.quantile(np.concatenate(team.gather(next(shards.pasts()).time)), np.arange(PERIODS) / PERIODS)
+        self.cuts = np.quantile(np.concatenate(group.gather(next(shards.pasts()).time)), np.arange(PERIODS) / PERIODS)
         for done, cut in enumerate([*self.cuts, np.inf]):
             run.progress(done / (PERIODS + 1) / 2, "counting what other people do")
             description, everyone = describe(shards, cut)
-            if team.leads:
+            if group.is_leader:
                 append(folder / "description", description)
                 append(folder / "visitors", everyone.visitors.astype(np.int32))
         self.visitors = everyone.visitors
         self.stays = stays(shards)
         visits = everyone.total().astype(np.int64)
-        team.wait()
+        group.wait()
 
         visitors = mapped(folder / "visitors", np.int32).reshape(-1, self.size)
         for kind, start, end in (("transitions", 0.5, 0.6), ("covisits", 0.6, 1)):
             links = count_links(kind, shards, self.cuts, visitors, visits, folder, run.part(start, end))
-            if team.leads:
+            if group.is_leader:
                 self._stack(kind, links)
-        team.wait()
+        group.wait()
         self._description = mapped(folder / "description", np.float32)
         self._links = {kind: self._map_links(kind) for kind in ("transitions", "covisits")}
         self.description = on(device, self._description).view(-1, FEATURES.description_size)
