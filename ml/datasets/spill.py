@@ -1,5 +1,6 @@
 """Arrays on disk, for work on more rows than memory holds."""
 
+import io
 import mmap
 import tempfile
 import weakref
@@ -19,6 +20,13 @@ def append(file: Path, values: Array) -> None:
     with file.open("ab") as stream:
         # Not `tofile`, whose error on a full disk does not say so.
         stream.write(np.ascontiguousarray(values).reshape(-1).view(np.uint8).data)
+
+
+def save(file: Path, values: Array) -> None:
+    """Write a `.npy` file. Given a path, `np.save` would report a full disk without its errno."""
+    content = io.BytesIO()
+    np.save(content, values)
+    file.write_bytes(content.getbuffer())
 
 
 def mapped(file: Path, dtype: DTypeLike) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ml.arrays import Array
 from ml.datasets.dataset import VISIT, Dataset, Venues
-from ml.datasets.spill import Buckets, Spool, append, mapped, ranges_of
+from ml.datasets.spill import Buckets, Spool, append, mapped, ranges_of, save
 from ml.datasets.vocabulary import Vocabulary
 
 ARRIVAL = np.dtype([("user", "<i8"), ("arrival", "<i8"), ("visit", VISIT)])
@@ -45,7 +45,7 @@ class StoredUsers(Vocabulary):
 def write_dataset(folder: Path, users: Array, venues: Venues, arrivals: Spool) -> None:
     """From each user's id, and check-ins as `ARRIVAL` rows in any order. A repeated check-in counts once."""
     folder.mkdir()
-    np.save(folder / "users.npy", users)
+    save(folder / "users.npy", users)
     np.savez(folder / "venues.npz", **{name: getattr(venues, name) for name in _VENUE_COLUMNS})
     (folder / "venues.json").write_text(json.dumps({name: getattr(venues, name).ids for name in _VENUE_VOCABULARIES}))
     append(folder / "bounds", np.zeros(1, np.int64))

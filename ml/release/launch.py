@@ -1,18 +1,20 @@
-"""Training on a stored dataset, in this process or in several of this host that it starts and watches.
+"""Training on a stored dataset, in this process or in several child processes that it starts and watches.
 
-They are joined as under `torchrun`, but meet in a file, and talk over the loopback interface alone.
+The children form a process group as under `torchrun`, but rendezvous in a file and use only the loopback interface.
 """
 
 import json
 import os
+import selectors
 import subprocess
 import sys
 import tempfile
 import threading
 import time
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any, TextIO
 
 import numpy as np
 import torch
@@ -25,9 +27,12 @@ from ml.serving.artifact import Artifact
 from ml.serving.preferences import Event
 from ml.serving.registry import with_probe
 from ml.settings import Run, TrainingSettings
+from ml.training.device import raising_memory_error
 from ml.training.processes import joined
 
 POLL_S = 0.2
+LEADER_CLEANUP_S = 10
+CHILD_COMMAND = (sys.executable, "-P", "-m", __name__)
 
 
 @dataclass(frozen=True)
@@ -41,34 +46,53 @@ class TrainingRequest:
     force: bool
 
 
-def train_stored(order: TrainingRequest, run: Run, processes: int = 1) -> Release:
-    """An exception from `run.progress` ends every process."""
+@raising_memory_error()
+def train_stored(request: TrainingRequest, run: Run, processes: int = 1) -> Release:
+    """Train a release in this process, or in several children. An exception from `run.progress` ends them all.
+
+    In either case, a lack of memory raises `MemoryError`, and a full disk raises `OSError` with its errno.
+    """
     if processes == 1:
-        data = open_dataset(order.data)
-        return train_release(data, order.model, order.settings, run, order.live, order.events, order.force)
+        data = open_dataset(request.data)
+        return train_release(data, request.model, request.settings, run, request.live, request.events, request.force)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=run.scratch)))
-        _write_order(folder, order, run)
+        _write_request(folder, request, run)
+        # Failures come back through a pipe, which keeps their order and still works when the disk is full.
+        read_end, write_end = os.pipe()
+        failures = stack.enter_context(os.fdopen(read_end))
+        stack.callback(os.close, write_end)
         children = []
         for rank in range(processes):
-            command = [sys.executable, "-P", "-m", __name__, str(folder)]
-            # In a session of its own, so that an interrupt reaches only this process, which knows what it means.
+            # A child has its own process session, so an interrupt reaches only this process, which handles it.
             child = subprocess.Popen(
-                command, stdin=subprocess.PIPE, env=_environment(rank, processes), start_new_session=True
+                [*CHILD_COMMAND, str(folder), str(write_end)],
+                stdin=subprocess.PIPE,
+                env=_environment(rank, processes),
+                pass_fds=[write_end],
+                start_new_session=True,
             )
             children.append(stack.enter_context(child))
             stack.callback(child.kill)
-        _watch(children, folder, run)
+        _watch(children, failures, folder, run)
         return Release(Artifact.from_bytes((folder / "model").read_bytes()), (folder / "objection").read_text() or None)
 
 
-def _write_order(folder: Path, order: TrainingRequest, run: Run) -> None:
-    facts = {"data": str(order.data), "model": order.model, "force": order.force, "seed": run.seed}
-    (folder / "order").write_text(json.dumps(facts | {"device": run.device, "settings": asdict(order.settings)}))
-    (folder / "events").write_text(json.dumps(list(order.events.items())))
-    if order.live:
-        # One of format 1 has no probe, without which it could not be read back.
-        live = order.live if order.live.probe else with_probe(order.live, open_dataset(order.data).select(np.arange(0)))
+def _write_request(folder: Path, request: TrainingRequest, run: Run) -> None:
+    fields = {
+        "data": str(request.data),
+        "model": request.model,
+        "settings": asdict(request.settings),
+        "force": request.force,
+        "seed": run.seed,
+        "device": run.device,
+    }
+    (folder / "request").write_text(json.dumps(fields))
+    (folder / "events").write_text(json.dumps(list(request.events.items())))
+    if live := request.live:
+        # A version of format 1 has no probe, without which it could not be read back.
+        if not live.probe:
+            live = with_probe(live, open_dataset(request.data).select(np.arange(0)))
         (folder / "live").write_bytes(live.to_bytes())
 
 
@@ -85,16 +109,18 @@ def _environment(rank: int, processes: int) -> dict[str, str]:
     return os.environ | {name: str(value) for name, value in own.items()}
 
 
-def _watch(children: list[subprocess.Popen[bytes]], folder: Path, run: Run) -> None:
+def _watch(children: list[subprocess.Popen[bytes]], failures: TextIO, folder: Path, run: Run) -> None:
+    """Pass on the leader's progress until every child has ended, or raise the first failure."""
     while True:
         codes = [child.poll() for child in children]
         if any(codes):
-            # One's fault fails the others too, and only its own words say why.
-            if faults := sorted(folder.glob("fault.*"), key=lambda file: file.stat().st_mtime_ns):
-                fault = faults[0].read_text()
-            if not faults or min(code or 0 for code in codes) < 0:
-                fault = "a training process was killed: it may have run out of memory, so check the worker's limits"
-            raise TrainingError(fault)
+            was_killed = any(code and code < 0 for code in codes)
+            if was_killed or not _has_data(failures):
+                raise TrainingError(
+                    "a training process was killed: it may have run out of memory, so check the worker's limits"
+                )
+            # One process's failure makes the others fail too, and only the first says why.
+            raise _decode_failure(failures.readline())
         if None not in codes:
             return
         progress = folder / "progress"
@@ -102,55 +128,87 @@ def _watch(children: list[subprocess.Popen[bytes]], folder: Path, run: Run) -> N
         time.sleep(POLL_S)
 
 
-def _take_part(folder: Path) -> None:
-    order = json.loads((folder / "order").read_text())
-    settings = settings_for(order["model"], order["settings"])
+def _has_data(pipe: TextIO) -> bool:
+    with selectors.DefaultSelector() as selector:
+        selector.register(pipe, selectors.EVENT_READ)
+        return bool(selector.select(0))
+
+
+def _encode_failure(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return json.dumps({"memory": True, "message": str(error)[:300]})
+    if isinstance(error, OSError) and error.errno:
+        return json.dumps({"errno": error.errno, "message": error.strerror, "file": str(error.filename or "")})
+    if isinstance(error, CaraError):
+        return json.dumps({"message": str(error)})
+    return json.dumps({"message": f"{type(error).__name__}: {str(error)[:300]}. The worker's log has the trace"})
+
+
+def _decode_failure(line: str) -> Exception:
+    failure = json.loads(line)
+    if "memory" in failure:
+        return MemoryError(failure["message"])
+    if "errno" in failure:
+        return OSError(failure["errno"], failure["message"], failure["file"] or None)
+    return TrainingError(failure["message"])
+
+
+def run_child(folder: Path, failures: int) -> None:
+    """Do one child's part of the training, and write any failure to the file descriptor `failures`."""
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    with ExitStack() as stack:
+        try:
+            with raising_memory_error():
+                request = json.loads((folder / "request").read_text())
+                group = stack.enter_context(joined(request["device"], (folder / "rendezvous").as_uri()))
+                _train_in_child(folder, request, group.is_leader)
+        except Exception as error:
+            if isinstance(error, FileNotFoundError) and os.environ["RANK"] != "0":
+                # A failing leader deletes the shared folders before it reports, and its report must come first.
+                time.sleep(LEADER_CLEANUP_S)
+            # This is sent while still in the group, so that it precedes the failures that leaving causes.
+            os.write(failures, f"{_encode_failure(error)}\n".encode())
+            raise
+
+
+def _train_in_child(folder: Path, request: dict[str, Any], is_leader: bool) -> None:
+    model = request["model"]
+    settings = settings_for(model, request["settings"])
+    data = open_dataset(Path(request["data"]))
+    run = Run(request["seed"], request["device"], scratch=folder)
+    if not is_leader:
+        help_train(data, model, settings, run)
+        return
     reported = 0.0
 
     def report(done: float, stage: str) -> None:
         nonlocal reported
         if time.monotonic() - reported > POLL_S:
             reported = time.monotonic()
-            _replace(folder / "progress", json.dumps([done, stage]))
+            _write_atomically(folder / "progress", json.dumps([done, stage]))
 
-    data = open_dataset(Path(order["data"]))
-    with ExitStack() as stack:
-        try:
-            if not stack.enter_context(joined(order["device"], (folder / "meeting").as_uri())).is_leader:
-                help_train(data, order["model"], settings, Run(order["seed"], order["device"], scratch=folder))
-                return
-            events = {user: [Event(*each) for each in own] for user, own in json.loads((folder / "events").read_text())}
-            run = Run(order["seed"], order["device"], report, folder)
-            release = train_release(data, order["model"], settings, run, _live(folder), events, order["force"])
-            (folder / "model").write_bytes(release.artifact.to_bytes())
-            (folder / "objection").write_text(release.objection or "")
-        except Exception as error:
-            # Before leaving the group, so that this comes before the faults that leaving causes.
-            plain = isinstance(error, CaraError)
-            fault = (
-                str(error) if plain else f"{type(error).__name__}: {str(error)[:300]}. The worker's log has the trace"
-            )
-            _replace(folder / f"fault.{os.environ['RANK']}", fault)
-            raise SystemExit(1) if plain else error from None
+    events = {user: [Event(*each) for each in own] for user, own in json.loads((folder / "events").read_text())}
+    run = replace(run, progress=report)
+    release = train_release(data, model, settings, run, _live(folder), events, request["force"])
+    (folder / "model").write_bytes(release.artifact.to_bytes())
+    (folder / "objection").write_text(release.objection or "")
 
 
 def _live(folder: Path) -> Artifact | None:
     return Artifact.from_bytes((folder / "live").read_bytes()) if (folder / "live").exists() else None
 
 
-def _replace(file: Path, text: str) -> None:
-    """A reader sees all of it or none."""
+def _write_atomically(file: Path, text: str) -> None:
     draft = file.with_name(f"draft.{file.name}")
     draft.write_text(text)
     draft.replace(file)
 
 
 def _end_with_parent() -> None:
-    """Its end of the pipe closes even when it is killed outright."""
+    """Exit when the parent does. Its end of the pipe closes even when it is killed outright."""
     os.read(sys.stdin.fileno(), 1)
     os._exit(1)
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    _take_part(Path(sys.argv[1]))
+    run_child(Path(sys.argv[1]), int(sys.argv[2]))

@@ -18,6 +18,7 @@ from ml.release.gate import Gate
 from ml.release.signal_weights import Events, learn_signal_weights
 from ml.serving.artifact import Artifact
 from ml.settings import Run, TrainingSettings
+from ml.training.device import raising_memory_error
 from ml.training.processes import current_group
 
 FEWEST_CHECKINS = 10
@@ -43,6 +44,7 @@ def settings_for(name: str, given: Mapping[str, Any]) -> TrainingSettings:
     return TrainingSettings(**values)
 
 
+@raising_memory_error()
 def train_release(
     data: Dataset,
     name: str,
@@ -61,6 +63,7 @@ def train_release(
         return _finish(model, split, _last_weeks(split, folder / "future"), run, live, events, force)
 
 
+@raising_memory_error()
 def help_train(data: Dataset, name: str, settings: TrainingSettings, run: Run) -> None:
     """Count and learn from this process's shards. The coming weeks and the gate are the leader's."""
     with current_group().folder(run.scratch) as folder:

@@ -1,12 +1,34 @@
-"""Where training runs."""
+"""Choosing the device that training runs on, and recognising when it runs out of memory."""
 
+import errno
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
 from ml.errors import TrainingError
 from ml.settings import Run
+
+# Only torch's GPU allocator has an exception type of its own. The CPU allocator, C++, CUDA and cuBLAS all raise a plain
+# `RuntimeError`.
+_FAILED_ALLOCATION = re.compile(r"DefaultCPUAllocator|std::bad_alloc|CUDA error: out of memory|_STATUS_ALLOC_FAILED")
+
+
+@contextmanager
+def raising_memory_error() -> Iterator[None]:
+    """Turn each way in which torch or the system reports a failed allocation into a `MemoryError`."""
+    try:
+        yield
+    except RuntimeError as error:
+        if isinstance(error, torch.OutOfMemoryError) or _FAILED_ALLOCATION.search(str(error)):
+            raise MemoryError(str(error)) from error
+        raise
+    except OSError as error:
+        if error.errno == errno.ENOMEM:
+            raise MemoryError(str(error)) from error
+        raise
 
 
 def start_run(run: Run) -> torch.device:

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from ml.datasets.process_group import ProcessGroup
 from ml.datasets.shards import Shards
+from ml.datasets.spill import save
 from ml.features import formulas
 from ml.models.plus.histories import at
 from ml.models.plus.network import PlusNetwork
@@ -55,7 +56,7 @@ class PlusObjective(Objective):
         if round_ == self._round:
             return
         if self._round is not None:
-            np.save(self._states_file(self._round), self.windows.ended_in.cpu().numpy())
+            save(self._states_file(self._round), self.windows.ended_in.cpu().numpy())
         self._round = round_
         shard = self.shards.read(round_)
         self.scoring.open(shard)
