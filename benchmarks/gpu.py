@@ -72,10 +72,10 @@ def epoch(device: torch.device, share: float, recurrence: str, mixed_precision: 
     started = time.monotonic()
     with ALONE.folder(None) as folder:
         shards = Shards(Split.whole(data), scratch=folder)
-        crowds = CountsByPeriod(shards, folder, device, Run())
+        counts = CountsByPeriod(shards, folder, device, Run())
         network = PlusNetwork(len(data.venues.categories), settings).to(device)
         prepared = time.monotonic()
-        fit(PlusObjective(network, shards, crowds, settings, device), settings, Run())
+        fit(PlusObjective(network, shards, counts, settings, device), settings, Run())
     print(
         f"{len(data):,} simulated check-ins: {prepared - started:.0f} s to count the crowd on the CPU, "
         f"{time.monotonic() - prepared:.0f} s an epoch"

@@ -23,13 +23,13 @@ from ml.settings import SERVABLE, Run
 from ml.training.processes import joined
 
 STEPS = 60
-# So that what is freed goes back to the system, and is not counted.
+# These make malloc return freed memory to the system, so that it is not counted.
 ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": "131072", "MALLOC_TRIM_THRESHOLD_": "131072"}
 MEASURES = ("its own, in an epoch", "its own, at the peak", "with its share of mapped files, in an epoch")
 
 
 class EnoughError(Exception):
-    pass
+    """Stops the training once it has been measured."""
 
 
 def own_bytes() -> int:
@@ -37,8 +37,8 @@ def own_bytes() -> int:
     return memory.rss - memory.shared
 
 
-def held(data: Dataset, folder: Path, steps: int) -> list[int]:
-    """Bytes by each of `MEASURES`, from counting the crowd and the first steps of an epoch."""
+def measure_memory(data: Dataset, folder: Path, steps: int) -> list[int]:
+    """Measure each of `MEASURES` in bytes, over the counting and the first steps of an epoch."""
     figures = [0, 0, 0]
     taken = 0
     ended = threading.Event()
@@ -49,7 +49,8 @@ def held(data: Dataset, folder: Path, steps: int) -> list[int]:
 
     def report(done: float, stage: str) -> None:
         nonlocal taken
-        taken += stage.startswith("epoch")
+        if stage.startswith("epoch"):
+            taken += 1
         if taken == steps:
             figures[0] = own_bytes()
             maps = psutil.Process().memory_maps()
@@ -63,18 +64,18 @@ def held(data: Dataset, folder: Path, steps: int) -> list[int]:
     return figures
 
 
-def take_part(folder: Path) -> None:
-    """Less what the same steps take on next to no data, which is the libraries, the weights and a batch."""
+def measure_in_group(folder: Path) -> None:
+    """Print the memory used, less that of the same steps on tiny data: the libraries, the weights and a batch."""
     with joined("cpu") as group:
-        idle = held(simulate_world(13_000, 100, 100), folder, 10)
-        figures = group.gather(np.subtract(held(open_dataset(folder / "data"), folder, STEPS), idle))
+        idle = measure_memory(simulate_world(13_000, 100, 100), folder, 10)
+        figures = group.gather(np.subtract(measure_memory(open_dataset(folder / "data"), folder, STEPS), idle))
         if group.is_leader:
             print(json.dumps((np.max(figures, 0) / 2**20).tolist()))
 
 
 def main(checkins: int = 1_000_000, within: Annotated[Path | None, typer.Option(hidden=True)] = None) -> None:
     if within:
-        take_part(within)
+        measure_in_group(within)
         return
     data = simulate_world(checkins, checkins // 125, checkins // 20)
     rows = np.empty(len(data), ARRIVAL)

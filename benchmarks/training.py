@@ -20,11 +20,14 @@ from ml.settings import SERVABLE, Run
 
 
 def our_rate(protocol: NextVenue) -> float:
-    """A second of CPU time, over the second epoch, features and negatives included."""
+    """Measure targets per second of CPU time over the second epoch, features and negatives included."""
     reported: list[float] = []
-    run = Run(
-        device="cpu", progress=lambda done, stage: reported.append(time.process_time()) if stage == "epoch 2" else None
-    )
+
+    def note_time(done: float, stage: str) -> None:
+        if stage == "epoch 2":
+            reported.append(time.process_time())
+
+    run = Run(device="cpu", progress=note_time)
     CaraPlus(replace(SERVABLE["cara-plus"], epochs=2)).fit(
         replace(protocol.split, validation=protocol.split.validation[:0]), run
     )

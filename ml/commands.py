@@ -174,25 +174,22 @@ def evaluate(
         if given and not applies:
             raise DataError(f"{flag} does not apply to the {protocol} protocol: leave it out")
     _require_folders(json_file, html_file)
-    # `cara` passes a reader of its database.
     options = terminal.file_options(encoding, timezone, day_first, mapping, user, columns)
-    dataset = (
-        context.obj()
-        if data == ["db"] and context.obj
-        else load_dataset([Path(name) for name in data], options, terminal.warn, typer.echo)
-    )
+    if data == ["db"] and context.obj:
+        # The `cara` command passes a function that reads its database.
+        dataset = context.obj()
+    else:
+        dataset = load_dataset([Path(name) for name in data], options, terminal.warn, typer.echo)
     if not len(dataset):
         raise DataError("there are no check-ins: import some first")
 
     chosen: Protocol
     if protocol == "next":
         chosen = NextVenue(dataset, dates, early or (), on_validation)
+    elif protocol == "sampled":
+        chosen = Sampled(dataset, negatives, min_checkins)
     else:
-        chosen = (
-            Sampled(dataset, negatives, min_checkins)
-            if protocol == "sampled"
-            else Temporal(dataset, dates, cutoff, _area(area))
-        )
+        chosen = Temporal(dataset, dates, cutoff, _area(area))
     comparison = Comparison(
         dataset, chosen, specs, seeds, chosen.tunes_by_default if tune is None else tune, keep or RESUME_FOLDER
     )
@@ -217,7 +214,7 @@ def _area(text: str | None) -> "Area | None":
 
 
 def _require_folders(*files: Path | None) -> None:
-    """Before the work, not after it."""
+    """Check that each output file's folder exists, so that a long run does not fail at its very end."""
     for file in files:
         if file and not file.absolute().parent.is_dir():
             raise DataError(f"cannot write {file}: its folder does not exist")

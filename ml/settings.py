@@ -56,11 +56,11 @@ class Run:
     seed: int = 0
     device: str = "auto"
     progress: Progress = lambda done, stage: None
-    # Where what does not fit in memory goes. The system's temporary folder, if none.
+    # The folder for data that does not fit in memory. None means the system's temporary folder.
     scratch: Path | None = None
 
     def part(self, start: float, end: float, name: str | None = None) -> "Run":
-        """The same run, reporting within a slice of the whole."""
+        """Return the same run, with its progress from 0 to 1 reported as from `start` to `end`."""
 
         def report(done: float, stage: str) -> None:
             self.progress(start + done * (end - start), f"{name}: {stage}" if name else stage)

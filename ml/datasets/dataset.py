@@ -57,7 +57,7 @@ class Venues:
         return len(self.ids)
 
     def visited(self, venue: Array, time: Array) -> Array:
-        """Check-ins as `VISIT` rows."""
+        """Return check-ins at these venues and times as `VISIT` rows."""
         visits = np.empty(len(venue), VISIT)
         visits["venue"] = venue
         visits["time"] = time
@@ -81,7 +81,7 @@ class Dataset:
     venues: Venues
     user: Array
     visits: Array
-    # Present when the source gave them.
+    # Each row's part (`TRAIN`, `VALIDATION` or `TEST`) and whether it is a target, if the source had such columns.
     split: Array | None = None
     scored: Array | None = None
 
@@ -96,7 +96,7 @@ class Dataset:
         split: Array | None = None,
         scored: Array | None = None,
     ) -> Self:
-        """Order check-ins given by arrival, and place each at its venue."""
+        """Build a dataset from check-ins in their order of arrival, giving each its venue's position and UTC offset."""
         return cls(users, venues, user, venues.visited(venue, time), split, scored).select(np.lexsort((time, user)))
 
     def __len__(self) -> int:
@@ -110,7 +110,7 @@ class Dataset:
         return spans(self.bounds[users], self.bounds[users + 1])
 
     def of_users(self, users: Array) -> Self:
-        """These users alone, numbered afresh. No other's rows are read."""
+        """Return a dataset of these users alone, renumbered from 0. No other user's rows are read."""
         user = np.repeat(np.arange(len(users)), self.bounds[users + 1] - self.bounds[users])
         return type(self)(self.users.at(users), self.venues, user, self.visits.take(self.rows_of(users)))
 
@@ -139,19 +139,19 @@ class Dataset:
 
     @cached_property
     def first_visit(self) -> Array:
-        """Whether the user had never been to that venue before."""
+        """Mark the rows at a venue that their user had not been to before."""
         first = np.zeros(len(self), bool)
         first[np.unique(self.user * len(self.venues) + self.venue, return_index=True)[1]] = True
         return first
 
     @cached_property
     def pairs(self) -> tuple[Array, Array, Array]:
-        """The distinct pairs of a user and a venue: each one's first row, each row's pair, and each one's visits."""
+        """Find the distinct (user, venue) pairs. Returns each pair's first row, each row's pair, and visit counts."""
         keys = self.user * len(self.venues) + self.venue
         return np.unique(keys, return_index=True, return_inverse=True, return_counts=True)[1:]
 
     def moves(self) -> tuple[Array, Array]:
-        """Seconds and kilometres since the user's previous check-in; 0 for their first."""
+        """Return the seconds and kilometres since the user's previous check-in, which are 0 for their first."""
         gap, distance = moves_between(np.roll(self.visits, 1), self.visits)
         return np.where(self.opens_history, 0, gap), np.where(self.opens_history, 0, distance)
 
@@ -189,7 +189,7 @@ class Queries:
 
     @classmethod
     def of(cls, data: Dataset, user: Array, stop: Array, time: Array) -> Self:
-        """The clock is read where the user last was, never at the target, as in the service."""
+        """Build queries in the time zone of each user's last venue, as the service does, and never the target's."""
         start = data.bounds[user]
         venues = data.venues
         usual_zone = np.bincount(venues.zone).argmax()
@@ -234,12 +234,12 @@ class Split:
     def sample_validation(self, limit: int) -> Array:
         return sample_rows(self.validation, limit)
 
-    # Released names, which models written outside the project use.
+    # These older names stay, because models written outside the project use them.
     learnt = property(attrgetter("train"))
     checks = property(attrgetter("validation"))
     sample_checks = sample_validation
 
 
 def sample_rows(rows: Array, limit: int) -> Array:
-    """The same ones every time, ascending."""
+    """Draw at most `limit` rows, in ascending order. The draw is the same every time."""
     return np.sort(np.random.default_rng(0).permutation(rows)[:limit])

@@ -1,4 +1,4 @@
-"""The processes that share one piece of training. `ml.training.processes` has the form for more than one."""
+"""The processes that share one piece of training. `ml.training.processes` implements a group of several."""
 
 import tempfile
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ Combination = Literal["sum", "min", "max"]
 
 
 class ProcessGroup:
-    """One process alone. In a larger group, all must make the same calls in the same order."""
+    """A group of one process. In a larger group, every process must make the same calls in the same order."""
 
     rank = 0
     size = 1
@@ -24,19 +24,20 @@ class ProcessGroup:
         return self.rank == 0
 
     def combine(self, values: Array, how: Combination = "sum") -> Array:
-        """Element by element, and in place."""
+        """Reduce `values` over all processes, element by element and in place (an all-reduce)."""
         return values
 
     def gather(self, value: Value) -> list[Value]:
-        """Everyone's, by rank."""
+        """Return every process's value, in order of rank (an all-gather)."""
         return [value]
 
     def wait(self) -> None:
+        """Block until every process has reached this call (a barrier)."""
         self.gather(None)
 
     @contextmanager
     def folder(self, within: Path | None) -> Iterator[Path]:
-        """A temporary folder that all of the processes see."""
+        """Make a temporary folder that all of the processes share. The leader removes it."""
         with ExitStack() as stack:
             name = ""
             if self.is_leader:

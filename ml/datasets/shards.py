@@ -16,11 +16,11 @@ from ml.datasets.process_group import ALONE, ProcessGroup
 from ml.datasets.spill import append, mapped, page_out
 
 ROUND_ROWS = 500_000
-BLOCKS_A_ROUND = 256
+BLOCKS_PER_ROUND = 256
 
 
 class Shards:
-    """One process's. What is counted from them may spill into `scratch`."""
+    """One process's shards of a split. Counts that are too large for memory are written under `scratch`."""
 
     def __init__(self, split: Split, group: ProcessGroup = ALONE, scratch: Path | None = None) -> None:
         self.split = split
@@ -31,7 +31,7 @@ class Shards:
 
     def users(self, round_: int) -> Array:
         data = self.split.data
-        blocks = self.rounds * BLOCKS_A_ROUND
+        blocks = self.rounds * BLOCKS_PER_ROUND
         own = np.arange(round_, blocks, self.rounds)[self.group.rank :: self.group.size]
         first, stop = (np.searchsorted(data.bounds, block * len(data) // blocks) for block in (own, own + 1))
         return spans(first, stop)
@@ -40,17 +40,17 @@ class Shards:
         return self.split.data.rows_of(self.users(round_))
 
     def read(self, round_: int) -> Split:
-        """In memory, with users and rows numbered afresh."""
-        return self._only if self.rounds == 1 else self._read(round_)
+        """Load this process's shard of a round into memory, with its users and rows renumbered from 0."""
+        return self._single_round if self.rounds == 1 else self._read(round_)
 
     def pasts(self, before: float = np.inf) -> Iterator[Dataset]:
-        """Of each shard, the rows that are learnt from and came before a moment."""
+        """Yield each shard's training rows that are older than `before`."""
         for round_ in range(self.rounds):
             train = self.read(round_).train
             yield train if before == np.inf else train.select(train.time < before)
 
     @cached_property
-    def _only(self) -> Split:
+    def _single_round(self) -> Split:
         return self.split if self.group.size == 1 else self._read(0)
 
     def _read(self, round_: int) -> Split:
@@ -64,8 +64,8 @@ class Shards:
         return shard
 
 
-def marked(data: Dataset, rule: Callable[[Array, Array], Array], file: Path) -> Array:
-    """A mapped mask of the rows, by a rule that is given their numbers and times."""
+def write_mask(data: Dataset, rule: Callable[[Array, Array], Array], file: Path) -> Array:
+    """Write a mask of the rows to `file`, and memory-map it. `rule` is given row numbers and their times."""
     for start in range(0, len(data), ROUND_ROWS):
         time = data.visits["time"][start : start + ROUND_ROWS]
         append(file, rule(np.arange(start, start + len(time)), time))
@@ -74,14 +74,14 @@ def marked(data: Dataset, rule: Callable[[Array, Array], Array], file: Path) -> 
 
 
 def split_newest(data: Dataset, share: float, file: Path, group: ProcessGroup = ALONE) -> Split:
-    """`Split.newest`, with its mask on disk. The first round sets the moment, and holds the validation rows."""
+    """Split as `Split.newest` does, with the mask on disk. The first round gives the cut-off and validation rows."""
     validation = np.empty(0, np.int64)
     if group.is_leader:
         rows = Shards(Split.whole(data)).rows(0)
         times = data.visits["time"][rows]
         newest = np.argsort(times, kind="stable")[-max(1, int(len(rows) * share)) :]
         moment = times[newest[0]]
-        marked(data, lambda row, time: (time > moment) | (time == moment) & (row >= rows[newest[0]]), file)
+        write_mask(data, lambda row, time: (time > moment) | (time == moment) & (row >= rows[newest[0]]), file)
         validation = np.sort(rows[newest])
     validation = group.gather(validation)[0]
     return Split(data, mapped(file, bool), validation)

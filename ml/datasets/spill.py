@@ -18,7 +18,7 @@ READ_AT_ONCE = 500_000
 
 def append(file: Path, values: Array) -> None:
     with file.open("ab") as stream:
-        # Not `tofile`, whose error on a full disk does not say so.
+        # `tofile` is avoided, because its error on a full disk does not name the cause.
         stream.write(np.ascontiguousarray(values).reshape(-1).view(np.uint8).data)
 
 
@@ -30,7 +30,7 @@ def save(file: Path, values: Array) -> None:
 
 
 def mapped(file: Path, dtype: DTypeLike) -> Array:
-    """Writable, only because torch takes no other array."""
+    """Memory-map a file as an array. It is writable only because torch does not support read-only arrays."""
     if not file.exists() or not file.stat().st_size:
         return np.empty(0, dtype)
     with file.open("r+b") as stream:
@@ -38,14 +38,14 @@ def mapped(file: Path, dtype: DTypeLike) -> Array:
 
 
 def page_out(values: Array) -> None:
-    """Give back the pages of a mapped array, which stays readable. Any other is left alone."""
+    """Release the resident pages of a memory-mapped array, which stays readable. Other arrays are left alone."""
     pages = getattr(values.base, "obj", None)
     if isinstance(pages, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
         pages.madvise(mmap.MADV_DONTNEED)
 
 
 def ranges_of(sizes: Array, most: int) -> Array:
-    """Edges that cut consecutive items into ranges whose sizes sum to about `most`. No item is cut."""
+    """Return edges that cut consecutive items into ranges whose sizes sum to about `most`. No item is cut."""
     ends = np.cumsum(sizes)
     return np.unique([0, *np.searchsorted(ends, np.arange(most, sizes.sum(), most)), len(sizes)])
 
@@ -71,7 +71,7 @@ class Spool:
 
 
 class Buckets:
-    """Rows that any process of a group files under a number. Each number's are taken once, after all have filed."""
+    """Numbered files of rows, which any process of a group can add to. Each is taken once, after all have added."""
 
     def __init__(self, prefix: Path, dtype: DTypeLike, group: ProcessGroup = ALONE) -> None:
         self.prefix = prefix
@@ -82,7 +82,7 @@ class Buckets:
         append(self._file(bucket, self.group.rank), rows)
 
     def deal(self, rows: Array, key: str, edges: Array) -> None:
-        """Each row into the range of `edges` that holds its key."""
+        """Add each row to the bucket whose range of `edges` holds its `key` column."""
         numbers = np.arange(len(edges) - 1, dtype=np.min_scalar_type(len(edges)))
         bucket = np.repeat(numbers, np.diff(edges))[rows[key]]
         order = np.argsort(bucket, kind="stable")
@@ -94,7 +94,7 @@ class Buckets:
         return np.frombuffer(b"".join(part.tobytes() for part in self.take_in_parts(bucket)), self.dtype)
 
     def take_in_parts(self, bucket: int) -> Iterator[Array]:
-        """By rank, and then in the order in which they were filed."""
+        """Yield a bucket's rows by rank and then in the order in which they were added, and delete its files."""
         for rank in range(self.group.size):
             if (file := self._file(bucket, rank)).exists():
                 with file.open("rb") as stream:

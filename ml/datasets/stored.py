@@ -21,7 +21,7 @@ _VENUE_VOCABULARIES = ("ids", "categories", "zones")
 
 
 class StoredUsers(Vocabulary):
-    """Their ids stay on disk unless someone asks for all of them."""
+    """A vocabulary of users whose ids stay on disk unless a caller asks for all of them."""
 
     def __init__(self, stored: Array) -> None:
         self.stored = stored
@@ -43,7 +43,7 @@ class StoredUsers(Vocabulary):
 
 
 def write_dataset(folder: Path, users: Array, venues: Venues, arrivals: Spool) -> None:
-    """From each user's id, and check-ins as `ARRIVAL` rows in any order. A repeated check-in counts once."""
+    """Store a dataset, given user ids and check-ins as `ARRIVAL` rows in any order. A duplicate counts once."""
     folder.mkdir()
     save(folder / "users.npy", users)
     np.savez(folder / "venues.npz", **{name: getattr(venues, name) for name in _VENUE_COLUMNS})
@@ -64,13 +64,13 @@ def open_dataset(folder: Path) -> Dataset:
         venues = Venues(**columns, **vocabularies)
     users = StoredUsers(np.load(folder / "users.npy", "r"))
     data = Dataset(users, venues, mapped(folder / "user", np.int64), mapped(folder / "visits", VISIT))
-    # Working them out would read every user's rows.
+    # The cached property is filled in here, because computing it would read the whole user column.
     vars(data)["bounds"] = mapped(folder / "bounds", np.int64)
     return data
 
 
 def _sorted(folder: Path, users: int, arrivals: Spool) -> Iterator[tuple[int, int, Array]]:
-    """Ranges of users, each with its rows."""
+    """Yield ranges of users as (first, stop, rows), with the rows sorted and duplicates removed."""
     counts = np.zeros(users, np.int64)
     for rows in arrivals:
         np.add.at(counts, rows["user"], 1)

@@ -18,20 +18,20 @@ class Recommender(ABC):
 
     @abstractmethod
     def score(self, data: Dataset, queries: Queries) -> Iterator[Array]:
-        """For each query, a score for every venue. Minus infinity means "not recommended".
+        """Yield, for each query, a score for every venue. Minus infinity means "not recommended".
 
         `data` has the vocabularies of the split, and may hold more rows. A query may use only its own history in it.
         """
 
     def fit_weeks(self, split: Split, run: Run) -> None:
-        """Learn what `score_weeks` needs. Only a model with a part of its own for that need override the two."""
+        """Learn what `score_weeks` needs. Override both only if the model has a separate coming-weeks part."""
         self.fit(split, run)
 
     def score_weeks(self, data: Dataset, queries: Queries, days: float) -> Iterator[Array]:
-        """As `score`, for a visit at any time in the days that follow each query."""
+        """Score as `score` does, but for a visit at any time in the days that follow each query."""
         return self.score(data, queries)
 
 
 def histories(data: Dataset, queries: Queries) -> Iterator[Array]:
-    """Each query's venues so far, oldest first."""
+    """Yield each query's venues so far, oldest first."""
     return (data.venue[start:stop] for start, stop in zip(queries.start, queries.stop, strict=True))

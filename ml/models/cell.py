@@ -1,4 +1,4 @@
-"""The CARA cell: equations 12 to 18 of Manotumruksa, Macdonald and Ounis (2018)."""
+"""The CARA cell: equations 12 to 18 of Manotumruksa, Macdonald and Ounis (2018), as the comments number them."""
 
 from collections.abc import Collection
 
@@ -9,7 +9,7 @@ from ml.kernels.cell import STATE_LIMIT
 
 
 class CaraCell(nn.Module):
-    """Split in two, so that all that does not depend on the state is computed for a whole window at once.
+    """A GRU with gates for context. `prepare` computes all that does not depend on the state, for a whole window.
 
     `without` may name the gates `attention` (held at one half), `time` and `distance` (held open).
     """
@@ -27,19 +27,18 @@ class CaraCell(nn.Module):
         self.distance_weight = nn.Parameter(torch.randn(size) * 0.3)
 
     def prepare(self, venue: Tensor, time: Tensor, gap: Tensor, distance: Tensor) -> Tensor:
-        """Embeddings [..., d], with log1p of hours and of kilometres [...], to inputs [..., 6d]."""
+        """Map embeddings [..., d], with log1p of hours and of kilometres [...], to inputs [..., 6d]."""
         update, reset, candidate, time_gate, distance_gate = self.from_venue(venue).chunk(5, -1)
         carry = torch.ones_like(candidate)
         if "time" not in self.without:
             carry = carry * torch.sigmoid(time_gate + torch.sigmoid(gap[..., None] * self.gap_weight))  # 16
         if "distance" not in self.without:
-            carry = carry * torch.sigmoid(
-                distance_gate + torch.sigmoid(distance[..., None] * self.distance_weight)
-            )  # 17
+            by_distance = torch.sigmoid(distance[..., None] * self.distance_weight)
+            carry = carry * torch.sigmoid(distance_gate + by_distance)  # 17
         return torch.cat(torch.broadcast_tensors(self.from_time(time), update, reset, candidate, carry, time), -1)
 
     def forward(self, state: Tensor, inputs: Tensor) -> Tensor:
-        """One step: state [..., d] and prepared inputs [..., 6d] to the next state."""
+        """Take one step, from a state [..., d] and prepared inputs [..., 6d] to the next state."""
         d = self.size
         attention_in, gates_in, candidate_in, carry, time = inputs.split([d, 2 * d, d, d, d], -1)
         attention_state, gates_state = self.from_state(state).split([d, 2 * d], -1)

@@ -14,7 +14,7 @@ from ml.settings import Run
 
 
 def visit_counts(data: Dataset) -> sparse.csr_array:
-    """Users by venues."""
+    """Return a sparse matrix with a row for each user and a column for each venue."""
     return sparse.csr_array(
         (np.ones(len(data), np.float32), (data.user, data.venue)), shape=(len(data.users), len(data.venues))
     )
@@ -29,7 +29,7 @@ class Random(Recommender):
 
 
 class Pop(Recommender):
-    """By distinct visitors."""
+    """Ranks venues by their number of distinct visitors."""
 
     def fit(self, split: Split, run: Run) -> None:
         train = split.train
@@ -40,7 +40,7 @@ class Pop(Recommender):
 
 
 class Training(Pop):
-    """The user's own venues and no others, by their visits and then by popularity."""
+    """Ranks only the user's own venues, by their visits and then by popularity."""
 
     def score(self, data: Dataset, queries: Queries) -> Iterator[Array]:
         tie_break = self.visitors / (self.visitors.max() + 1)
@@ -51,7 +51,7 @@ class Training(Pop):
 
 @dataclass
 class AvgDis(Recommender):
-    """By nearness to the spherical midpoint of the user's venues, each counted once or once a visit."""
+    """Ranks by nearness to the spherical midpoint of the user's venues, each counted once or once a visit."""
 
     by_frequency: bool = False
 
@@ -75,7 +75,7 @@ class Skyline(Recommender):
     reverse: bool = False
 
     def fit(self, split: Split, run: Run) -> None:
-        """It reads its answers from the rows after each query."""
+        """Read the answers from the rows after each query."""
 
     def score(self, data: Dataset, queries: Queries) -> Iterator[Array]:
         for user, stop in zip(queries.user, queries.stop, strict=True):

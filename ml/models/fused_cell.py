@@ -17,7 +17,7 @@ COUNTS = ["steps", "users"]
 
 @triton.jit
 def _square(weights: tl.tensor, at: tl.tensor, d: tl.constexpr, transposed: tl.constexpr) -> tl.tensor:
-    """The `at`-th d-by-d block of rows of a linear layer's weight."""
+    """Load the `at`-th d-by-d block of rows of a linear layer's weight."""
     down = tl.arange(0, d)[:, None]
     across = tl.arange(0, d)[None, :]
     return tl.load(weights + at * d * d + (across * d + down if transposed else down * d + across))

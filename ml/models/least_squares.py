@@ -41,7 +41,7 @@ class Hkv(Recommender):
             self.venues = self._solve_venues(_Normal(by_venue, users))
 
     def score(self, data: Dataset, queries: Queries) -> Iterator[Array]:
-        """The user's factors are solved from their history, so they follow each check-in."""
+        """Solve for each user's factors from their history, so that scores follow each new check-in."""
         gram = self.venues.T @ self.venues + self.regularisation * np.eye(self.factors)
         for history in histories(data, queries):
             own, counts = np.unique(history, return_counts=True)
@@ -52,7 +52,7 @@ class Hkv(Recommender):
             )
 
     def _prepare(self, data: Dataset, random: np.random.Generator) -> None:
-        """Whatever `_solve_venues` needs."""
+        """Precompute whatever `_solve_venues` needs."""
 
     def _solve_venues(self, normal: "_Normal") -> Array:
         return self._solve_rows(normal, self.venues)
@@ -105,7 +105,7 @@ class IRenMf(Hkv):
 
 
 class _Normal:
-    """The normal equations of one side's factors with the other's `fixed`, without forming a matrix a row."""
+    """The normal equations for one side's factors, given the other's as `fixed`. No per-row matrix is formed."""
 
     def __init__(self, extra_weight: sparse.csr_array, fixed: Array) -> None:
         self.weight = extra_weight
@@ -129,7 +129,7 @@ class _Normal:
 def _conjugate_gradient(
     times: Callable[[Array], Array], target: Array, diagonal: Array, x: Array, steps: int, axis: int | None
 ) -> Array:
-    """With `axis` 1, each row is a system of its own."""
+    """Solve by conjugate gradients. With `axis` 1, each row is a system of its own."""
     residual = target - times(x)
     direction = residual / diagonal
     size = (residual * direction).sum(axis, keepdims=True)
@@ -146,7 +146,7 @@ def _conjugate_gradient(
 
 
 def _k_means(points: Array, count: int, random: np.random.Generator) -> sparse.csr_array:
-    """Regions by venues."""
+    """Return a matrix with a row for each region and a column for each venue."""
     centres = random.choice(points, count, replace=False)
     for _ in range(10):
         region, _ = vq(points, centres)

@@ -1,4 +1,4 @@
-"""The shape shared by the networks of the first paper."""
+"""The base class of the networks in the CARA paper."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -18,14 +18,14 @@ INITIAL_SPREAD = 0.01
 
 
 class UserTable(nn.Embedding):
-    """Its last row is for the unknown. After training, users who were not learnt get the average user's vector."""
+    """User embeddings, with a last row for an unknown user. Users with no training rows get the mean vector."""
 
     def __init__(self, data: Dataset, size: int) -> None:
         super().__init__(len(data.users) + 1, size, sparse=len(data.users) >= SPARSE_ROWS)
 
 
 class VenueTable(nn.Embedding):
-    """Its last row is for the unknown. After training, venues that were not learnt get zeros."""
+    """Venue embeddings, with a last row for an unknown venue. Venues with no training rows get zeros."""
 
     def __init__(self, data: Dataset, size: int) -> None:
         super().__init__(len(data.venues) + 1, size, sparse=len(data.venues) >= SPARSE_ROWS)
@@ -40,7 +40,7 @@ class Network(nn.Module, ABC):
         self.size = settings.dimensions
 
     def initialise(self) -> None:
-        """Section 5.3: everything from a narrow Gaussian."""
+        """Draw every weight from a narrow Gaussian, as in section 5.3."""
         for weight in self.parameters():
             nn.init.normal_(weight, std=INITIAL_SPREAD)
 
@@ -50,10 +50,10 @@ class Network(nn.Module, ABC):
 
     @abstractmethod
     def scores(self, timeline: Timeline, queries: QueryBatch, state: Tensor, candidates: Tensor) -> Tensor:
-        """For n queries with their states [n, d] and candidates [n, c]: scores [n, c]."""
+        """Score the candidates [n, c] of n queries, given their states [n, d]."""
 
     def loss(self, positive: Tensor, negatives: Tensor) -> Tensor:
-        """BPR, equation 11, for scores [n, 1] and [n, negatives]."""
+        """Compute the BPR loss (equation 11) for scores [n, 1] and [n, negatives]."""
         return -functional.logsigmoid(positive - negatives).mean()
 
     def tables(self, kind: type[nn.Embedding]) -> Iterator[Tensor]:
@@ -61,5 +61,5 @@ class Network(nn.Module, ABC):
 
 
 def dot(queries: Tensor, candidates: Tensor) -> Tensor:
-    """[n, d] with [n, c, d] to [n, c]."""
+    """Take the dot products of [n, d] with [n, c, d], giving [n, c]."""
     return torch.einsum("nd,ncd->nc", queries, candidates)

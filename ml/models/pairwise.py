@@ -1,4 +1,4 @@
-"""Training any of the first paper's networks against venues that the user has not visited."""
+"""Training any of the CARA paper's networks against venues that the user has not visited."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -74,8 +74,8 @@ class PairwiseObjective(Objective):
         self.targets = len(split.train)
         self.trained_users = on(device, np.append(np.diff(split.train.bounds) > 0, False))
         self.validation = on(device, split.sample_validation(VALIDATION_ROWS))
-        rivals = self.unvisited.draw(self.batch.user[self.validation], VALIDATION_NEGATIVES)
-        self.validation_candidates = torch.cat([self.timeline.venue[self.validation, None], rivals], 1)
+        negatives = self.unvisited.draw(self.batch.user[self.validation], VALIDATION_NEGATIVES)
+        self.validation_candidates = torch.cat([self.timeline.venue[self.validation, None], negatives], 1)
 
     def loss(self, examples: Tensor) -> Tensor:
         rows, state = self.windows.states(examples, partial(self.network.unroll, self.timeline))
@@ -85,7 +85,7 @@ class PairwiseObjective(Objective):
             candidates = torch.cat([target[:, None], self.unvisited.draw(batch.user, self.settings.negatives)], 1)
             scores = self.network.scores(self.timeline, batch, state, candidates)
             return self.network.loss(scores[:, :1], scores[:, 1:])
-        # GeoBPR: the visited venue over an unvisited neighbour, and that over a distant one.
+        # GeoBPR ranks the visited venue above an unvisited neighbour, and the neighbour above a distant venue.
         neighbour, distant, weight = self.neighbourhoods.draw(batch.user, target)
         visited, near, far = self.network.scores(
             self.timeline, batch, state, torch.stack([target, neighbour, distant], 1)
@@ -93,7 +93,7 @@ class PairwiseObjective(Objective):
         return -(functional.logsigmoid(weight * (visited - near)) + functional.logsigmoid(near - far)).mean()
 
     def validate(self) -> float | None:
-        """NDCG among sampled unvisited venues, with ties against the target."""
+        """Return the NDCG among sampled unvisited venues. A tie counts against the target."""
         if not len(self.validation):
             return None
         batch = self.batch[self.validation]
@@ -104,6 +104,7 @@ class PairwiseObjective(Objective):
 
     @torch.no_grad()
     def fill_untrained(self) -> None:
+        """Give users with no training rows the mean user's vector, and such venues zeros."""
         for table in self.network.tables(UserTable):
             table[~self.trained_users] = table[self.trained_users].mean(0)
         for table in self.network.tables(VenueTable):

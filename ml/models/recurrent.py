@@ -33,7 +33,7 @@ class Calendar(nn.Embedding):
 
 
 class Recurrent(Network):
-    """By default the candidate is the last step, and the score is equation 10."""
+    """A recurrent network. By default it scores a candidate as one more step of the cell, by equation 10."""
 
     recurrent = True
     cell: nn.Module
@@ -45,7 +45,7 @@ class Recurrent(Network):
 
     @abstractmethod
     def prepare(self, steps: Steps) -> Tensor:
-        """The cell's inputs."""
+        """Compute the cell's inputs for these steps."""
 
     def unroll(self, timeline: Timeline, state: Tensor, rows: Tensor) -> Tensor:
         steps = Steps(

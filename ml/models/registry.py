@@ -23,15 +23,17 @@ GATES = ("attention", "time", "distance")
 
 @dataclass(frozen=True)
 class Entry:
+    """How to build a model, and which settings it takes."""
+
     build: Callable[..., Recommender]
     defaults: Mapping[str, Any] = field(default_factory=dict)
     # What tuning tries, in every combination.
     grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     # What `without` may name.
     parts: Sequence[str] = ()
-    # It reads the answers, so it is never "the best model".
+    # A skyline reads the test answers, so it is never "the best model".
     skyline: bool = False
-    # It answers for the coming weeks by a part of its own, which has no grid and no epoch to choose.
+    # Whether a separate part answers for the coming weeks. That part has no grid and no epoch to choose.
     has_weeks_part: bool = False
 
 
@@ -122,7 +124,7 @@ class Spec:
 
 
 def parse_specs(labels: str, shared: Sequence[str] = ()) -> list[Spec]:
-    """Models between commas. Each takes those of the `shared` settings that it has and does not set itself."""
+    """Parse comma-separated models. Each takes the `shared` settings that it has and does not set itself."""
     specs = list({spec.label: spec for spec in map(Spec.parse, labels.split(","))}.values())
     for pair in shared:
         takers = [at for at, spec in enumerate(specs) if pair.partition("=")[0] in spec.entry.defaults]

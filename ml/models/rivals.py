@@ -63,7 +63,7 @@ class Rnn(Recurrent):
 
 
 class Matrices(nn.Module):
-    """A d-by-d matrix for each bin. As offsets from the identity, so that a narrow Gaussian lets inputs through."""
+    """A d-by-d matrix for each bin, stored as an offset from the identity so that small weights pass inputs on."""
 
     def __init__(self, size: int) -> None:
         super().__init__()

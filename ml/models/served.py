@@ -32,10 +32,13 @@ class Servable(Recommender):
 
     @abstractmethod
     def learn(self, split: Split, settings: TrainingSettings, run: Run) -> None:
-        """Go on from the weights that `fit` left, and `freeze` them. `fit` itself ends with this."""
+        """Continue training from the current weights, and then `freeze` them. `fit` itself ends with this."""
 
     def freeze(self, shards: Shards, weights: dict[str, Array], users: list[str], features: Sequence[str] = ()) -> None:
-        """The shards are those of a process alone. Of a group, only the leader freezes, and so has an `artifact`."""
+        """Pack the weights into `self.artifact`.
+
+        In a group of processes only the leader calls this, so `shards` must cover every user.
+        """
         newest = np.empty(0)
         for past in shards.pasts():
             newest = np.sort(np.append(newest, past.time))[-NEWEST_TIMES:]
@@ -67,7 +70,7 @@ class Fallback(Recommender):
 
 
 def popularity_of(shards: Shards) -> Popularity:
-    """`Popularity.of` the learnt rows, a shard at a time."""
+    """Compute `Popularity.of` the training rows, one shard at a time."""
     size = len(shards.venues)
     by_hour = sparse.csr_array((size, 24))
     visitors = np.zeros(size, np.int64)
@@ -80,7 +83,7 @@ def popularity_of(shards: Shards) -> Popularity:
 
 
 def score_artifact(artifact: Artifact, data: Dataset, queries: Queries, days: float | None = None) -> Iterator[Array]:
-    """For the next visit, or for any within some days."""
+    """Score with a stored model: for the next visit or, given `days`, for any visit within them."""
     scorer = load_scorer(artifact, Catalogue.of(data.venues))
     popularity = Popularity.of(data.select(data.time <= artifact.trained_until))
     if days is None:
@@ -94,7 +97,7 @@ def vectors(scorer: Scorer, data: Dataset, queries: Queries) -> Iterator[Array]:
 
 
 def requests(scorer: Scorer, data: Dataset, queries: Queries) -> Iterator[Request]:
-    """A state is carried on while one user's queries move forward in time."""
+    """Turn queries into the service's requests. A user's state is reused while their queries move forward in time."""
     state = scorer.empty_state()
     walked_user = -1
     walked_to = 0

@@ -12,7 +12,7 @@ from ml.kernels.cell import STATE_LIMIT
 
 
 def weight_gradients(inputs: Tensor, states: Tensor, gates: Tensor, inputs_grad: Tensor) -> tuple[Tensor, ...]:
-    """Of `from_state`, `from_context` and `from_kept`: sums over all steps, which one large product each does best.
+    """Return the gradients of `from_state`, `from_context` and `from_kept`, each as one product over all steps.
 
     `states` starts with the initial one, and `gates` holds attention, update, reset and the candidate state.
     """
@@ -55,10 +55,10 @@ class _Window(torch.autograd.Function):
         before = states[:-1]
         carry, time = inputs[..., 4 * d :].chunk(2, 2)
         attention, update, reset, candidate = gates.chunk(4, 2)
-        # What a gradient is multiplied by on each of its ways back does not depend on it, so is found for all steps.
-        free = (states[1:].abs() < STATE_LIMIT).float()
-        to_scale = before.lerp(candidate, update) * free
-        to_mixed = (1 + time - attention * time) * free
+        # The local derivatives do not depend on the incoming gradient, so they are computed for all steps at once.
+        unclamped = (states[1:].abs() < STATE_LIMIT).float()
+        to_scale = before.lerp(candidate, update) * unclamped
+        to_mixed = (1 + time - attention * time) * unclamped
         to_state = to_mixed * (1 - update)
         to_update = to_state * update * (candidate - before)
         to_candidate = to_mixed * update * (1 - candidate * candidate)

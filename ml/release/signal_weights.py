@@ -1,4 +1,4 @@
-"""Learning what each type of event is worth: the logits that best explain the check-ins that came after such events."""
+"""Learning signal weights: the logits for each type of event that best explain the check-ins that followed it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -19,23 +19,24 @@ from ml.serving.registry import load_scorer
 from ml.serving.scorer import Candidates, Request, Scorer
 from ml.settings import Run
 
-# By the user's index, in order of time.
+# Each user's events in order of time, by the user's index.
 Events = Mapping[int, Sequence[Event]]
 # A stated like has no time, so nothing tells which check-ins came after it.
 SIGNALS = [name for name in DEFAULT_SIGNAL_WEIGHTS if name != "like"]
 TARGETS = 1_500
-RIVALS = 200
+NEGATIVES = 200
 LATEST_EVENTS = 500
 # A signal keeps its default unless this many of the sampled check-ins, by this many users, came after one.
 FEWEST_TARGETS = 200
 FEWEST_USERS = 20
 # A save always raises and a low rating always lowers, whatever the data says: users expect to be heard.
-LEAST = np.array([0.1, 0.02])
+SMALLEST_WEIGHTS = np.array([0.1, 0.02])
+# The standard deviation of a Gaussian prior around the default weights.
 PRIOR_SPREAD = 1.0
 
 
 def learn_signal_weights(artifact: Artifact, data: Dataset, events: Events, run: Run) -> dict[str, list[float]]:
-    """`SignalWeights` for each signal that has enough events."""
+    """Fit `SignalWeights` for each signal that has enough events, by a sampled softmax over later check-ins."""
     if len(data) > shards.ROUND_ROWS:
         data, events = _sample(data, events)
     first_event = np.full(len(data.users), np.inf)
@@ -46,28 +47,30 @@ def learn_signal_weights(artifact: Artifact, data: Dataset, events: Events, run:
     scorer = load_scorer(artifact, Catalogue.of(data.venues))
     choices = list(_choices(scorer, data, rows, events, run))
     base = np.array([logits for logits, _ in choices])
-    evidence = np.array([values for _, values in choices])  # [targets, 1 + RIVALS, SIGNALS * 2]
+    evidence = np.array([values for _, values in choices])  # [targets, 1 + NEGATIVES, SIGNALS * 2]
     default = np.array([DEFAULT_SIGNAL_WEIGHTS[name] for name in SIGNALS]).ravel()
 
-    def loss(worth: Array) -> tuple[float, Array]:
-        log_chance = special.log_softmax(base + evidence @ worth, 1)
+    def loss(weights: Array) -> tuple[float, Array]:
+        log_chance = special.log_softmax(base + evidence @ weights, 1)
         expected = np.einsum("tv,tvs->s", np.exp(log_chance), evidence)
-        apart = (worth - default) / PRIOR_SPREAD
-        return apart @ apart / 2 - log_chance[:, 0].sum(), expected - evidence[:, 0].sum(0) + apart / PRIOR_SPREAD
+        from_default = (weights - default) / PRIOR_SPREAD
+        return from_default @ from_default / 2 - log_chance[:, 0].sum(), expected - evidence[:, 0].sum(
+            0
+        ) + from_default / PRIOR_SPREAD
 
-    least = np.tile(LEAST, len(SIGNALS))
+    least = np.tile(SMALLEST_WEIGHTS, len(SIGNALS))
     bounds = [(low, None) if sign > 0 else (None, -low) for low, sign in zip(least, default, strict=True)]
     found = optimize.minimize(loss, default, jac=True, bounds=bounds).x.reshape(-1, 2)
     followed: Any = evidence.any(1).reshape(len(rows), -1, 2).any(2)
     return {
-        name: worth.round(3).tolist()
-        for name, worth, after in zip(SIGNALS, found, followed.T, strict=True)
+        name: weights.round(3).tolist()
+        for name, weights, after in zip(SIGNALS, found, followed.T, strict=True)
         if after.sum() >= FEWEST_TARGETS and len(np.unique(data.user[rows[after]])) >= FEWEST_USERS
     }
 
 
 def _sample(data: Dataset, events: Events) -> tuple[Dataset, Events]:
-    """About a round of check-ins, of users who have events."""
+    """Sample users who have events, up to about one round of check-ins."""
     users = np.random.default_rng(0).permutation(sorted(events))
     lengths = data.bounds[users + 1] - data.bounds[users]
     users = np.sort(users[lengths.cumsum() - lengths < shards.ROUND_ROWS])
@@ -84,19 +87,19 @@ def _choices(scorer: Scorer, data: Dataset, rows: Array, events: Events, run: Ru
 
 
 def _choice(scorer: Scorer, request: Request, target: int, random: np.random.Generator) -> tuple[Array, Array]:
-    """The target and sampled rivals: their logits, corrected for the sampling, and their evidence."""
+    """Return the logits, corrected for sampling, and the signal evidence of the target and sampled negatives."""
     signalled = [venue for venues in request.preferences.signals.values() for venue in venues]
     needed = np.zeros(len(scorer.catalogue), bool)
     needed[[target, *signalled]] = True
     scored = scorer.score(request, Candidates(scorer.catalogue.active, (needed,)))
     chance = special.softmax(scored.logits.astype(float))
-    # The venues with a signal are rare by the model alone, and are what this is about.
+    # The model alone would rarely draw the venues with a signal, which are the ones that inform the weights.
     proposal = chance + np.isin(scored.venues, signalled) / max(len(signalled), 1)
     proposal /= proposal.sum()
-    rivals = random.choice(len(chance), RIVALS, p=proposal)
-    chosen = np.append(scored.venues.searchsorted(target), rivals)
-    logits = scored.logits[chosen] - np.append(0, np.log(RIVALS * proposal[rivals]))
-    logits[1:][rivals == chosen[0]] = -np.inf
+    negatives = random.choice(len(chance), NEGATIVES, p=proposal)
+    chosen = np.append(scored.venues.searchsorted(target), negatives)
+    logits = scored.logits[chosen] - np.append(0, np.log(NEGATIVES * proposal[negatives]))
+    logits[1:][negatives == chosen[0]] = -np.inf
 
     distinct, place = np.unique(scored.venues[chosen], return_inverse=True)
     evidence = weigh(scorer, request, distinct)

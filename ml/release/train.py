@@ -9,7 +9,7 @@ import numpy as np
 
 from ml.arrays import Array
 from ml.datasets.dataset import Dataset, Split
-from ml.datasets.shards import Shards, marked, split_newest
+from ml.datasets.shards import Shards, split_newest, write_mask
 from ml.errors import DataError, TrainingError
 from ml.models.registry import MODELS
 from ml.models.served import Servable
@@ -36,7 +36,7 @@ class Release:
 
 
 def settings_for(name: str, given: Mapping[str, Any]) -> TrainingSettings:
-    """The model's defaults, with whichever of its settings are among `given`."""
+    """Return the model's default settings, overridden by those in `given`. Other keys are ignored."""
     if name not in MODELS:
         raise TrainingError(f"this release cannot train {name!r}: upgrade CARA, or retrain another model")
     values = {setting: given.get(setting, default) for setting, default in MODELS[name].defaults.items()}
@@ -54,9 +54,10 @@ def train_release(
     events: Events | None = None,
     force: bool = False,
 ) -> Release:
-    """In a process alone, or in the leader of a group whose others call `help_train`.
+    """Train a model, put it through the gate, and then train it further on all check-ins.
 
-    A coming-weeks part that is worse than counting is left out, unless it is forced, and the rest is kept.
+    In a group of processes the leader calls this, and the others call `help_train`. A coming-weeks part that is worse
+    than counting is left out unless `force` is set, and the rest of the model is kept.
     """
     with current_group().folder(run.scratch) as folder:
         model, split = _fit(data, name, settings, run, folder)
@@ -65,7 +66,7 @@ def train_release(
 
 @raising_memory_error()
 def help_train(data: Dataset, name: str, settings: TrainingSettings, run: Run) -> None:
-    """Count and learn from this process's shards. The coming weeks and the gate are the leader's."""
+    """Train on this process's shards beside the leader, which alone runs the coming-weeks part and the gate."""
     with current_group().folder(run.scratch) as folder:
         model, _ = _fit(data, name, settings, run, folder)
         _refit(model, data, run)
@@ -73,8 +74,9 @@ def help_train(data: Dataset, name: str, settings: TrainingSettings, run: Run) -
 
 def _fit(data: Dataset, name: str, settings: TrainingSettings, run: Run, folder: Path) -> tuple[Servable, Split]:
     group = current_group()
-    if fault := group.gather(_too_little(data) if group.is_leader else None)[0]:
-        raise DataError(fault)
+    # The leader alone reads the data for this, but every process must raise.
+    if problem := group.gather(_lack_of_data(data) if group.is_leader else None)[0]:
+        raise DataError(problem)
     split = split_newest(data, HELD_OUT_SHARE, folder / "held-out", group)
     model = MODELS[name].build(**vars(settings))
     assert isinstance(model, Servable)
@@ -98,8 +100,9 @@ def _finish(
     gate = Gate(split)
     judging = run.part(0.7, 0.75, "judging")
     gate.judge(model, judging.part(0, 0.5))
-    keeps_weeks = not model.artifact.weeks_features or gate.judge_weeks(model.artifact, future, judging.part(0.5, 0.6))
-    keeps_weeks |= force
+    keeps_weeks = True
+    if model.artifact.weeks_features:
+        keeps_weeks = gate.judge_weeks(model.artifact, future, judging.part(0.5, 0.6)) or force
     if live:
         gate.judge_against_live(model, live, judging.part(0.6, 0.9))
         gate.judge_weeks_against_live(model.artifact if keeps_weeks else without_weeks, live, judging.part(0.9, 1))
@@ -110,7 +113,7 @@ def _finish(
     if keeps_weeks:
         model.add_weeks(data, run.part(0.88, 0.98, "refit"))
     gate.judge_final(model.artifact, run.part(0.98, 1, "judging"))
-    worth = learn_signal_weights(model.artifact, data, events, run.part(1, 1)) if events else {}
+    signal_weights = learn_signal_weights(model.artifact, data, events, run.part(1, 1)) if events else {}
     counts = {
         "checkins": len(data),
         "users": len(data.users),
@@ -118,18 +121,22 @@ def _finish(
         "epoch": epoch,
         "device": str(model.device),
     }
-    metrics = gate.metrics | counts | ({"event_worth": worth} if worth else {})
-    return Release(replace(model.artifact, metrics=metrics, event_worth=worth), "; and ".join(gate.objections) or None)
+    metrics = gate.metrics | counts
+    if signal_weights:
+        metrics["event_worth"] = signal_weights
+    artifact = replace(model.artifact, metrics=metrics, event_worth=signal_weights)
+    return Release(artifact, "; and ".join(gate.objections) or None)
 
 
 def _last_weeks(split: Split, file: Path) -> Array:
-    """The held-out rows, stretched to a whole week where the data can spare one: a weekend alone is no fair test."""
+    """Mark the held-out rows, extended to a week where the data can spare one: a weekend alone is no fair test."""
     sample = Shards(split).read(0).data.time
     start = max(sample.max() - 7 * DAY, float(np.quantile(sample, 1 - MOST_HELD_OUT)))
-    return marked(split.data, lambda row, time: split.held_out[row] | (time > start), file)
+    return write_mask(split.data, lambda row, time: split.held_out[row] | (time > start), file)
 
 
-def _too_little(data: Dataset) -> str | None:
+def _lack_of_data(data: Dataset) -> str | None:
+    """Say why there is too little data to train on, if there is."""
     venues = np.empty(0, np.int64)
     for past in Shards(Split.whole(data)).pasts():
         venues = np.union1d(venues, past.venue)

@@ -30,17 +30,17 @@ class Objective(ABC):
     rounds = 1
 
     def share(self, round_: int, group: ProcessGroup) -> tuple[Tensor, float]:
-        """Make this process's examples of a round ready. Returns them, and how many targets they hold."""
+        """Prepare this process's examples of a round. Returns them, and how many targets they hold."""
         # A process keeps to one run of examples, so that a user's windows, which hand on their states, stay together.
         return torch.arange(self.examples).tensor_split(group.size)[group.rank], self.targets / group.size
 
     @abstractmethod
     def loss(self, examples: Tensor) -> Tensor:
-        """The mean loss of these examples."""
+        """Return the mean loss of these examples."""
 
     @abstractmethod
     def validate(self) -> float | None:
-        """How well the network does on the held-out rows, higher being better, or None if there are none."""
+        """Score the network on the held-out rows, higher being better. Returns None if there are none."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Fitted:
 
 
 def fit(objective: Objective, settings: TrainingSettings, run: Run) -> Fitted:
-    """Leave the network holding the weights of its best epoch, in evaluation mode."""
+    """Train the network, and leave it in evaluation mode with the weights of its best epoch."""
     network = objective.network
     weights = list(network.parameters())
     group = current_group()
@@ -58,14 +58,14 @@ def fit(objective: Objective, settings: TrainingSettings, run: Run) -> Fitted:
     rounds = objective.rounds
 
     def open_round(round_: int) -> tuple[Tensor, int]:
-        """This process's examples, and the number of batches that every process cuts its own into."""
+        """Return this process's examples, and a number of batches that is the same in every process."""
         share, targets = objective.share(round_, group)
         examples, targets = group.combine(np.array([len(share), targets], float)).tolist()
         wanted = max(FEWEST_BATCHES // rounds, round(targets / settings.batch_size))
         return share, max(1, min(int(examples) // group.size, wanted))
 
     average = _Average(weights, span=settings.averaging * open_round(0)[1] * rounds)
-    order = torch.Generator().manual_seed(run.seed)
+    shuffler = torch.Generator().manual_seed(run.seed)
     scores: list[float] = []
     best_epoch = 0
     best = _copy(weights)
@@ -75,7 +75,7 @@ def fit(objective: Objective, settings: TrainingSettings, run: Run) -> Fitted:
         total = torch.zeros((), device=objective.device)
         for round_ in range(rounds):
             share, batches = open_round(round_)
-            shuffled = share[torch.randperm(len(share), generator=order)].to(objective.device)
+            shuffled = share[torch.randperm(len(share), generator=shuffler)].to(objective.device)
             for done, examples in enumerate(shuffled.tensor_split(batches)):
                 run.progress((epoch - 1 + (round_ + done / batches) / rounds) / settings.epochs, f"epoch {epoch}")
                 total += step(examples)

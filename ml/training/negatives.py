@@ -33,7 +33,7 @@ class NearAndPopular:
         self.reach = math.log1p(0.5 / self.plateau)
 
     def draw(self, origin: Tensor, count: int, generator: torch.Generator | None = None) -> tuple[Tensor, Tensor]:
-        """For origins [n]: venues [n, count], and the log of how often each is expected among the draws."""
+        """Draw venues [n, count] around origins [n]. Also returns the log of each one's expected number of draws."""
         near = round(count * self.NEAR_SHARE)
         jumps = torch.cat(
             [self._jump(self._strata(origin, near, generator)), self._strata(origin, count - near, generator) / 2], 1
@@ -46,7 +46,7 @@ class NearAndPopular:
 
     @staticmethod
     def _strata(origin: Tensor, count: int, generator: torch.Generator | None) -> Tensor:
-        """Evenly spaced in (-1, 1) from a random start, which has less variance than independent draws."""
+        """Draw evenly spaced points in (-1, 1) from a random start, which vary less than independent draws."""
         shift = torch.rand(len(origin), 1, dtype=torch.float64, device=origin.device, generator=generator)
         return (torch.arange(count, device=origin.device) + shift) * (2 / max(count, 1)) - 1
 
@@ -54,6 +54,7 @@ class NearAndPopular:
         return uniform.sign() * self.plateau * torch.expm1(uniform.abs() * self.reach)
 
     def _mass_up_to(self, jump: Tensor) -> Tensor:
+        """Evaluate the cumulative distribution of log-uniform jumps, which gains 1 for each turn of the ring."""
         turns = jump.round()
         rest = jump - turns
         return turns + rest.sign() * torch.log1p(rest.abs() / self.plateau) / (2 * self.reach)

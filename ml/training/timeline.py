@@ -51,7 +51,7 @@ class QueryBatch:
 
 
 class Timeline:
-    """What the cell reads of each check-in, by row."""
+    """The recurrent cell's inputs for each check-in, indexed by row."""
 
     def __init__(self, data: Dataset, device: torch.device) -> None:
         self.data = data

@@ -11,7 +11,7 @@ from ml.datasets.dataset import Dataset
 from ml.places.geo import to_points
 from ml.training.timeline import on
 
-# Bounded, because a user may have been everywhere.
+# Redrawing has a limit, because a user may have been everywhere.
 REDRAWS = 8
 NEIGHBOURS = 256
 
@@ -31,9 +31,11 @@ class Unvisited:
         return self.venues[torch.randint_like(like, len(self.venues))]
 
     def draw(self, user: Tensor, count: int) -> Tensor:
-        """[n] users to [n, count] venues."""
+        """Draw unvisited venues [n, count] for users [n]."""
         users = user.repeat_interleave(count)
-        return _until_fit(lambda: self.any_venue(users), lambda venue: self.has_visited(users, venue)).view(-1, count)
+        return _rejection_sample(lambda: self.any_venue(users), lambda venue: self.has_visited(users, venue)).view(
+            -1, count
+        )
 
 
 class Neighbourhoods:
@@ -50,7 +52,7 @@ class Neighbourhoods:
         self.neighbours = on(unvisited.device, train.astype(np.int32).take(nearest, mode="clip"))
 
     def draw(self, user: Tensor, visited: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """An unvisited neighbour, a distant venue, and 1 / (1 + the user's venues near that neighbour)."""
+        """Draw an unvisited neighbour and a distant venue, with the weight 1 / (1 + visited venues near the first)."""
         unvisited = self.unvisited
 
         def any_neighbour() -> Tensor:
@@ -58,8 +60,8 @@ class Neighbourhoods:
                 visited, (torch.rand(len(user), device=user.device) * self.count[visited]).long()
             ].long()
 
-        neighbour = _until_fit(any_neighbour, lambda venue: unvisited.has_visited(user, venue))
-        distant = _until_fit(
+        neighbour = _rejection_sample(any_neighbour, lambda venue: unvisited.has_visited(user, venue))
+        distant = _rejection_sample(
             lambda: unvisited.any_venue(user),
             lambda venue: unvisited.has_visited(user, venue) | self._near(venue, visited),
         )
@@ -75,10 +77,10 @@ class Neighbourhoods:
         return ((self.point[one] - self.point[other]) ** 2).sum(-1) <= self.radius_km**2
 
 
-def _until_fit(draw: Callable[[], Tensor], unfit: Callable[[Tensor], Tensor]) -> Tensor:
+def _rejection_sample(draw: Callable[[], Tensor], is_rejected: Callable[[Tensor], Tensor]) -> Tensor:
     drawn = draw()
     for _ in range(REDRAWS):
-        if not (again := unfit(drawn)).any():
+        if not (again := is_rejected(drawn)).any():
             break
         drawn = torch.where(again, draw(), drawn)
     return drawn

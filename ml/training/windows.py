@@ -10,7 +10,7 @@ from ml.arrays import place_in_run
 from ml.datasets.dataset import Split
 from ml.training.timeline import QueryBatch, on
 
-# A state [n, d] and rows [steps, n] to the state after each step, [steps, n, d].
+# An unroll maps a state [n, d] and rows [steps, n] to the state after each step, [steps, n, d].
 Unroll = Callable[[Tensor, Tensor], Tensor]
 REPLAY_STEPS = 64
 REPLAY_USERS = 2_048
@@ -25,7 +25,7 @@ def unroll(cell: Callable[[Tensor, Tensor], Tensor], state: Tensor, inputs: Tens
 
 
 class Windows:
-    """The learnt rows, cut into runs of one user's check-ins.
+    """The training rows, cut into runs of one user's check-ins.
 
     A window starts from the state in which the one before it last ended. So training meets states as old as those
     of serving, while gradients stop at the window's edge.
@@ -38,27 +38,27 @@ class Windows:
         self.first_row = on(device, train[opening])
         self.length = on(device, np.diff(opening, append=len(train)))
         self.continues = on(device, place[opening] > 0)
-        self.ended_in = torch.zeros(len(opening), state_size, device=device)
+        self.final_states = torch.zeros(len(opening), state_size, device=device)
 
     def __len__(self) -> int:
         return len(self.first_row)
 
     def states(self, chosen: Tensor, run: Unroll) -> tuple[Tensor, Tensor]:
-        """The rows of the chosen windows [n], and the state before each [n, d]."""
+        """Return the rows of the chosen windows [n], and the state before each [n, d]."""
         length = self.length[chosen]
         step = torch.arange(int(length.max()), device=chosen.device)[:, None]
         rows = self.first_row[chosen] + torch.minimum(step, length - 1)
-        initial = self.ended_in[chosen - 1] * self.continues[chosen, None]
+        initial = self.final_states[chosen - 1] * self.continues[chosen, None]
         after = run(initial, rows)
         # Only a full window is continued, so what padding does to a short one is never read.
-        self.ended_in[chosen] = after[-1].detach().float()
+        self.final_states[chosen] = after[-1].detach().float()
         real = step < length
         return rows[real], torch.cat([initial[None], after[:-1]])[real]
 
 
 @torch.no_grad()
 def replay(run: Unroll, queries: QueryBatch, state_size: int) -> Tensor:
-    """The state after each query's whole history, [n, d]. Each user is walked once."""
+    """Compute the state after each query's whole history, [n, d]. Each user's history is run once."""
     device = queries.stop.device
     states = torch.zeros(len(queries), state_size, device=device)
     starts, owner = queries.start.unique(return_inverse=True)

@@ -1,4 +1,4 @@
-"""The coming-weeks part, and what events are worth, on simulated data with a known answer."""
+"""The coming-weeks part, and signal weights, on simulated data with a known answer."""
 
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from ml.evaluation.temporal import judge
 from ml.features.weeks import DECLARED, WeeksFeatures
 from ml.models.plus.weeks_examples import collect
 from ml.models.registry import Spec
-from ml.release import signal_weights as worth
+from ml.release import signal_weights
 from ml.serving.preferences import DEFAULT_SIGNAL_WEIGHTS, Event
 from ml.settings import Run
 from tests.api import city_model, small_city
@@ -45,7 +45,7 @@ def test_an_example_knows_nothing_of_what_came_after_its_cut():
 
 
 def test_training_learns_that_saves_foretell_visits_and_clicks_do_not(monkeypatch):
-    monkeypatch.setattr(worth, "TARGETS", 400)
+    monkeypatch.setattr(signal_weights, "TARGETS", 400)
     data = dataset_of(small_city().venues, small_city().checkins)
     random = np.random.default_rng(0)
     events = {}
@@ -55,10 +55,10 @@ def test_training_learns_that_saves_foretell_visits_and_clicks_do_not(monkeypatc
             Event(int(data.venue[row]), "save", data.time[row] - DAY, None) for row in rows[data.first_visit[rows]]
         ]
         clicks = [Event(int(random.integers(400)), "click", time - 60, None) for time in data.time[rows[::3]]]
-        rare = [Event(1, "order", data.time[rows[0]], None)] * (user < 3)
+        rare = [Event(1, "order", data.time[rows[0]], None)] if user < 3 else []
         events[user] = sorted(saves + clicks + rare, key=lambda event: event.time)
-    learnt = worth.learn_signal_weights(city_model(), data, events, Run())
+    learnt = signal_weights.learn_signal_weights(city_model(), data, events, Run())
     assert learnt.keys() == {"save", "click"}
     assert learnt["save"][0] > DEFAULT_SIGNAL_WEIGHTS["save"].own + 0.5
     assert learnt["click"][1] < DEFAULT_SIGNAL_WEIGHTS["click"].alike
-    assert worth.learn_signal_weights(city_model(), data, {0: events[0]}, Run()) == {}
+    assert signal_weights.learn_signal_weights(city_model(), data, {0: events[0]}, Run()) == {}

@@ -35,7 +35,7 @@ def _scores(values: Array, hidden: Array, context: Array) -> Array:
 
 @for_any_types
 def _gradients(values: Array, hidden: Array, context: Array, grad: Array) -> tuple[Array, Array]:
-    """Of `hidden` and of `context`."""
+    """Compute the gradients of `hidden` and of `context`."""
     features, count, venues = values.shape
     width = hidden.shape[2]
     hidden_grad = np.empty_like(hidden)
@@ -80,6 +80,6 @@ def _arrays(*tensors: Tensor) -> list[Array]:
 
 
 def head_scores(values: Tensor, weight: Tensor, context: Tensor) -> Tensor:
-    """Features [f, n, c], which need no gradient, the hidden layer [width, f] and contexts, to scores [n, c]."""
+    """Map features [f, n, c], the hidden layer [width, f] and contexts to scores [n, c]. Features get no gradient."""
     with torch.autocast("cpu", enabled=False):
         return _Head.apply(values.float(), weight, context)  # type: ignore[no-untyped-call]

@@ -105,7 +105,7 @@ class Histories:
 
 
 def at(values: Tensor, index: Tensor) -> Tensor:
-    """`values[index]`, several times faster on a CPU."""
+    """Return `values[index]`, in a way that is several times faster on a CPU."""
     return values.index_select(0, index.flatten()).view(*index.shape, *values.shape[1:])
 
 

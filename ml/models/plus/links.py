@@ -1,4 +1,4 @@
-"""Reading the crowd's links for a batch, and summing them onto its candidates."""
+"""Reading the links between venues (transitions and co-visits) for a batch, and summing them onto its candidates."""
 
 import numpy as np
 import torch
@@ -11,13 +11,13 @@ from ml.models.plus.histories import at
 
 
 def read_links(links: Links, rows: Tensor) -> tuple[Tensor, Tensor]:
-    """Venues and weights [n, LINKS], with weight 0 past a row's own links."""
+    """Return linked venues and weights [n, LINKS], with weight 0 past a row's own links."""
     entries = at(links.bounds, rows)[:, None] + torch.arange(LINKS, device=rows.device)
     return at(links.venue, entries), at(links.weight, entries) * (entries < at(links.bounds, rows + 1)[:, None])
 
 
 def summed_onto(candidates: Tensor, owner: Tensor, linked: Tensor, weight: Tensor, venues: int) -> Tensor:
-    """For each candidate [n, c], the total weight of the links [m, l] to it. Their rows are `owner` [m], sorted."""
+    """Sum the weights of links [m, l] onto candidates [n, c]. The sorted `owner` [m] gives each link's query."""
     if candidates.is_cuda:
         return summed_by_search(candidates, owner, linked, weight)
     rows, owners, targets, weights = (each.contiguous().numpy() for each in (candidates, owner, linked.int(), weight))

@@ -1,4 +1,4 @@
-"""Training `cara-plus`, and freezing it with its crowd."""
+"""Training `cara-plus`, and packing its weights with the counts of what other users do."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -41,13 +41,13 @@ class CaraPlus(Servable):
         group = current_group()
         with group.folder(run.scratch) as folder:
             shards = Shards(split, group, folder)
-            crowds = CountsByPeriod(shards, folder, self.device, run.part(0, 0.05))
+            counts = CountsByPeriod(shards, folder, self.device, run.part(0, 0.05))
             self.epoch = fit(
-                PlusObjective(self.network, shards, crowds, settings, self.device), settings, run.part(0.05, 1)
+                PlusObjective(self.network, shards, counts, settings, self.device), settings, run.part(0.05, 1)
             ).epoch
             if group.is_leader:
                 weights = {name: values.cpu().numpy().copy() for name, values in self.network.state_dict().items()}
-                self.freeze(Shards(split), weights | crowds.frozen_tables(), users=[], features=FEATURES.names)
+                self.freeze(Shards(split), weights | counts.frozen_tables(), users=[], features=FEATURES.names)
 
     def add_weeks(self, train: Dataset, run: Run, held_out: Array | None = None) -> None:
         split = Split.whole(train)
@@ -57,13 +57,13 @@ class CaraPlus(Servable):
         self.artifact = with_probe(artifact, next(shards.pasts()))
 
     def fit_weeks(self, split: Split, run: Run) -> None:
-        """That part alone: it shares no weights with the other."""
+        """Train the coming-weeks part alone, which shares no weights with the next-venue network."""
         weights, features = train_weeks(Shards(split, scratch=run.scratch), self.settings.without, run)
         self.weeks = WeeksModel(weights, features) if features else None
         self.popularity = Popularity.of(split.train)
 
     def weeks_scorer(self, catalogue: Catalogue, days: float) -> Scorer:
-        """After `fit_weeks`, for the catalogue of its data."""
+        """Build a scorer from what `fit_weeks` learnt. `catalogue` must hold the venues of its data."""
         counting = CountingWeeksScorer(catalogue, self.popularity, days)
         if self.weeks is None:
             return counting

@@ -22,7 +22,7 @@ CATEGORY_RANK = 32
 
 
 class Intent(NamedTuple):
-    """What the context network makes of each query, [n, ...]."""
+    """The context network's outputs for each query, [n, ...]."""
 
     category_taste: Tensor
     hours_taste: Tensor
@@ -44,20 +44,21 @@ class ScoringHead(nn.Module):
         self.hidden = nn.Parameter(torch.randn(width, len(names)) * len(names) ** -0.5 * 0.6)
 
     def initial_context(self, prior: dict[str, float]) -> Tensor:
-        """Starting from a sensible linear rule, a hardly trained model already ranks well."""
+        """Return a context that starts as the linear rule `prior`, so that a barely trained model ranks well."""
         width = self.sizes[1]
         return torch.cat(
             [torch.tensor([prior.get(name, 0.0) for name in self.names]), torch.zeros(width), torch.randn(width) * 0.1]
         )
 
     def forward(self, values: Tensor, context: Tensor) -> Tensor:
-        """Features [f, n, c] and contexts [n, f + 2 * width] to scores [n, c]."""
+        """Map features [f, n, c] and contexts [n, f + 2 * width] to scores [n, c]."""
         if values.is_cuda:
             return self.broadcast(values, context)
         kept = functional.pad(self.kept, (0, 2 * len(self.hidden)), value=1)
         return head_scores(values, self.hidden * self.kept, context * kept)
 
     def broadcast(self, values: Tensor, context: Tensor) -> Tensor:
+        """Compute `forward` in plain tensor operations, which suit a GPU."""
         linear, shift, output = context.T.contiguous()[..., None].split(self.sizes)
         hidden = (((self.hidden * self.kept) @ values.flatten(1)).unflatten(1, values.shape[1:]) + shift).relu_()
         return (values * (linear * self.kept[:, None, None])).sum(0) + (hidden * output).sum(0)
@@ -105,7 +106,7 @@ class PlusNetwork(nn.Module):
         return self.category_in(category) + self.describe(description)
 
     def embed_time(self, calendar: Tensor) -> Tensor:
-        # Hour and weekday alone: a model is mostly asked about a month that it has not seen.
+        # The month is left out, because a model is mostly asked about a month that it has not seen.
         return self.calendar(calendar[..., :2])
 
     def intent(self, state: Tensor, last_venue: Tensor, profile: Tensor, situation: Tensor) -> Intent:
@@ -121,7 +122,7 @@ class PlusNetwork(nn.Module):
 
 
 def curve(slopes: Tensor, knot: Tensor) -> Tensor:
-    """Each row's falling, piecewise-linear curve [n, KNOTS - 1], read at knot positions [n, c]."""
+    """Evaluate each row's falling, piecewise-linear curve [n, KNOTS - 1] at knot positions [n, c]."""
     fall = functional.softplus(slopes)
     segment = knot.long()
     return (2 + fall - fall.cumsum(1)).gather(1, segment) - fall.gather(1, segment) * (knot - segment)

@@ -21,8 +21,9 @@ from ml.training.negatives import NearAndPopular
 from ml.training.timeline import on
 from ml.training.windows import Windows, replay
 
-# The share of targets batch as a stranger who gives a position, which the data never shows by itself.
-STRANGERS = 0.02
+# This share of targets is trained with the history hidden. The service meets new users who give only a position,
+# and the data has no such example.
+HIDDEN_HISTORY_SHARE = 0.02
 VALIDATION_ROWS = 12_000
 VALIDATION_BATCH = 512
 
@@ -35,7 +36,7 @@ class PlusObjective(Objective):
         self,
         network: PlusNetwork,
         shards: Shards,
-        crowds: CountsByPeriod,
+        counts: CountsByPeriod,
         settings: TrainingSettings,
         device: torch.device,
     ) -> None:
@@ -44,8 +45,8 @@ class PlusObjective(Objective):
         self.settings = settings
         self.device = device
         self.rounds = shards.rounds
-        self.scoring = Scoring(network, crowds, device, settings.recurrence)
-        self.proposal = NearAndPopular(shards.venues, crowds.visitors, device)
+        self.scoring = Scoring(network, counts, device, settings.recurrence)
+        self.proposal = NearAndPopular(shards.venues, counts.visitors, device)
         self._round: int | None = None
 
     def share(self, round_: int, group: ProcessGroup) -> tuple[Tensor, float]:
@@ -56,29 +57,30 @@ class PlusObjective(Objective):
         if round_ == self._round:
             return
         if self._round is not None:
-            save(self._states_file(self._round), self.windows.ended_in.cpu().numpy())
+            save(self._states_file(self._round), self.windows.final_states.cpu().numpy())
         self._round = round_
         shard = self.shards.read(round_)
         self.scoring.open(shard)
         self.queries = self.scoring.timeline.queries_before(np.arange(len(shard.data)))
         self.windows = Windows(shard, self.settings.window, self.settings.dimensions, self.device)
         if (file := self._states_file(round_)).exists():
-            self.windows.ended_in = on(self.device, np.load(file))
+            self.windows.final_states = on(self.device, np.load(file))
         self.examples = len(self.windows)
         self.targets = int((~shard.held_out).sum())
-        self.validation = on(self.device, shard.sample_validation(-(-VALIDATION_ROWS // self.shards.group.size)))
+        self.validation = on(self.device, shard.sample_validation(math.ceil(VALIDATION_ROWS / self.shards.group.size)))
 
     def _states_file(self, round_: int) -> Path:
-        """Windows hand their states on from one epoch to the next, so those wait on disk between rounds."""
-        return self.scoring.crowds.folder / f"states.{round_}.{self.shards.group.rank}.npy"
+        """Name the file where a round's window states wait, since they carry over from one epoch to the next."""
+        return self.scoring.counts.folder / f"states.{round_}.{self.shards.group.rank}.npy"
 
     def loss(self, examples: Tensor) -> Tensor:
         with torch.autocast(self.device.type, torch.bfloat16, self.settings.mixed_precision):
             rows, state = self.windows.states(examples, self.scoring.unroll)
-            return self._total_loss(rows, state, torch.rand(len(rows), device=self.device) < STRANGERS) / len(rows)
+            hide_history = torch.rand(len(rows), device=self.device) < HIDDEN_HISTORY_SHARE
+            return self._total_loss(rows, state, hide_history) / len(rows)
 
     def validate(self) -> float | None:
-        """The mean log-probability of the held-out venues, against the same negatives each time."""
+        """Return the mean log-probability of the held-out venues, against the same negatives each time."""
         if not len(self.shards.split.validation):
             return None
         self._open(0)
@@ -87,16 +89,18 @@ class PlusObjective(Objective):
             states = replay(self.scoring.unroll, self.queries[self.validation], self.settings.dimensions)
             draws = torch.Generator(self.device).manual_seed(0)
             batches = zip(self.validation.split(VALIDATION_BATCH), states.split(VALIDATION_BATCH), strict=True)
-            total = sum(float(self._total_loss(rows, state, rows < 0, draws)) for rows, state in batches)
+            for rows, state in batches:
+                none_hidden = torch.zeros_like(rows, dtype=torch.bool)
+                total += float(self._total_loss(rows, state, none_hidden, draws))
         total, count = self.shards.group.combine(np.array([total, len(self.validation)]))
         return -float(total / count) if count else None
 
     def _total_loss(
-        self, rows: Tensor, state: Tensor, forgotten: Tensor, draws: torch.Generator | None = None
+        self, rows: Tensor, state: Tensor, hide_history: Tensor, draws: torch.Generator | None = None
     ) -> Tensor:
         scoring = self.scoring
         target = self.scoring.timeline.venue[rows]
-        batch = scoring.read(self.queries[rows], state, scoring.offset[rows], forgotten)
+        batch = scoring.read(self.queries[rows], state, scoring.offset[rows], hide_history)
         familiar = batch.familiar
         returned = (familiar.venue == at(target, familiar.query)).nonzero()[:, 0]
         chosen = torch.full_like(rows, formulas.FAMILIAR).index_put(

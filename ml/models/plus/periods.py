@@ -1,4 +1,4 @@
-"""The crowd as each training target may know it."""
+"""Counts of what all users do, kept for each period so that no training target sees the future."""
 
 from pathlib import Path
 
@@ -19,7 +19,7 @@ PERIODS = 12
 
 
 class CountsByPeriod:
-    """One count at the start of each period of the learnt rows, and one at their end.
+    """One count at the start of each period of the training rows, and one at their end.
 
     A target sees only the count from before its own period: no row of its own, none from the future, and figures about
     as stale as a served model's. The tables are mapped from files in `folder`, so the processes of a host share them.
@@ -57,13 +57,13 @@ class CountsByPeriod:
         )
 
     def offsets(self, split: Split) -> Array:
-        """Row `offset[target] + venue` of a table is that venue as that target may know it."""
+        """Return each row's offset into the tables: `offset + venue` indexes the counts from before that row."""
         # The first cut is the oldest check-in of a sample, so a few may come before it.
         period = (np.searchsorted(self.cuts, split.data.time, "right") - 1).clip(0)
         return np.where(split.held_out, PERIODS, period) * self.size
 
     def frozen_tables(self) -> dict[str, Array]:
-        """What a model version stores: the last count, and what reasons and itineraries need beside it."""
+        """Return the tables that a model version stores: the last count, and what reasons and itineraries need."""
         venues = self.venues
         tables = {
             "transitions.people": np.fromfile(self.folder / "transitions.people", np.int32),
@@ -82,6 +82,8 @@ class CountsByPeriod:
         return tables
 
     def _stack(self, kind: str, periods: Buckets) -> None:
+        """Write the links of all periods to disk, one after another, as the columns of one sparse table."""
+
         def add(column: str, values: Array) -> None:
             append(self.folder / f"{kind}.{column}", values)
 
@@ -95,6 +97,7 @@ class CountsByPeriod:
                     add(column, links[column])
             add("bounds", written + lengths.cumsum())
             written += lengths.sum()
+        # `read_links` always reads `LINKS` entries, so the last row needs padding.
         for column in ("venue", "weight", "people"):
             add(column, np.zeros(LINKS, np.int32))
 

@@ -32,7 +32,7 @@ class Batch:
     familiar: Familiar
     intent: Intent
     clock: Tensor
-    crowd: Tensor  # the offset into the crowd's tables
+    period_offset: Tensor  # the offset into the tables of `CountsByPeriod`
     last_venue: Tensor
     position: Tensor
     located: Tensor
@@ -43,16 +43,16 @@ class Batch:
 
 
 class Scoring:
-    """`open` gives it the shard whose rows the queries name."""
+    """Scores batches of queries. Call `open` first, with the shard whose rows the queries refer to."""
 
     def __init__(
-        self, network: PlusNetwork, crowds: CountsByPeriod, device: torch.device, recurrence: str = "eager"
+        self, network: PlusNetwork, counts: CountsByPeriod, device: torch.device, recurrence: str = "eager"
     ) -> None:
-        venues = crowds.venues
+        venues = counts.venues
         self.network = network
         self.device = device
         self.recurrence = choose_recurrence(recurrence, network.cell)
-        self.crowds = crowds
+        self.counts = counts
         self.unknown_venue = venues.ids.unknown
         self.unknown_category = venues.categories.unknown
         self.category = on(device, np.append(venues.category, self.unknown_category))
@@ -61,23 +61,23 @@ class Scoring:
     def open(self, shard: Split) -> None:
         self.timeline = Timeline(shard.data, self.device)
         self.histories = Histories(shard.data, self.device)
-        self.offset = on(self.device, self.crowds.offsets(shard))
+        self.offset = on(self.device, self.counts.offsets(shard))
 
     def unroll(self, state: Tensor, rows: Tensor) -> Tensor:
         network = self.network
         timeline = self.timeline
-        crowd = self.offset[rows] if network.training else self.crowds.final_offset
-        venue = self._embed(timeline.venue[rows], crowd)
+        period_offset = self.offset[rows] if network.training else self.counts.final_offset
+        venue = self._embed(timeline.venue[rows], period_offset)
         time = network.embed_time(timeline.calendar[rows])
         return self.recurrence(state, network.cell.prepare(venue, time, timeline.gap[rows], timeline.distance[rows]))
 
-    def read(self, queries: QueryBatch, state: Tensor, crowd: Tensor, forgotten: Tensor) -> Batch:
-        """A `forgotten` query keeps its position and gap, but is asked as a stranger."""
+    def read(self, queries: QueryBatch, state: Tensor, period_offset: Tensor, hide_history: Tensor) -> Batch:
+        """Gather what is known of each query. One with `hide_history` keeps only its position and gap."""
         network = self.network
         count = len(queries)
         located = queries.stop > queries.start
         position = self.histories.point[:, queries.stop - 1].T
-        known = located & ~forgotten
+        known = located & ~hide_history
         last_venue = torch.where(known, self.timeline.venue[queries.stop - 1], self.unknown_venue)
         familiar = self.histories.familiar(replace(queries, start=torch.where(known, queries.start, queries.stop)))
         query = familiar.query
@@ -91,7 +91,7 @@ class Scoring:
             for weight in (named, named * familiar.habits[FEATURES.habit_row["hour"]].sqrt())
         )
         described = functional.embedding_bag(
-            at(crowd, query) + familiar.venue, self.crowds.description, offsets(venues[:, 0]), mode="sum"
+            at(period_offset, query) + familiar.venue, self.counts.description, offsets(venues[:, 0]), mode="sum"
         )
         profile = (share @ network.category_in.weight + described @ network.describe.weight.T) * (2 / (venues + 2))
 
@@ -107,14 +107,14 @@ class Scoring:
         )
         extent = 0.5 * formulas.squash(torch, torch.cat([venues, totals], 1))
         situation = torch.cat([clock, functional.one_hot(weekday.long(), 7), gap, extent], 1)
-        intent = network.intent(state * known[:, None], self._embed(last_venue, crowd), profile, situation)
+        intent = network.intent(state * known[:, None], self._embed(last_venue, period_offset), profile, situation)
         taste = intent.category_taste @ network.category_out.weight.T
-        return Batch(familiar, intent, clock, crowd, last_venue, position, located, share, by_hour, taste)
+        return Batch(familiar, intent, clock, period_offset, last_venue, position, located, share, by_hour, taste)
 
     def choices(self, batch: Batch) -> Tensor:
-        """Log-probabilities [n, FAMILIAR + 1] of returning to each familiar venue and, last, of exploring."""
+        """Return log-probabilities [n, FAMILIAR + 1] of returning to each familiar venue and, last, of exploring."""
         familiar = batch.familiar
-        count = len(batch.crowd)
+        count = len(batch.period_offset)
         blocks = (familiar.query.bincount(minlength=count) + BLOCK - 1) // BLOCK
         query = torch.repeat_interleave(blocks)
         slot = at(offsets(blocks) * BLOCK, familiar.query) + familiar.rank
@@ -134,11 +134,11 @@ class Scoring:
         return torch.cat([table, batch.intent.explore_logit], 1).log_softmax(1)
 
     def explore_scores(self, batch: Batch, queries: Tensor, candidates: Tensor) -> Tensor:
-        """Unnormalised scores [m, c] for some of the batch's queries; minus infinity at a familiar venue."""
+        """Score candidates [m, c] for some of the batch's queries, unnormalised. A familiar one gets minus infinity."""
         familiar = batch.familiar
-        crowds = self.crowds
+        counts = self.counts
         row = at(
-            queries.new_full((len(batch.crowd),), -1).scatter_(
+            queries.new_full((len(batch.period_offset),), -1).scatter_(
                 0, queries, torch.arange(len(queries), device=self.device)
             ),
             familiar.query,
@@ -149,11 +149,11 @@ class Scoring:
         rank = at(familiar.rank, anchors)
 
         linked, strength = read_links(
-            crowds.covisits, at(batch.crowd, at(familiar.query, anchors)) + at(familiar.venue, anchors)
+            counts.covisits, at(batch.period_offset, at(familiar.query, anchors)) + at(familiar.venue, anchors)
         )
-        covisits = summed_onto(candidates, owner, linked, strength * formulas.covisit_decay(rank)[:, None], crowds.size)
+        covisits = summed_onto(candidates, owner, linked, strength * formulas.covisit_decay(rank)[:, None], counts.size)
 
-        # Measured from the user's position, or float32 would lose the metres in the Earth's radius.
+        # Points are relative to the user's position, or float32 would lose the metres in the Earth's radius.
         origin = batch.position[queries, None]
         points = origin.new_zeros(len(queries), formulas.ANCHORS, 3)
         weights = torch.zeros_like(points)
@@ -175,16 +175,16 @@ class Scoring:
             at(row, theirs),
             at(familiar.venue, theirs)[:, None],
             strength.new_ones(len(theirs), 1),
-            crowds.size,
+            counts.size,
         )
         return scores.masked_fill(is_familiar > 0, -math.inf)
 
     def _shared(self, batch: Batch, query: Tensor, venue: Tensor) -> tuple[list[Tensor], Pair, Tensor]:
-        """For queries [n] and venues [n, c]: the features of both heads, their inputs, and the score's direct terms."""
-        crowds = self.crowds
-        crowd = at(batch.crowd, query)
+        """Return both heads' shared features, their inputs, and the score's direct terms, for venues [n, c]."""
+        counts = self.counts
+        period_offset = at(batch.period_offset, query)
         intent = batch.intent
-        statistics, hours = at(crowds.description, crowd[:, None] + venue).mT.split(
+        statistics, hours = at(counts.description, period_offset[:, None] + venue).mT.split(
             [len(FEATURES.statistics), formulas.CLOCK_SIZE], 1
         )
         lift, hours_taste = (torch.stack([at(batch.clock, query), at(intent.hours_taste, query)], 1) @ hours).unbind(1)
@@ -194,8 +194,8 @@ class Scoring:
             torch, (at(self.point, venue) - at(batch.position, query)[:, None]).square().sum(2).sqrt()
         )
         nearness = curve(at(intent.slopes, query), knot) * located
-        onward = read_links(crowds.transitions, crowd + at(batch.last_venue, query))
-        transitions = summed_onto(venue, torch.arange(len(query), device=self.device), *onward, crowds.size)
+        onward = read_links(counts.transitions, period_offset + at(batch.last_venue, query))
+        transitions = summed_onto(venue, torch.arange(len(query), device=self.device), *onward, counts.size)
         cell = query[:, None] * (self.unknown_category + 1) + at(self.category, venue)
         pair = Pair(
             torch,
@@ -210,5 +210,5 @@ class Scoring:
         shared = [*statistics.unbind(1), *(feature.formula(pair) for feature in FEATURES.shared)]
         return shared, pair, nearness + hours_taste + at(batch.category_taste.flatten(), cell)
 
-    def _embed(self, venue: Tensor, crowd: Tensor | int) -> Tensor:
-        return self.network.embed_venue(at(self.category, venue), at(self.crowds.description, crowd + venue))
+    def _embed(self, venue: Tensor, period_offset: Tensor | int) -> Tensor:
+        return self.network.embed_venue(at(self.category, venue), at(self.counts.description, period_offset + venue))

@@ -1,4 +1,8 @@
-"""Training the coming-weeks part: first to rank, knowing how much each user went out, then to give chances without."""
+"""Training the coming-weeks part.
+
+It first learns to rank venues, and is told how many each user went on to visit. It is then calibrated to give
+probabilities without being told that.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
@@ -17,14 +21,14 @@ from ml.serving.weeks_model import PREFIX, REGION_WEIGHT, USUAL_DAYS
 from ml.settings import Run
 
 WIDTH = 48
-USERS_A_STEP = 64
+USERS_PER_STEP = 64
 EPOCHS = 6
 # More steps than these overfit a few dozen users. Calibration has few weights, and farther to go.
 FEWEST_STEPS = 15
 CALIBRATION_STEPS = 60
 LEARNING_RATE = 0.01
 WEIGHT_DECAY = 0.1
-# With fewer, counting answers.
+# With fewer examples no part is trained, and counting answers for the coming weeks.
 FEWEST_EXAMPLES = 8
 # People's pace drifts, so calibration goes mostly by the later cuts.
 CALIBRATION_HALF_LIFE_DAYS = 45
@@ -37,7 +41,8 @@ PRIOR = {
     "month": 0.5,
     "weeks": 0.5,
 }
-HEADS = {"new": -6.0, "known": -3.5}
+# The log-odds of a visit that each head starts from.
+INITIAL_LEVEL = {"new": -6.0, "known": -3.5}
 
 
 class Rows(NamedTuple):
@@ -85,15 +90,15 @@ class WeeksNetwork(nn.Module):
         super().__init__()
         common = [feature.name for feature in features.common]
         own = [feature.name for feature in features.of_own_venue]
-        self.new = WeeksHead(common, len(features.of_user), HEADS["new"])
-        self.known = WeeksHead(common + own, len(features.of_user), HEADS["known"])
+        self.new = WeeksHead(common, len(features.of_user), INITIAL_LEVEL["new"])
+        self.known = WeeksHead(common + own, len(features.of_user), INITIAL_LEVEL["known"])
         self.by_volume = nn.Parameter(torch.ones(1))
         self.active = nn.Linear(len(features.of_user), 2)
         nn.init.zeros_(self.active.weight)
         nn.init.constant_(self.active.bias, 0.5)
 
     def ranking_loss(self, batch: Batch) -> Tensor:
-        """How much someone went out is mostly noise to their order of venues, so the network is told it."""
+        """Compute the loss given each user's number of visited venues, which is mostly noise to their ranking."""
         volume = batch.visited.clamp(min=1)
         offset = self.by_volume * (volume / 8).log()
         horizon = (batch.horizons / USUAL_DAYS).log()
@@ -124,7 +129,7 @@ class WeeksNetwork(nn.Module):
 
 
 def _visit_loss(batch: Batch, rows: Rows, logits: Tensor, by_example: Tensor) -> Tensor:
-    """Over the horizons within which the user checked in at all."""
+    """Compute the cross-entropy of visits, over the horizons within which the user checked in at all."""
     happened = rows.days_until_visit[:, None] <= batch.horizons[rows.owner]
     weight = (by_example * (batch.visited > 0))[rows.owner] * rows.stands_for[:, None]
     logits = logits + REGION_WEIGHT * rows.region[:, None]
@@ -133,7 +138,7 @@ def _visit_loss(batch: Batch, rows: Rows, logits: Tensor, by_example: Tensor) ->
 
 
 def train_weeks(shards: Shards, without: Sequence[str], run: Run) -> tuple[dict[str, Array], list[str]]:
-    """The part's weights and its features' names: none of either, from too little data. It trains on the CPU."""
+    """Train the part on the CPU. Returns its weights and feature names, both empty if there is too little data."""
     features = WeeksFeatures([feature for feature in DECLARED if feature.group not in without])
     network = _train(shards, features, run)
     if network is None:
@@ -150,14 +155,14 @@ def _train(shards: Shards, features: WeeksFeatures, run: Run) -> WeeksNetwork | 
     random = np.random.default_rng(run.seed)
     torch.manual_seed(run.seed)
     network = WeeksNetwork(features)
-    batches = _batches(active, USERS_A_STEP, random)
+    batches = _batches(active, USERS_PER_STEP, random)
     steps = max(FEWEST_STEPS, EPOCHS * len(batches))
     calibrating = [weight for head in (network.new, network.known) for weight in (head.calibration, head.by_user)]
-    _descend(network.parameters(), network.ranking_loss, batches, steps, LEARNING_RATE, run.part(0.6, 0.9))
-    _descend(
+    _optimise(network.parameters(), network.ranking_loss, batches, steps, LEARNING_RATE, run.part(0.6, 0.9))
+    _optimise(
         calibrating, network.calibration_loss, batches, max(CALIBRATION_STEPS, len(batches)), 0.03, run.part(0.9, 0.98)
     )
-    _descend(
+    _optimise(
         network.active.parameters(),
         network.activity_loss,
         _batches(anyone, 512, random),
@@ -168,7 +173,7 @@ def _train(shards: Shards, features: WeeksFeatures, run: Run) -> WeeksNetwork | 
     return network
 
 
-def _descend(
+def _optimise(
     parameters: Iterable[nn.Parameter],
     loss_of: Callable[[Batch], Tensor],
     batches: Sequence[Batch],

@@ -22,7 +22,7 @@ DAYS_APART = 5
 # The first cut comes after this share of the check-ins. The last leaves ten days, or this share of their span.
 FIRST_CUT = LAST_CUT = 0.15
 HORIZONS_DAYS = np.array([3.0, 14.0, 42.0, 84.0])
-# At each cut. So the cost of examples does not grow with the number of users.
+# At most this many users are sampled at each cut, so that the cost does not grow with the number of users.
 ACTIVE_USERS = 1_000
 ANY_USERS = 300
 NEGATIVES = 128
@@ -32,7 +32,7 @@ class Example(NamedTuple):
     """One user at one cut. Their known venues come first, then new ones: those that they found, and a sample."""
 
     user: Array
-    # Cut short where the data ends.
+    # The horizons in days, cut short where the data ends.
     horizons: Array
     # How many distinct venues they visited within each.
     visited: Array
@@ -41,11 +41,12 @@ class Example(NamedTuple):
     own: Array = np.empty(0)
     region: Array = np.empty(0)
     days_until_visit: Array = np.empty(0)
+    # The importance weight: how many venues each sampled one stands for.
     stands_for: Array = np.empty(0)
 
 
 def collect(shards: Shards, features: WeeksFeatures, run: Run) -> tuple[list[Example], list[Example]]:
-    """Examples of users who went on to check in, with venues; and of any users, without.
+    """Collect two lists of examples: users who went on to check in, with venues, and any users, without.
 
     The users are those of the first round, and the counts are of everyone.
     """
@@ -63,7 +64,7 @@ def collect(shards: Shards, features: WeeksFeatures, run: Run) -> tuple[list[Exa
             at_cut = _Cut(data, WeeksCounts.of(shards, cut), cut, end, features, random)
             active += at_cut.examples(np.intersect1d(at_cut.users, at_cut.future.user), ACTIVE_USERS, with_venues=True)
             anyone += at_cut.examples(at_cut.users, ANY_USERS, with_venues=False)
-            # Or two counts would be held at once.
+            # Otherwise this cut's counts would stay in memory while the next one's are made.
             del at_cut
     return active, anyone
 
