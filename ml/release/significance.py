@@ -2,7 +2,7 @@
 
 With many users, the user is the unit of the test, because one user's check-ins are not independent. With a few, such a
 test could never refuse anything. The question is then whether the model is worse for these very users, and the units
-are parts of their histories.
+are batches of their check-ins, or the places in their lists.
 """
 
 from collections.abc import Iterator
@@ -31,8 +31,8 @@ class WeeksResult(NamedTuple):
     """How good one model's lists for the coming weeks were."""
 
     by_user: Sample
-    # What each venue that a user went on to visit adds to that user's NDCG.
-    by_venue: Array
+    # What each place in each user's list adds to that user's NDCG.
+    by_place: Array
 
 
 def checkins_objection(ours: Sample, theirs: Sample, rival: str) -> str | None:
@@ -47,14 +47,14 @@ def weeks_objections(ours: dict[str, WeeksResult], theirs: dict[str, WeeksResult
     for group, own in ours.items():
         other = theirs[group]
         cases = f"users' {group} venues of the coming weeks"
-        if objection := _objection(own.by_user, other.by_user, own.by_venue - other.by_venue, rival, cases):
+        if objection := _objection(own.by_user, other.by_user, own.by_place - other.by_place, rival, cases):
             yield objection
 
 
 def measure_weeks(
     score: temporal.ScoreWeeks, data: Dataset, future: Array, run: Run, most_users: int
 ) -> dict[str, WeeksResult]:
-    """Measure lists as the temporal protocol does, and also split each user's NDCG among the venues visited."""
+    """Measure lists as the temporal protocol does, and also split each user's NDCG among the list's places."""
     # The candidates are shuffled as in that protocol, so that ties fall alike.
     candidates = np.random.default_rng(0).permutation(np.unique(data.venue[~future]))
     gains: dict[str, list[Array]] = {"new": [], "known": []}
@@ -74,10 +74,12 @@ def measure_weeks(
 
 
 def _gains(vector: Array, allowed: Array, visited: Array) -> Array:
-    """Return each visited venue's part of the NDCG of the list of the best allowed venues."""
+    """List the best allowed venues, and return what each place in the list adds to its NDCG."""
     listed = allowed[top(vector[allowed], CUTOFF)]
     discount = 1 / np.log2(np.arange(CUTOFF) + 2)
-    return (visited[:, None] == listed) @ discount[: len(listed)] / discount[: len(visited)].sum()
+    hits = np.zeros(CUTOFF)
+    hits[: len(listed)] = np.isin(listed, visited)
+    return hits * discount / discount[: max(1, len(visited))].sum()
 
 
 def _objection(ours: Sample, theirs: Sample, differences: Array, rival: str, cases: str) -> str | None:

@@ -8,28 +8,42 @@ from scipy.signal import lfilter
 
 from ml.datasets.dataset import Split
 from ml.evaluation.protocol import Sample
+from ml.models.served import Fallback
 from ml.release import gate
 from ml.release.significance import checkins_objection, measure_weeks, weeks_objections
 from ml.settings import Run
-from tests.datasets import planted
+from tests.datasets import HOUR, START, dataset_of, planted, scattered_venues
 
 
-def version(sign):
-    """A stand-in for a model and its artifact, which ranks a user's own venues first (+1) or last (-1)."""
+def version(split, sign):
+    """A stand-in for a model and its artifact, which ranks as the fallback does (+1) or in reverse (-1)."""
+    fallback = Fallback()
+    fallback.fit(split, Run())
 
     def score(data, queries, days=None):
-        for start, stop in zip(queries.start, queries.stop, strict=True):
-            yield sign * np.bincount(data.venue[start:stop], minlength=len(data.venues)).astype(float)
+        vectors = fallback.score_weeks(data, queries, days) if days else fallback.score(data, queries)
+        return (sign * vector for vector in vectors)
 
     return SimpleNamespace(score=score, weeks_features=["some"], is_newer=lambda time: time > 0)
+
+
+def habits(users):
+    """Each user mostly goes to eight favourites, and otherwise to any of 60 venues."""
+    random = np.random.default_rng(0)
+    checkins = []
+    for at in range(360):
+        user = at % users
+        venue = user + random.integers(8) if random.random() < 0.8 else random.integers(60)
+        checkins.append((f"u{user}", str(venue), START + at * 7 * HOUR))
+    return Split.newest(dataset_of(scattered_venues(60, random), checkins), 0.2)
 
 
 @pytest.mark.parametrize("users", [1, 2, 3, 12])
 @pytest.mark.parametrize("sign", [1, -1])
 def test_every_comparison_refuses_a_plainly_worse_model_and_passes_an_equal_one(monkeypatch, users, sign):
     monkeypatch.setattr(gate, "score_artifact", lambda artifact, *question: artifact.score(*question))
-    split = Split.newest(planted("taste", users=users, visits=300 // users), 0.25)
-    good, new = version(1), version(sign)
+    split = habits(users)
+    good, new = version(split, 1), version(split, sign)
 
     first = gate.Gate(split)
     first.judge(new, Run())
@@ -79,9 +93,9 @@ def test_equal_lists_for_one_user_are_refused_by_chance_alone():
     assert refused / 300 < 0.08
 
 
-def test_the_venues_parts_add_up_to_the_ndcg_of_the_temporal_protocol():
+def test_the_places_parts_add_up_to_the_ndcg_of_the_temporal_protocol():
     split = Split.newest(planted("uniform", venues=30, users=5, visits=20), 0.3)
-    results = measure_weeks(version(1).score, split.data, split.held_out, Run(), 5)
+    results = measure_weeks(version(split, 1).score, split.data, split.held_out, Run(), 5)
     assert results.keys() == {"new", "known"}
-    for by_user, by_venue in results.values():
-        assert 0 < by_venue.sum() == pytest.approx(by_user.values["ndcg@10"].sum())
+    for by_user, by_place in results.values():
+        assert 0 < by_place.sum() == pytest.approx(by_user.values["ndcg@10"].sum())
