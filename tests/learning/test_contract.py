@@ -1,6 +1,7 @@
 """What every registered model must do."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -48,6 +49,17 @@ CLAIMS = {
     "test-order": "uniform",
     "test-inv-order": "uniform",
 }
+# The other models are well past the bar after four epochs.
+SLOW_LEARNERS = {
+    "cara",
+    "cara-no-attention",
+    "cara-no-time",
+    "cara-no-distance",
+    "cara-geo",
+    "timegru",
+    "stgru",
+    "cgru",
+}
 
 
 def fitted(name, split, epochs=1, **changes):
@@ -64,9 +76,16 @@ def vectors(model, data, rows):
     return np.array(list(model.score(data, Queries.before(data, rows))))
 
 
-def hit_rate(name, data, epochs, **changes):
+@cache
+def planted_split(pattern, **sizes):
+    """Every model is tested on the same data, which is simulated once."""
+    data = planted(pattern, **sizes)
     last = np.roll(data.opens_history, -1)
-    split = Split(data, last, np.flatnonzero(last)) if last.sum() > 500 else Split.newest(data, 0.15)
+    return Split(data, last, np.flatnonzero(last)) if last.sum() > 500 else Split.newest(data, 0.15)
+
+
+def hit_rate(name, split, epochs, **changes):
+    data = split.data
     model = fitted(name, Split.whole(split.train), epochs, **changes)
     return rank_targets(vectors(model, data, split.validation), data, split.validation)[0].values["acc@10"].mean()
 
@@ -77,13 +96,15 @@ def test_it_learns_what_it_claims_to_see(name, pattern):
     # A pairwise loss contrasts a visit with the user's unvisited venues, which their own vector can tell apart. So a
     # rule about context shows best with users who have been everywhere, or hardly anywhere.
     sizes = {"order": (600, 9), "hour": (10, 500), "gap": (10, 500)}.get(pattern, (100, 40))
-    data = planted(pattern, users=sizes[0], visits=sizes[1])
-    assert hit_rate(name, data, epochs=16, weight_decay=0.3 * (pattern == "order")) > 0.6
+    split = planted_split(pattern, users=sizes[0], visits=sizes[1])
+    decay = 0.3 if pattern == "order" else 0.0
+    epochs = 10 if name in SLOW_LEARNERS else 4
+    assert hit_rate(name, split, epochs, weight_decay=decay) > 0.6
 
 
 @pytest.mark.parametrize("name", HONEST)
 def test_it_is_at_chance_on_uniform_visits(name):
-    assert hit_rate(name, planted("uniform", venues=100), epochs=1) == pytest.approx(0.10, abs=0.045)
+    assert hit_rate(name, planted_split("uniform", venues=100), epochs=1) == pytest.approx(0.10, abs=0.045)
 
 
 @pytest.fixture(scope="module")

@@ -22,7 +22,7 @@ from ml.training.loop import Objective, fit
 from ml.training.negatives import NearAndPopular
 from tests.api import city_model
 from tests.datasets import START, dataset_of, planted, scattered_venues
-from tests.learning.test_contract import hit_rate
+from tests.learning.test_contract import hit_rate, planted_split
 
 CPU = torch.device("cpu")
 
@@ -115,7 +115,7 @@ def test_a_target_sees_only_a_crowd_from_before_it(tmp_path_factory):
 
 def test_large_tables_learn_by_sparse_updates(monkeypatch):
     monkeypatch.setattr(network, "SPARSE_ROWS", 1)
-    assert hit_rate("bpr", planted("taste"), epochs=10) > 0.8
+    assert hit_rate("bpr", planted_split("taste"), epochs=10) > 0.8
     model = Spec.parse("cara:epochs=1").build()
     model.fit(Split.whole(planted("taste")), Run())
     assert model.network.venue.weight.grad.is_sparse
@@ -124,11 +124,14 @@ def test_large_tables_learn_by_sparse_updates(monkeypatch):
 LARGE = """
 import resource, numpy as np
 from ml.datasets.dataset import *
+from ml.models.plus import histories
 from ml.models.registry import Spec
 from ml.serving.registry import load_scorer
 from ml.catalogue.catalogue import Catalogue
 from ml.serving.scorer import Candidates, Request
 from ml.settings import Run
+# A target's look-back is a constant, which sets the time that this takes and not how memory grows.
+histories.RECENT_VISITS = 128
 random, size, visits = np.random.default_rng(0), 200_000, 50_000
 venues = Venues.of(list(map(str, range(size))), *random.uniform(0, 1, (2, size)), [None] * size, ["UTC"] * size)
 venue, time = random.zipf(1.3, visits) % size, 1.6e9 + 600.0 * np.arange(visits)
@@ -144,7 +147,7 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss has another unit elsewhere")
-@pytest.mark.parametrize("spec", ["cara-plus:epochs=1:negatives=8:batch_size=128", "cara:epochs=1:batch_size=2048"])
+@pytest.mark.parametrize("spec", ["cara-plus:epochs=1:negatives=8:batch_size=1024", "cara:epochs=1:batch_size=2048"])
 def test_a_huge_catalogue_and_a_huge_history_take_linear_memory(spec):
     # A venue-by-venue matrix would take 160,000 MB, and a copy of each prefix 5,000.
     assert int(subprocess.check_output([sys.executable, "-c", LARGE.format(spec)])) < 3_000
