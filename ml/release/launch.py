@@ -154,7 +154,7 @@ def _decode_failure(line: str) -> Exception:
 
 
 def run_child(folder: Path, failures: int) -> None:
-    """Do one child's part of the training, and write any failure to the file descriptor `failures`."""
+    """Do one child's part of the training, and exit. Any failure is written to the file descriptor `failures`."""
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with ExitStack() as stack:
         try:
@@ -169,6 +169,8 @@ def run_child(folder: Path, failures: int) -> None:
             # This is sent while still in the group, so that it precedes the failures that leaving causes.
             os.write(failures, f"{_encode_failure(error)}\n".encode())
             raise
+    # The results are on disk. A normal exit can abort if torch still has a thread running, which would fail the job.
+    os._exit(0)
 
 
 def _train_in_child(folder: Path, request: dict[str, Any], is_leader: bool) -> None:
