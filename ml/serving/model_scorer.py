@@ -68,7 +68,7 @@ class ModelScorer(Scorer):
         return state.after(visits, replay(self.cell, state.hidden, last, visits, self.index, rows))
 
     def _require_own(self, state: UserState) -> None:
-        """Refuse a state that does not fit this model and catalogue, because the kernels check no index."""
+        """Refuse a state that does not fit this model and catalogue."""
         if len(state.hidden) != len(self.cell.gap_weight) or (
             len(state.visited) and state.visited[-1] >= len(self.index)
         ):
