@@ -97,15 +97,9 @@ def restore(database: Database, folder: Path, manifest: dict[str, Any], progress
         except ModelFormatError as error:
             refusals.append(str(error))
     if manifest["cara_export"] > 2:
-<<<<<<< HEAD
-        # Last, because a running experiment needs its model versions.
+        # These come last, because a running experiment needs its model versions.
         restore_table("experiments", lambda records: database.write(_experiments, records))
         restore_table("entries", lambda records: database.write(_entries, records))
-=======
-        # These come last, because a running experiment needs its model versions.
-        restore_table("experiments", partial(database.write, _experiments))
-        restore_table("entries", partial(database.write, _entries))
->>>>>>> words
     database.read(refresh_statistics)
     if refusals:
         raise ModelFormatError(f"everything else is stored, but {'; and '.join(refusals)}")
