@@ -1,4 +1,4 @@
-"""Holding a deployment to what it promised the traffic. Every count but the first must be 0."""
+"""Checks a deployment's data and answers against what `Traffic` recorded while faults were injected."""
 
 import asyncio
 import csv
@@ -26,6 +26,7 @@ from ml.models.served import score_artifact
 
 
 def audit(traffic: Traffic, database: Database, settings: Settings) -> dict[str, int]:
+    """Count the acknowledged writes, and then each kind of violation. Every count but the first must be 0."""
     replica = traffic.replicas[0]
     checkins, events = (list(_all(replica, path)) for path in ("/checkins", "/events"))
     stored = {row["id"]: (row["user"], row["venue"]) for row in checkins + events}
@@ -54,6 +55,7 @@ def _all(replica: Replica, path: str) -> Iterator[dict[str, Any]]:
 
 
 def _wrong_entries(traffic: Traffic, events: list[dict[str, Any]]) -> int:
+    """Count the users whose arm or outcome in the experiment is wrong. An experiment with no rows counts as one."""
     text = traffic.replicas[-1].http.get(f"/admin/experiments/{EXPERIMENT['name']}/rows.csv").raise_for_status().text
     clicks = [(event["user"], datetime.fromisoformat(event["time"])) for event in events if event["type"] == "click"]
     wrong = {user for user, arms in traffic.arms.items() if len(arms) > 1}
@@ -67,7 +69,7 @@ def _wrong_entries(traffic: Traffic, events: list[dict[str, Any]]) -> int:
 
 
 def _equals_replay(traffic: Traffic, database: Database, data: Dataset, user: str) -> bool:
-    """Against the model alone, with none of the service's code."""
+    """Check every replica's scores for a user against the model's own, computed without the service's code."""
     revisions = database.read(revisions_of, user)
     when = time.time() // 1
     assert revisions.model is not None
@@ -87,7 +89,10 @@ def _equals_replay(traffic: Traffic, database: Database, data: Dataset, user: st
 
 
 def _unlike_a_fresh_service(traffic: Traffic, settings: Settings) -> int:
-    """Events, surfaces, filters and arms: each replica's lists, and a batch's, against those of one with no cache."""
+    """Count the lists, from the replicas and `cara recommend`, that differ from those of a newly started service.
+
+    This covers what the model alone cannot check: events, surfaces, filters and experiment arms.
+    """
     when = time.time() // 1
     fresh = Service(settings)
 

@@ -1,4 +1,4 @@
-"""The installed `cara` command, as real processes."""
+"""Runs the installed `cara` command as real processes: one-off commands, replicas and workers."""
 
 import contextlib
 import os
@@ -18,7 +18,7 @@ ADMIN_KEY = "the-admin-key"
 
 
 def environment(home: Path, **settings: object) -> dict[str, str]:
-    """The caller's own CARA_* variables are not passed on."""
+    """Build the environment for a `cara` process from these settings, leaving out the caller's CARA_* variables."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("CARA_")}
     own = {
         "home": home,

@@ -1,4 +1,4 @@
-"""A whole deployment on loopback, and the ways in which it can be hurt."""
+"""A whole deployment on loopback, with a method for each fault that can be injected into it."""
 
 import json
 import random
@@ -39,7 +39,7 @@ class Cluster(ExitStack):
         self.embedded = embedded
         self.chance = random.Random(seed)
         self.city = simulate_city(START, users=30, days=10)
-        # The longest that a request took, by what was wrong at the time.
+        # For each fault, the seconds that the slowest request took while it lasted.
         self.waits: dict[str, float] = defaultdict(float)
 
     def start(self) -> None:
@@ -71,7 +71,7 @@ class Cluster(ExitStack):
         )
 
     def settle(self) -> dict[str, int]:
-        """Wait for training to end. A job that succeeded made exactly one version, and no other version was made."""
+        """Wait for training to end, then count model versions that no job made and jobs that failed unexpectedly."""
         replica = self.replicas[0]
         for job in replica.call("GET", "/admin/jobs", limit=1)["items"]:
             replica.wait_for_job(job["id"])
@@ -102,7 +102,7 @@ class Cluster(ExitStack):
         replica.start()
 
     def kill_digest(self) -> None:
-        """`cara recommend`, once it has begun to write. Its file is whole or not there."""
+        """Kill `cara recommend` once it has begun to write, and check that its file is either complete or absent."""
         out = self.replicas[0].folder / f"{secrets.token_hex(4)}.jsonl"
         command: list[str | Path] = [CARA, "recommend", "--surface", "discover", "--out", out]
         with subprocess.Popen(
@@ -163,7 +163,7 @@ class Cluster(ExitStack):
         _require(set(statuses) == {201}, f"a locked user's writes ended as {statuses}")
 
     def kill_worker(self) -> None:
-        """As the kernel does to one that runs out of memory."""
+        """Start a job and kill the training worker, as the kernel does when memory runs out."""
         self._start_job()
         if self.embedded:
             wait_for(self._embedded_worker, "the training worker to be restarted").kill()

@@ -41,7 +41,7 @@ def measure(
     seconds: float,
     done: Callable[[], bool] = lambda: False,
 ) -> Measured:
-    """Each connection sends its next request when the last is answered. Any failure ends the run."""
+    """Measure throughput and latency, with one request in flight on each connection. Raises if a request fails."""
     latencies: list[float] = []
     started = time.perf_counter()
 

@@ -1,4 +1,4 @@
-"""What teams put in between: PgBouncer before Postgres, and nginx before a replica."""
+"""The proxies that deployments commonly use: PgBouncer in front of Postgres, and nginx in front of a replica."""
 
 import contextlib
 import shutil
@@ -21,7 +21,7 @@ class _Proxy(Server):
 
 
 class PgBouncer(_Proxy):
-    """In transaction mode, with so few server connections that clients must share them."""
+    """PgBouncer in transaction mode, with so few server connections that clients must share them."""
 
     def __init__(self, postgres: Postgres) -> None:
         super().__init__("pgbouncer")

@@ -1,4 +1,4 @@
-"""The least that a FastAPI route on Postgres can do: one query, or one committed insert."""
+"""A minimal FastAPI service on Postgres to compare speed with: a read is one query, a write one committed insert."""
 
 import gc
 import os

@@ -1,4 +1,4 @@
-"""A Postgres and a Redis of our own, which can be killed and frozen."""
+"""Throwaway Postgres and Redis servers on loopback, which a test can kill, freeze and restart."""
 
 import contextlib
 import os
@@ -34,12 +34,12 @@ def wait_for(condition: Callable[[], Result | None], what: str, seconds: float =
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited {seconds} s for {what}")
-        time.sleep(0.05)
+        time.sleep(0.02)
     return result
 
 
 class Server:
-    """A program with its children, and a folder that goes when it does."""
+    """A program with a free port and a temporary folder. On exit its processes are killed and the folder removed."""
 
     process: subprocess.Popen[bytes]
 
@@ -94,7 +94,7 @@ class Server:
         self.signal_all(signal.SIGCONT)
 
     def kill(self) -> None:
-        # Frozen first, so that none forks or tidies up in between.
+        # Freeze them all first, so that no process can fork or clean up while the others are being killed.
         self.freeze()
         family = self.family()
         for process in reversed(family):
@@ -147,10 +147,11 @@ class Postgres(Server):
     def url(self, database: str = "postgres") -> str:
         return f"postgresql://cara@127.0.0.1:{self.port}/{database}"
 
-    def new_database(self) -> str:
+    def new_database(self, template: str = "template1") -> str:
+        """Create a copy of the template, which by default is an empty database, and return its URL."""
         name = f"cara_{secrets.token_hex(6)}"
         with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
 
     def _answers(self) -> bool:

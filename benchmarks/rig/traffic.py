@@ -1,4 +1,4 @@
-"""Writers and readers that keep a record of what the service promised."""
+"""Threads that write to and read from the replicas, and record what was acknowledged and shown, for the audit."""
 
 import random
 import threading
@@ -37,7 +37,7 @@ class Traffic:
         self.users_with_events = self.users[::2]
         self.venues = [venue["id"] for venue in city.venues]
         self.private = {venue["id"] for venue in city.venues if venue["category"] == "Home"}
-        # Users and venues. A check-in counts from when it is first sent.
+        # (user, venue) pairs. A check-in counts once it is sent, since it may be stored though its answer is lost.
         self.visited = {(user, venue) for user, venue, _ in city.checkins}
         self.shown_private: set[tuple[str, str]] = set()
         self.arms: dict[str, set[str]] = defaultdict(set)
@@ -64,7 +64,7 @@ class Traffic:
             thread.join()
 
     def _send(self, chance: random.Random, method: str, path: str, **request: Any) -> httpx.Response | None:
-        """Retries on any replica, as a client would, until there is a definite answer."""
+        """Send a request, retrying on any replica until it is answered. Returns None if the traffic stops first."""
         while not self._stopping.wait(PAUSE_S):
             try:
                 response = chance.choice(self.replicas).http.request(method, path, **request)

@@ -1,4 +1,4 @@
-"""A model of a data set's training split, which several benchmarks share."""
+"""Trains a model on a data set's training split, and keeps it in a file so that several benchmarks can share it."""
 
 from pathlib import Path
 

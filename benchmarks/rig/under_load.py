@@ -1,4 +1,4 @@
-"""One caller's trouble, and how long it keeps the others waiting."""
+"""Measures how long one caller's slow or blocked requests keep other callers waiting."""
 
 import subprocess
 import tempfile
@@ -23,7 +23,7 @@ BYSTANDER = {
 
 
 def longest_waits(replica: Replica, until: Callable[[], bool]) -> str:
-    """Of another user's requests, each of which must succeed."""
+    """Repeat a bystander's requests until told to stop, and describe the slowest of each kind. All must succeed."""
 
     def longest(name: str) -> str:
         method, path, body = BYSTANDER[name]
@@ -41,7 +41,10 @@ def longest_waits(replica: Replica, until: Callable[[], bool]) -> str:
 
 @contextmanager
 def writes_behind_a_lock(replica: Replica, url: str, seconds: float) -> Iterator[Counter[int]]:
-    """Ten a second, for a user whose row another connection holds. Afterwards it has their statuses."""
+    """Send ten writes a second for a user whose row another connection has locked.
+
+    The lock is released when the block ends, and only then is the counter filled with the writes' statuses.
+    """
     statuses: Counter[int] = Counter()
     count = round(10 * seconds)
 
@@ -101,7 +104,7 @@ def _holidays(replica: Replica) -> None:
 
 
 def _import_into_sqlite(folder: Path) -> None:
-    """With no model, so that popularity is recounted all along."""
+    """Time requests during a large import. No model is trained, so the fallback keeps recounting popularity."""
     env = environment(folder / "embedded")
     files = write_files(simulate_world(1_000_000, 8_000, 5_000), folder / "million")
     with Replica(env, "serve", "--no-worker") as replica:

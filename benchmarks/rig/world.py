@@ -1,4 +1,4 @@
-"""A simulated world of any size, made without a loop over check-ins."""
+"""Simulates venues and check-ins with array operations only, so that millions of them are quick to make."""
 
 import csv
 from pathlib import Path
@@ -18,7 +18,7 @@ REVISITS = 0.6
 
 
 def simulate_world(checkins: int, users: int, venues: int, seed: int = 0) -> Dataset:
-    """Cities of unequal size. A user goes back to earlier venues, or to popular ones more or less near home."""
+    """Simulate cities of unequal size, whose users return to earlier venues or try popular ones near their home."""
     random = np.random.default_rng(seed)
     cities = max(1, venues // VENUES_A_CITY)
     size = 1 / np.arange(5, cities + 5)
@@ -43,7 +43,7 @@ def simulate_world(checkins: int, users: int, venues: int, seed: int = 0) -> Dat
 
 
 def write_files(data: Dataset, folder: Path) -> Path:
-    """`venues.csv` and `checkins.csv`, in order of time."""
+    """Write `venues.csv` and `checkins.csv` into the folder, with the check-ins in order of time."""
     folder.mkdir(parents=True, exist_ok=True)
     venues = data.venues
     order = np.argsort(data.time, kind="stable")

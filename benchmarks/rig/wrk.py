@@ -1,4 +1,4 @@
-"""Load from `wrk`, which takes too little of the processor to slow the faster side down."""
+"""Generates load with `wrk`, which uses so little processor time that it does not slow the server it measures."""
 
 import json
 import re
@@ -12,7 +12,7 @@ _SCRIPT = "paths = {%s}\nrequest = function() return wrk.format(nil, paths[math.
 
 
 def per_second(port: int, paths: Sequence[str], connections: int, seconds: int) -> float:
-    """Of GET requests for paths drawn at random. Any failure ends the run."""
+    """Measure GET requests a second, for paths drawn at random. Raises if any answer has an error status."""
     with tempfile.NamedTemporaryFile("w", suffix=".lua") as script:
         script.write(_SCRIPT % ", ".join(map(json.dumps, paths)))
         script.flush()
