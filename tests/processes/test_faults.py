@@ -8,11 +8,12 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-import httpx
 import psutil
 import psycopg
 import pytest
 
+from app.db.database import Database
+from app.settings import Settings
 from benchmarks import faults
 from benchmarks.fuzz import fuzz, stock
 from benchmarks.rig.cara import ADMIN_KEY, CARA, Replica, environment, run_cara
@@ -55,25 +56,29 @@ def test_sigterm_finishes_a_request_in_flight_and_leaves_no_child(env):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="sets another process's memory limit")
 def test_floods_are_refused_under_a_memory_cap(env):
+    # Without the tests' `sitecustomize`, so that garbage is collected as it is in production.
+    del env["PYTHONPATH"]
     with Replica(env | {"CARA_MAX_REQUESTS": "4"}, "serve", "--no-worker") as replica:
         [process] = replica.family()
         process.rlimit(psutil.RLIMIT_DATA, (process.memory_info().data + 400 * 2**20,) * 2)
 
         def send(body):
-            try:
-                return replica.http.post(
-                    "/checkins/batch", content=body(), headers={"Content-Type": "application/json"}
-                ).status_code
-            except httpx.TransportError:
-                return 413
+            """The server reads a refused body to its end, so a broken connection is a failure and is not caught."""
+            answer = replica.http.post("/checkins/batch", content=body(), headers={"Content-Type": "application/json"})
+            return answer.status_code, answer.json()["error"]["message"]
 
-        bodies = [
-            lambda: (b" " * 2**20 for _ in range(60)),
-            lambda: b"[" * 15_000_000,
-            lambda: b"[" + b"{}," * 5_000_000 + b"{}]",
-        ]
+        floods = [
+            (lambda: (b" " * 2**20 for _ in range(60)), 413, "KiB"),
+            (lambda: b"[" * 15_000_000, 422, "nest deeper"),
+            (lambda: b"[" + b"{}," * 5_000_000 + b"{}]", 413, "values"),
+        ] * 4
         with ThreadPoolExecutor(6) as clients:
-            assert {413} <= set(clients.map(send, bodies * 4)) <= {413, 422, 503}
+            answers = list(clients.map(send, [body for body, _, _ in floods]))
+        for (body, expected, cause), answer in zip(floods, answers, strict=True):
+            # Six clients share four places. Sent again alone, a request must be refused for its own fault.
+            status, message = send(body) if answer[0] == 503 and "in flight" in answer[1] else answer
+            assert (status, cause in message) == (expected, True), message
+        assert is_alive(process)
 
         held = []
 
@@ -108,7 +113,7 @@ def completes(env, files):
 
 
 def test_an_import_killed_midway_is_completed_by_running_it_again(stored_env, files):
-    run_cara(stored_env, "migrate")
+    Database.migrated(Settings(home=stored_env["CARA_HOME"], database_url=stored_env.get("CARA_DATABASE_URL"))).close()
     with subprocess.Popen([CARA, "import", files], env=stored_env, stderr=subprocess.DEVNULL) as importing:
         wait_for(lambda: stored_checkins(stored_env), "a first batch")
         importing.kill()
