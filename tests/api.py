@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from functools import cache
+from unittest import mock
 from urllib.parse import quote
 
 from fastapi.testclient import TestClient
@@ -12,7 +13,9 @@ from app.jobs.worker import run_next
 from app.main import create_app
 from app.models import store as model_store
 from benchmarks.rig.cara import ADMIN_KEY
+from ml.datasets.stored import open_dataset
 from ml.models.registry import Spec
+from ml.release import launch
 from ml.settings import Run
 from ml.simulation.city import simulate_city
 from tests.datasets import dataset_of, whole
@@ -25,6 +28,8 @@ ABC = {
     "B": {"lat": 40.7510, "lon": -73.99, "category": "bar"},
     "C": {"lat": 40.7520, "lon": -73.99, "category": "cafe"},
 }
+_INCLUDED_ROUTERS = {}
+_RELEASES = {}
 
 
 @cache
@@ -42,13 +47,44 @@ def city_model(spec="cara-plus:epochs=3"):
     return model.artifact
 
 
+def train_once(order, run, processes, train=launch.train_stored):
+    """Stand in for `train_stored`, reusing the first model that was trained on the same data with the same settings.
+
+    Only a first `cara-plus` model with no events is reused: any other depends on more than that data.
+    """
+    if order.model != "cara-plus" or order.live or order.events:
+        return train(order, run, processes)
+    data = open_dataset(order.data)
+    columns = data.user, data.venue, data.time, data.venues.lat, data.venues.lon, data.venues.category
+    key = (
+        repr((order.settings, order.force, run.seed, list(data.venues.ids.ids))),
+        *(each.tobytes() for each in columns),
+    )
+    if key not in _RELEASES:
+        _RELEASES[key] = train(order, run, processes)
+    return _RELEASES[key]
+
+
 def segment(id_):
     return quote(id_, safe="")
 
 
+def app_with_shared_routers(settings):
+    """Create an application that uses the included routers of the first one made in this process.
+
+    FastAPI analyses a router's endpoints again for each application that includes it, which takes longer than most
+    tests do. The routers hold no settings or state: an endpoint finds those through its request.
+    """
+    app = create_app(settings)
+    for at, route in enumerate(app.routes):
+        if router := getattr(route, "original_router", None):
+            app.routes[at] = _INCLUDED_ROUTERS.setdefault(id(router), route)
+    return app
+
+
 class Api(TestClient):
     def __init__(self, settings):
-        super().__init__(create_app(settings), headers={"Authorization": f"Bearer {ADMIN_KEY}"})
+        super().__init__(app_with_shared_routers(settings), headers={"Authorization": f"Bearer {ADMIN_KEY}"})
         self.settings = settings
 
     @property
@@ -116,13 +152,14 @@ class Api(TestClient):
         return self.ok("GET", f"/admin/jobs/{job['id']}")
 
     def with_trained_abc(self, **request):
-        """A, B and C, three users who go round them, and a live model."""
+        """A, B and C, three users who go round them, and a live model from a job. `retrain` always trains anew."""
         self.put_venues().check_in_all(
             (f"regular{user}", "ABC"[(step + user) % 3], MONDAY - step * 7 * HOUR)
             for user in range(3)
             for step in range(12)
         )
-        assert self.retrain(**request)["activated"]
+        with mock.patch.object(launch, "train_stored", train_once):
+            assert self.retrain(**request)["activated"]
         return self
 
     def install(self, artifact):

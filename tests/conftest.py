@@ -1,11 +1,14 @@
 import gc
 import os
+import shutil
 from pathlib import Path
 
 import hypothesis
 import pytest
 import torch
+from threadpoolctl import threadpool_limits
 
+from app.db.database import Database
 from app.settings import Settings
 from benchmarks.rig.cara import ADMIN_KEY, API_KEY
 from benchmarks.rig.servers import NotInstalledError, Postgres, Redis
@@ -19,9 +22,14 @@ torch.set_num_threads(1)
 os.environ["OMP_NUM_THREADS"] = "1"
 for name in [name for name in os.environ if name.startswith("CARA_")]:
     del os.environ[name]
+STARTUP = str(Path(__file__).parent / "processes" / "startup")
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [STARTUP, os.environ.get("PYTHONPATH")]))
 
 
 def pytest_collection_finish():
+    # `cara serve` and `cara recommend` both limit BLAS to one thread, and replicas in this process must too: a matrix
+    # product that is split between threads rounds differently. NumPy was loaded before OMP_NUM_THREADS was set above.
+    threadpool_limits(1)
     compile_all(backwards=os.environ.get("PYTEST_XDIST_WORKER") == "gw1")
     # Else every full collection walks torch and Numba, which takes a fifth of a second.
     gc.freeze()
@@ -52,24 +60,44 @@ def redis_server():
         yield server
 
 
+@pytest.fixture(scope="session")
+def migrated_postgres(postgres):
+    """The name of a database that was migrated from empty. Copying it is quicker than migrating another."""
+    url = postgres.new_database()
+    Database.migrated(Settings(database_url=url)).close()
+    return url.rpartition("/")[2]
+
+
+@pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    """The file of a database that was migrated from empty, for `start` to copy."""
+    home = tmp_path_factory.mktemp("migrated")
+    Database.migrated(Settings(home=home)).close()
+    return home / "cara.db"
+
+
 @pytest.fixture(params=["sqlite", "postgres"])
 def storage(request):
-    """SQLite with the in-process cache, and Postgres with Redis."""
+    """Settings for SQLite with the in-process cache, and for a migrated Postgres database with Redis."""
     if request.param == "sqlite":
         return {}
     redis_server = request.getfixturevalue("redis_server")
     redis_server.client.flushall()
-    return {"database_url": request.getfixturevalue("postgres").new_database(), "redis_url": redis_server.url}
+    url = request.getfixturevalue("postgres").new_database(request.getfixturevalue("migrated_postgres"))
+    return {"database_url": url, "redis_url": redis_server.url}
 
 
 @pytest.fixture
-def start(tmp_path):
+def start(tmp_path, migrated_sqlite):
     """Starts replicas in this process. Those with the same settings share a database."""
     started = []
 
     def start_replica(**changes):
         defaults = {"home": tmp_path / "home", "api_key": API_KEY, "admin_key": ADMIN_KEY}
-        started.append(Api(Settings(**defaults | changes)).__enter__())
+        settings = Settings(**defaults | changes)
+        if not settings.database_url and not (settings.home / "cara.db").exists():
+            shutil.copy(migrated_sqlite, settings.make_home())
+        started.append(Api(settings).__enter__())
         return started[-1]
 
     yield start_replica

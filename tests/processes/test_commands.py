@@ -125,8 +125,8 @@ def test_a_failure_is_one_plain_line(env, arguments, cause):
     assert (failed.returncode, cause in failed.stderr, "Traceback" in failed.stderr) == (1, True, False)
 
 
-def test_sigterm_cancels_a_training_run(env, files):
-    run_cara(env, "import", files)
+def test_sigterm_cancels_a_training_run(env, start):
+    start(home=env["CARA_HOME"]).with_city(model=False)
     with subprocess.Popen([CARA, "train", "--epochs", "500"], env=env, stderr=subprocess.PIPE, text=True) as training:
         training.stderr.readline()
         training.terminate()

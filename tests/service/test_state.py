@@ -19,9 +19,9 @@ from tests.api import ABC, DAY, HOUR, MONDAY, city_model, small_city
 ZONE = "Europe/London"
 
 
-def replay(artifact, catalogue, history, time):
+def replay(scorer, history, time):
     """Scores by venue, from the test's own record of the history, with no database and no cache."""
-    scorer = load_scorer(artifact, catalogue)
+    catalogue = scorer.catalogue
     known = sorted(
         (visit for visit in history if visit["time"] <= time), key=lambda visit: (visit["time"], visit["arrival"])
     )
@@ -57,6 +57,8 @@ def test_cache_equals_replay_whatever_happens(api, other, seed):
         for artifact in (city_model(), city_model("cara:epochs=2"), city_model("cara-plus:epochs=1:dimensions=8"))
     }
     version, histories, clock = list(artifacts)[-1], {user: [] for user in "xyz"}, MONDAY
+    # The test's own, by version and catalogue. Each keeps its catalogue alive, so no id is reused.
+    scorers = {}
 
     for arrival in range(150):
         replica, user = chance.choice([api, other]), chance.choice("xyz")
@@ -98,7 +100,10 @@ def test_cache_equals_replay_whatever_happens(api, other, seed):
         )
         answer = replica.ask(user, time=time, k=500)
         assert answer["model"] == version
-        expected = replay(artifacts[version], replica.service.live.active.catalogue, histories[user], time)
+        catalogue = replica.service.live.active.catalogue
+        if (key := (version, id(catalogue))) not in scorers:
+            scorers[key] = load_scorer(artifacts[version], catalogue)
+        expected = replay(scorers[key], histories[user], time)
         assert answer["source"] == ("model" if expected else "fallback")
         if expected:
             assert {item["venue"]: item["score"] for item in answer["items"]} == pytest.approx(expected, rel=1e-5)
