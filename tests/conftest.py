@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 import hypothesis
@@ -76,33 +77,47 @@ def migrated_sqlite(tmp_path_factory):
     return home / "cara.db"
 
 
+@pytest.fixture
+def clean_up():
+    """Closes in reverse order, so that replicas stop before their database is dropped."""
+    with ExitStack() as stack:
+        yield stack
+
+
 @pytest.fixture(params=["sqlite", "postgres"])
-def storage(request):
+def storage(request, clean_up):
     """Settings for SQLite with the in-process cache, and for a migrated Postgres database with Redis."""
     if request.param == "sqlite":
         return {}
     redis_server = request.getfixturevalue("redis_server")
     redis_server.client.flushall()
-    url = request.getfixturevalue("postgres").new_database(request.getfixturevalue("migrated_postgres"))
+    postgres = request.getfixturevalue("postgres")
+    url = postgres.new_database(request.getfixturevalue("migrated_postgres"))
+    # Its hundreds of files are much quicker to delete now than once they have reached the disk.
+    clean_up.callback(postgres.drop_database, url)
     return {"database_url": url, "redis_url": redis_server.url}
 
 
 @pytest.fixture
-def start(tmp_path, migrated_sqlite):
+def empty_storage(request, storage):
+    """As `storage`, but with a database that has not been migrated."""
+    if not storage:
+        return {}
+    return storage | {"database_url": request.getfixturevalue("postgres").new_database()}
+
+
+@pytest.fixture
+def start(tmp_path, migrated_sqlite, clean_up):
     """Starts replicas in this process. Those with the same settings share a database."""
-    started = []
 
     def start_replica(**changes):
         defaults = {"home": tmp_path / "home", "api_key": API_KEY, "admin_key": ADMIN_KEY}
         settings = Settings(**defaults | changes)
         if not settings.database_url and not (settings.home / "cara.db").exists():
             shutil.copy(migrated_sqlite, settings.make_home())
-        started.append(Api(settings).__enter__())
-        return started[-1]
+        return clean_up.enter_context(Api(settings))
 
-    yield start_replica
-    for replica in started:
-        replica.__exit__(None, None, None)
+    return start_replica
 
 
 @pytest.fixture

@@ -9,8 +9,6 @@ def env(tmp_path):
 
 
 @pytest.fixture
-def stored_env(request, tmp_path, storage):
+def stored_env(tmp_path, empty_storage):
     """The database is empty, so that the first command has to migrate it."""
-    if storage:
-        storage = storage | {"database_url": request.getfixturevalue("postgres").new_database()}
-    return environment(tmp_path / "home", **storage)
+    return environment(tmp_path / "home", **empty_storage)

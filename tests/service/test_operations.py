@@ -74,8 +74,8 @@ def test_a_bad_setting_is_named_but_not_echoed(monkeypatch, name, value):
     assert "secret" not in str(refusal.value)
 
 
-def test_replicas_migrating_together_produce_the_declared_schema(tmp_path, storage):
-    settings = Settings(home=tmp_path, **storage)
+def test_replicas_migrating_together_produce_the_declared_schema(tmp_path, empty_storage):
+    settings = Settings(home=tmp_path, **empty_storage)
     with ThreadPoolExecutor(4) as replicas:
         databases = list(replicas.map(Database.migrated, [settings] * 4))
     assert (
