@@ -9,5 +9,6 @@ def env(tmp_path):
 
 
 @pytest.fixture
-def stored_env(tmp_path, storage):
-    return environment(tmp_path / "home", **storage)
+def stored_env(tmp_path, empty_storage):
+    """The database is empty, so that the first command has to migrate it."""
+    return environment(tmp_path / "home", **empty_storage)
