@@ -131,6 +131,10 @@ class Client:
         """List the categories, commonest first."""
         return cast(list[shapes.Category], self._call("GET", "/categories")["items"])
 
+    def place_types(self, q: str | None = None, lang: str | None = None) -> list[shapes.PlaceType]:
+        """List the catalogue's place types, commonest first, or search all types with `q`."""
+        return cast(list[shapes.PlaceType], self._call("GET", "/place-types", query={"q": q, "lang": lang})["items"])
+
     def put_user(self, id: str, **profile: Unpack[shapes.Profile]) -> shapes.User:
         """Create a user or replace their profile. Likes, dislikes or home that are left out are erased."""
         return cast(shapes.User, self._call("PUT", f"/users/{_segment(id)}", profile))
@@ -151,8 +155,12 @@ class Client:
 
     # The rest need the admin key.
 
-    def correct_category(self, category: str, kind: shapes.Kind) -> shapes.Category:
-        return cast(shapes.Category, self._call("PUT", f"/admin/categories/{_segment(category)}", {"kind": kind}))
+    def correct_category(
+        self, category: str, kind: shapes.Kind | None = None, place_type: str | None = None
+    ) -> shapes.Category:
+        """Say what a category means: a place type, a kind or both."""
+        correction = {"kind": kind, "place_type": place_type}
+        return cast(shapes.Category, self._call("PUT", f"/admin/categories/{_segment(category)}", correction))
 
     def undo_correction(self, category: str) -> None:
         self._delete(f"/admin/categories/{_segment(category)}")

@@ -23,6 +23,9 @@ class _OptionalVenueFields(TypedDict, total=False):
     opening_hours: str | None
     attributes: Mapping[str, Any] | None
     description: str | None
+    place_types: Sequence[str] | None
+    names: Mapping[str, str] | None
+    radius_m: float | None
 
 
 class VenueDetails(_OptionalVenueFields):
@@ -42,6 +45,18 @@ class Venue(VenueDetails):
 class Category(TypedDict):
     category: str
     kind: Kind
+    place_type: str | None
+    corrected: bool
+    suggestion: str | None
+    venues: int
+
+
+class PlaceType(TypedDict):
+    id: str
+    name: str
+    parent: str | None
+    kind: Kind
+    errand: bool
     venues: int
 
 
@@ -88,6 +103,7 @@ class Stored(TypedDict):
 
 class Dislikes(TypedDict, total=False):
     categories: Sequence[str]
+    place_types: Sequence[str]
 
 
 class Likes(Dislikes, total=False):
@@ -130,6 +146,8 @@ class Filters(_With, total=False):
     bbox: Box
     mode: Literal["all", "new", "known"]
     kind: KindOrOuting | Sequence[KindOrOuting]
+    place_type: str | Sequence[str]
+    errands: bool
     category: Sequence[str]
     exclude_category: Sequence[str]
     exclude: Sequence[str]
@@ -154,6 +172,7 @@ class Item(TypedDict):
     name: str | None
     category: str | None
     categories: list[str]
+    place_types: list[str]
     kind: Kind
     lat: float
     lon: float

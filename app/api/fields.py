@@ -9,7 +9,7 @@ from fastapi import Path, Query
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema
 
 from app.errors import invalid
-from ml.places.values import ID_LENGTH, LABEL_LENGTH, one_line, to_id, to_seconds
+from ml.places.values import ID_LENGTH, LABEL_LENGTH, one_line, to_id, to_place_type, to_seconds
 
 BATCH_LIMIT = 10_000
 EPOCH = datetime.fromtimestamp(0, UTC)
@@ -42,6 +42,7 @@ Longitude = Annotated[
     float, Field(ge=-180, le=180, allow_inf_nan=False, examples=[-73.99]), BeforeValidator(not_boolean)
 ]
 Label = Annotated[str, Field(max_length=LABEL_LENGTH), AfterValidator(one_line)]
+PlaceTypeId = Annotated[str, Field(max_length=LABEL_LENGTH), AfterValidator(to_place_type)]
 Seconds = Annotated[
     float,
     BeforeValidator(to_seconds),

@@ -34,6 +34,7 @@ _COLUMNS = {
     # Attributes are written as JSON, since their keys differ from venue to venue.
     "attributes": _TEXT,
     "description": _TEXT,
+    "place_types": pyarrow.list_(_TEXT),
 }
 
 

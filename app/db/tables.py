@@ -84,12 +84,13 @@ venues = Table(
     Column("edition", BigInteger, nullable=False, index=True),
 )
 
-# These are an operator's corrections of kinds, keyed by the category's `match_key`.
+# These are an operator's corrections of categories, keyed by the category's `match_key`.
 category_kinds = Table(
     "category_kinds",
     metadata,
     Column("key", IdText, primary_key=True),
     Column("kind", Text, nullable=False),
+    Column("place_type", Text),
 )
 
 surfaces = Table(

@@ -17,6 +17,7 @@ from app.models import store as model_store
 from app.settings import Settings
 from app.venues.edition import Edition, catch_up
 from ml.catalogue.meaning import TextModel
+from ml.catalogue.untyped import Untyped
 from ml.errors import CaraError
 from ml.serving.registry import verify
 
@@ -116,6 +117,8 @@ def _catalogue(connection: Connection) -> Iterator[Finding]:
         yield Finding("warning", "most venues have no category, so homes and outings cannot be told: import some")
     else:
         yield Finding("ok", f"{active:,} active venues, {np.count_nonzero(catalogue.private):,} private")
+    if (tally := Untyped.of(catalogue)).untyped:
+        yield Finding("warning" if tally.are_too_many else "ok", str(tally))
 
 
 def _model(connection: Connection) -> Iterator[Finding]:

@@ -29,6 +29,7 @@ def check_key(scope: Scope, keys: Keys, needed: Role) -> None:
     role = keys.role_of(key.strip()) if scheme.lower() == b"bearer" else Role.ANYONE
     if role == Role.ANYONE:
         raise UnauthorizedError("must be 'Bearer KEY', with a key that `cara keys` shows", "Authorization")
+    scope["role"] = role
     if role < needed:
         raise ForbiddenError("this route needs the admin key, which `cara keys` shows", "Authorization")
 

@@ -24,6 +24,7 @@ class Item(BaseModel):
     name: str | None = Field(examples=["Corner Cafe"], description="Null if it has none.")
     category: str | None = Field(examples=["Cafe"], description="The first of `categories`.")
     categories: list[str] = Field(examples=[["Cafe", "Bakery"]], description="As they were stored.")
+    place_types: list[str] = Field(examples=[["amenity/cafe", "shop/bakery"]], description="Most specific first.")
     kind: Kind = Field(description="What sort of place it is.")
     lat: float = Field(examples=[40.75], description="Degrees north.")
     lon: float = Field(examples=[-73.99], description="Degrees east.")

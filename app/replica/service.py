@@ -43,8 +43,8 @@ class Service:
         self.answers = AnswerLog(self.database, settings.answer_retention_days)
         self.histories = open_histories(self.database, self.answers, self.states)
         self.checkins = CheckinWriter(self.histories)
-        text_model = TextModel(settings.text_model) if settings.text_model else None
-        self.recommendations = RecommendationService(self.database, self.states, self.answers, text_model)
+        self.text_model = TextModel(settings.text_model) if settings.text_model else None
+        self.recommendations = RecommendationService(self.database, self.states, self.answers, self.text_model)
         if len(self.live.refresh().catalogue) > LARGE_CATALOGUE:
             # Otherwise every full garbage collection walks the catalogue's index, while requests wait.
             gc.freeze()

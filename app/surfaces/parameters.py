@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, WithJsonSchema
 
-from app.api.fields import Id, Label, Latitude, Longitude, not_boolean
+from app.api.fields import Id, Label, Latitude, Longitude, PlaceTypeId, not_boolean
 from app.errors import InvalidError
 from ml.catalogue.areas import Box
 from ml.catalogue.catalogue import Position
@@ -39,11 +39,18 @@ def _box(value: Any) -> Box:
         box = Box(*map(float, edges))
     except (TypeError, ValueError, OverflowError):
         raise ValueError("must be four numbers, west,south,east,north, as in -74.02,40.70,-73.96,40.76") from None
-    if not all(map(math.isfinite, box)) or max(abs(box.west), abs(box.east)) > 180:
-        raise ValueError("must have west and east from -180 to 180; a view across the antimeridian has west > east")
+    if not all(map(math.isfinite, box)):
+        raise ValueError("must be four finite numbers, west,south,east,north")
     if not -90 <= box.south <= box.north <= 90:
         raise ValueError("must have south <= north, from -90 to 90: the order is west,south,east,north")
-    return box
+    # A map that is panned round the world, or zoomed far out, gives longitudes beyond 180.
+    if box.east - box.west >= 360:
+        return box._replace(west=-180, east=180)
+    return box._replace(west=_wrapped(box.west), east=_wrapped(box.east))
+
+
+def _wrapped(lon: float) -> float:
+    return lon if abs(lon) <= 180 else (lon + 180) % 360 - 180
 
 
 # In a body, one value may stand for a list of one, as it does in a query string.
@@ -81,7 +88,7 @@ class ListParameters(BaseModel):
     )
     bbox: BoxText | None = Field(
         None,
-        description="A map's west,south,east,north, as in -74.02,40.70,-73.96,40.76. It may cross the antimeridian.",
+        description="A map's west,south,east,north, as in -74.02,40.70,-73.96,40.76. Longitudes wrap round the world.",
     )
     mode: Literal["all", "new", "known"] = Field(
         "all", description="`new`: only venues never visited. `known`: only visited ones."
@@ -89,6 +96,11 @@ class ListParameters(BaseModel):
     kind: Annotated[list[KindName], Field(max_length=100), REPEATABLE] = Field(
         NONE, description=f"Repeatable. `outing` stands for {', '.join(OUTING)}."
     )
+    place_type: Annotated[list[PlaceTypeId], Field(max_length=100), REPEATABLE] = Field(
+        NONE,
+        description="Repeatable. Any of these types, or one under them. `mcc:5812` names one by its merchant code.",
+    )
+    errands: bool = Field(True, description="False drops chores and routines, such as supermarkets, banks and gyms.")
     category: Annotated[list[Label], Field(max_length=100), REPEATABLE] = Field(
         NONE, description="Repeatable. Any of them, without regard to case, accents, spacing or underscores."
     )
@@ -128,6 +140,8 @@ class ListParameters(BaseModel):
             mode=self.mode,
             exclude=self.exclude,
             kinds=[kind for name in self.kind for kind in (OUTING if name == "outing" else [name])],
+            place_types=tuple(self.place_type),
+            errands=self.errands,
             categories=self.category,
             exclude_categories=self.exclude_category,
             conditions=[parse_filter(text) for text in (self.filter, *more_conditions) if text],

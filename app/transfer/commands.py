@@ -50,7 +50,7 @@ def _import_tables(database: Database, reading: Reading, dry_run: bool, rejected
         importer.run()
     if reading.count("rejections"):
         write_rejected(reading, rejected_file)
-    typer.echo("\n".join(summary(reading, importer.counts, rejected_file, dry_run)))
+    typer.echo("\n".join(summary(reading, importer.counts, importer.untyped, rejected_file, dry_run)))
     reading.require_usable_rows()
 
 

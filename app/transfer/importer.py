@@ -19,6 +19,7 @@ from app.venues import categories, edits
 from app.venues import store as venue_store
 from app.venues.edits import VenueRecord
 from ml.catalogue.derived import with_derived
+from ml.catalogue.untyped import Untyped
 from ml.files.columns import Columns
 from ml.files.reading import Reading
 from ml.places.attributes import MOST_KEYS
@@ -29,7 +30,7 @@ from ml.settings import Progress
 BATCH_ROWS = 25_000
 FileVenues = Sequence[tuple[Columns, dict[str, Any]]]
 _DEFAULTS = {field.name: field.default for field in VENUE_FIELDS}
-_DECIDE_PRIVACY = ("private", "kind", "category", "categories")
+_DECIDE_PRIVACY = ("private", "kind", "category", "categories", "place_types")
 
 
 class Importer:
@@ -42,6 +43,7 @@ class Importer:
         self.dry_run = dry_run
         self.progress = progress
         self.counts: Counter[str] = Counter()
+        self.untyped = Untyped()
         # The zones of venues that a dry run would have stored.
         self._unwritten: dict[str, str] = {}
         self._places: venue_store.Locations = {}
@@ -76,6 +78,8 @@ class Importer:
             self._pause_for_other_writers()
         self.counts["private"] += sum(venue["private"] for venue in venues)
         self.counts["inactive"] += sum(not venue["active"] for venue in venues)
+        for venue in venues:
+            self.untyped.add(venue["categories"], venue["place_types"])
         uncategorised = {venue["id"] for venue in venues if not venue["categories"] and venue["kind"] == "other"}
         with_own_column = {venue["id"] for columns, venue in batch if "private" in columns.fields}
         self.counts["uncategorised"] += len(uncategorised - with_own_column)

@@ -28,6 +28,7 @@ from app.surfaces import store as surface_store
 from app.transfer.export import FORMAT, MANIFEST, checksum, model_file
 from app.venues import categories
 from app.venues import store as venue_store
+from ml.catalogue.derived import Correction
 from ml.errors import DataError, ModelFormatError
 from ml.serving.artifact import Artifact
 from ml.serving.registry import verify
@@ -136,7 +137,7 @@ def _category_kinds(connection: Connection, records: Records) -> int:
     stored = categories.corrections(connection)
     missing = [record for record in records if record["key"] not in stored]
     for record in missing:
-        categories.correct(connection, record["key"], record["kind"])
+        categories.correct(connection, record["key"], Correction(record["kind"], record.get("place_type")))
     return len(missing)
 
 

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from app.api.fields import as_text
+from ml.catalogue.untyped import Untyped
 from ml.files.attributes import AttributeReader
 from ml.files.columns import Columns
 from ml.files.options import Options
@@ -26,7 +27,9 @@ def write_rejected(reading: Reading, path: Path) -> None:
             writer.writerow([as_text(table), line, as_text(reason), as_text(row)])
 
 
-def summary(reading: Reading, counts: Counter[str], rejected_file: Path, dry_run: bool) -> Iterator[str]:
+def summary(
+    reading: Reading, counts: Counter[str], untyped: Untyped, rejected_file: Path, dry_run: bool
+) -> Iterator[str]:
     for columns, tally in zip(reading.tables, reading.tallies, strict=True):
         yield from _about_table(columns, tally, reading.options)
     yield from (f"{name}: passed over, having no columns of venues or check-ins" for name in reading.passed_over)
@@ -43,6 +46,8 @@ def summary(reading: Reading, counts: Counter[str], rejected_file: Path, dry_run
         yield f"Venues: {counts['venues']:,} read, {counts['new venues']:,} new."
         yield f"Check-ins: {counts['stored']:,} stored, {duplicates:,} duplicates. Rows: {total:,} rejected."
     yield from _about_venues(counts)
+    if untyped.untyped:
+        yield f"Warning: {untyped}" if untyped.are_too_many else str(untyped)
     yield from (f"  {rejection}" for rejection in islice(_rejections(reading), SHOWN))
     if total:
         yield f"Every rejected row is in {rejected_file}, with its line and reason."

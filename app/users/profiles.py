@@ -12,10 +12,13 @@ StoredProfile = Mapping[str, Any]
 def merged(account: StoredProfile, guest: StoredProfile) -> dict[str, Any]:
     """Combine two profiles. Where they disagree, the account's wins."""
     profile = {**guest, **account}
-    settled = {match_key(name) for side in ("likes", "dislikes") for name in _listed(account, side, "categories")}
-    for side in profile.keys() & {"likes", "dislikes"}:
-        added = [name for name in _listed(guest, side, "categories") if match_key(name) not in settled]
-        profile[side] = {"categories": [*_listed(account, side, "categories"), *added][:MOST_CATEGORIES]}
+    sides = profile.keys() & {"likes", "dislikes"}
+    profile |= {side: {} for side in sides}
+    for what in ("categories", "place_types"):
+        settled = {match_key(name) for side in sides for name in _listed(account, side, what)}
+        for side in sides:
+            added = [name for name in _listed(guest, side, what) if match_key(name) not in settled]
+            profile[side][what] = [*_listed(account, side, what), *added][:MOST_CATEGORIES]
     if "likes" in profile:
         venues = dict.fromkeys([*_listed(account, "likes", "venues"), *_listed(guest, "likes", "venues")])
         profile["likes"]["venues"] = list(venues)[:MOST_VENUES]

@@ -55,6 +55,8 @@ def put_user(id: PathId, profile: Profile, response: Response, histories: Histor
     summary, is_new = histories.change(id, store.put_profile, id, profile.model_dump(exclude_none=True))
     response.status_code = 201 if is_new else 200
     categories = [name for side in (profile.likes, profile.dislikes) if side for name in side.categories]
+    # A category that no venue has still counts, if some venue is of its place type.
+    categories = [name for name in categories if catalogue.type_of(name) not in catalogue.type_counts]
     return User.model_validate(summary | {"warnings": unknown_names(catalogue, categories, [])})
 
 

@@ -4,7 +4,7 @@ import operator
 
 from pydantic import Field
 
-from app.api.fields import Id, Input, Label, Latitude, Longitude, Moment, Output
+from app.api.fields import Id, Input, Label, Latitude, Longitude, Moment, Output, PlaceTypeId
 
 MOST_CATEGORIES = 100
 MOST_VENUES = 200
@@ -12,6 +12,13 @@ MOST_VENUES = 200
 
 class Dislikes(Input):
     categories: list[Label] = Field([], max_length=MOST_CATEGORIES, description="By name.", examples=[["Cafe"]])
+    place_types: list[PlaceTypeId] = Field(
+        [],
+        max_length=MOST_CATEGORIES,
+        exclude_if=operator.not_,
+        description="Ids from `/place-types`. Each covers the types under it. Answers leave it out when it is empty.",
+        examples=[["cuisine/indian"]],
+    )
 
 
 class Likes(Dislikes):

@@ -1,22 +1,22 @@
-"""An operator's corrections of the kinds of categories."""
+"""An operator's corrections of what categories mean."""
 
 from sqlalchemy import Connection, delete, insert, select
 
 from app.db import editions
 from app.db.tables import category_kinds
-from ml.catalogue.derived import Corrections
+from ml.catalogue.derived import Correction, Corrections
 from ml.catalogue.text import match_key
 
 
 def corrections(connection: Connection) -> Corrections:
-    return dict(connection.execute(select(category_kinds.c.key, category_kinds.c.kind)).all())
+    return {row.key: Correction(row.kind, row.place_type) for row in connection.execute(select(category_kinds))}
 
 
-def correct(connection: Connection, category: str, kind: str | None) -> None:
-    """Set the kind of a category. With None, the kind is derived from the category's words again."""
+def correct(connection: Connection, category: str, correction: Correction | None) -> None:
+    """Set what a category means. With None, its words decide again."""
     edition = editions.next_edition(connection)
     key = match_key(category)
     connection.execute(delete(category_kinds).where(category_kinds.c.key == key))
-    if kind:
-        connection.execute(insert(category_kinds).values(key=key, kind=kind))
+    if correction:
+        connection.execute(insert(category_kinds).values(key=key, **correction._asdict()))
     editions.publish(connection, edition)

@@ -1,4 +1,4 @@
-"""Turning what a caller sent into a stored venue, in which `kind` and `private` are null unless they were given."""
+"""Turning what a caller sent into a stored venue, in which a derived field is null unless it was given."""
 
 from collections.abc import Mapping
 from typing import Any, TypeAlias
@@ -14,6 +14,7 @@ from ml.places.venue_fields import FIELD_NAMES
 
 # A venue's checked fields, by name.
 VenueRecord: TypeAlias = Mapping[str, Any]
+_DERIVED = ("kind", "private", "place_types", "radius_m")
 
 
 def completed(venue: VenueRecord) -> VenueRecord:
@@ -38,7 +39,7 @@ def replaced(before: VenueRecord | None, sent: BaseModel, corrections: Correctio
     venue = dict(sent)
     if before and sent.model_fields_set >= {"categories", "kind", "private"}:
         shown = with_derived(before, corrections)
-        venue |= {name: None for name in ("kind", "private") if before[name] is None and venue[name] == shown[name]}
+        venue |= {name: None for name in _DERIVED if before[name] is None and venue[name] == shown[name]}
         if "category" in sent.model_fields_set and not venue["category"] and venue["categories"] == shown["categories"]:
             venue["categories"] = venue["categories"][1:]
     return venue

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SkipValidation, create_model
 
-from app.api.fields import BATCH_LIMIT, Id, Input, Output, Rejected, not_boolean
+from app.api.fields import BATCH_LIMIT, Id, Input, Output, PlaceTypeId, Rejected, not_boolean
+from app.errors import InvalidError
+from ml.catalogue.derived import Correction, kind_of_type
 from ml.places.venue_fields import VENUE_FIELDS, Kind, VenueField
 
 _BY_TYPE = {float: [Field(allow_inf_nan=False), BeforeValidator(not_boolean)], bool: [Field(strict=True)]}
@@ -69,6 +71,9 @@ class StoredVenues(BaseModel):
 class Category(BaseModel):
     category: str = Field(description="In its commonest spelling.", examples=["Cafe"])
     kind: Kind = Field(description="What it makes a venue.")
+    place_type: str | None = Field(description="What it is taken for. Null if it is not understood.")
+    corrected: bool = Field(description="Whether an operator has said what it means.")
+    suggestion: str | None = Field(description="If it is not understood: the place type that comes nearest, if any.")
     venues: int = Field(description="The active venues that have it.")
 
 
@@ -77,4 +82,27 @@ class Categories(BaseModel):
 
 
 class KindCorrection(Input):
-    kind: Kind = Field(description="`home` also makes the venues private.")
+    """Give `place_type`, `kind` or both."""
+
+    kind: Kind | None = Field(None, description="By default, the place type's. `home` also makes the venues private.")
+    place_type: PlaceTypeId | None = Field(None, description="What the category means.", examples=["shop/bakery"])
+
+    def correction(self) -> Correction:
+        if self.kind:
+            return Correction(self.kind, self.place_type)
+        if self.place_type:
+            return Correction(kind_of_type(self.place_type), self.place_type)
+        raise InvalidError("is required, unless place_type is given", "kind")
+
+
+class PlaceType(BaseModel):
+    id: str = Field(description="What `place_type` and `likes.place_types` take.", examples=["cuisine/indian"])
+    name: str = Field(description="In the language asked for, or else in English.", examples=["Indian"])
+    parent: str | None = Field(description="The type that it lies under. Null for one of the roots, `group/KIND`.")
+    kind: Kind = Field(description="What it makes a venue.")
+    errand: bool = Field(description="Whether it is a chore or a routine, which `errands=false` drops.")
+    venues: int = Field(description="The active venues of it or under it. Private ones count only for the admin key.")
+
+
+class PlaceTypes(BaseModel):
+    items: list[PlaceType] = Field(description="Commonest first.")

@@ -11,16 +11,19 @@ import numpy as np
 from ml.arrays import Array
 from ml.catalogue.columns import Numbering, interned, patched, ranked
 from ml.catalogue.conditions import Condition
-from ml.catalogue.derived import Corrections, categories_of, derive_kind
+from ml.catalogue.derived import Corrections, Labels, categories_of, derive, main_type, meaning_of
 from ml.catalogue.index import VenueIndex
 from ml.catalogue.matching import matching
 from ml.catalogue.text import match_key
+from ml.catalogue.type_lists import TypeLists, with_ancestors
 from ml.datasets.dataset import Venues, category_key
 from ml.datasets.vocabulary import Vocabulary
-from ml.places.clock import zone_at
+from ml.places.clock import country_of, zone_at
 from ml.places.geo import to_points
 from ml.places.hours import Schedule
 from ml.places.kinds import KINDS
+from ml.places.types.tree import tree
+from ml.places.venue_fields import FIELD_NAMES
 
 Position = tuple[float, float]
 NOT_GIVEN = -1
@@ -50,9 +53,17 @@ class Catalogue:
     # All of its categories, as they were written: a number in `category_lists`.
     category_list: Array = _column(np.int32)
     category_lists: Numbering[tuple[str, ...]] = field(default_factory=lambda: Numbering(()))
-    # `kind` is an index into `KINDS`. `given_kind` is the one that was stated, or `NOT_GIVEN`.
+    # What its types and kind follow from: a number in `label_sets`. The next three columns are derived from it.
+    labels: Array = _column(np.int32)
+    label_sets: Numbering[Labels] = field(default_factory=lambda: Numbering(Labels()))
+    # Its place types, most specific first: a number in `type_lists`.
+    type_list: Array = _column(np.int32)
+    type_lists: TypeLists = field(default_factory=TypeLists)
+    # The sort of place that it is, as a position in the tree of place types, and as one in `KINDS`.
+    main_type: Array = _column(np.int16)
     kind: Array = _column(np.uint8)
-    given_kind: Array = _column(np.int8)
+    # The extent that it was given, or 0.
+    given_radius_m: Array = _column(np.float32)
     given_private: Array = _column(np.int8)
     corrections: Corrections = field(default_factory=dict)
     schedule: Array = _column(np.int32)
@@ -69,9 +80,7 @@ class Catalogue:
     def of(cls, venues: Venues) -> "Catalogue":
         """Make a catalogue of a data set's venues, all active and with unknown hours."""
         nothing = [None] * len(venues)
-        fields: dict[str, Any] = dict.fromkeys(
-            ("name", "categories", "kind", "private", "attributes", "description", "opening_hours"), nothing
-        )
+        fields: dict[str, Any] = dict.fromkeys(FIELD_NAMES, nothing)
         fields["id"] = venues.ids.ids
         fields["lat"], fields["lon"] = venues.lat, venues.lon
         fields["active"] = np.ones(len(venues), bool)
@@ -96,8 +105,9 @@ class Catalogue:
         category = self.category
         if len(categories) > len(self.categories):
             category = np.where(category == self.categories.unknown, categories.unknown, category)
-        derived = {names: KINDS.index(derive_kind(names, self.corrections)) for names in set(lists)}
-        given_kind = np.array([KINDS.index(kind) if kind else NOT_GIVEN for kind in fields["kind"]], np.int8)
+        described = (fields[name] for name in ("attributes", "place_types", "kind", "timezone"))
+        labels = np.array(self.label_sets.numbers(map(Labels.of, lists, *described)), np.int32)
+        type_list, main_types, kind = self._derived(labels, self.corrections)
         hours = zip(fields["opening_hours"], fields["timezone"], fields["lat"], fields["lon"], strict=True)
         attributes = [values or {} for values in fields["attributes"]]
 
@@ -114,8 +124,11 @@ class Catalogue:
             category=patch(category, categories.indices(keys)),
             categories=categories,
             category_list=patch(self.category_list, self.category_lists.numbers(lists)),
-            kind=patch(self.kind, np.where(given_kind == NOT_GIVEN, [derived[names] for names in lists], given_kind)),
-            given_kind=patch(self.given_kind, given_kind),
+            labels=patch(self.labels, labels),
+            type_list=patch(self.type_list, type_list),
+            main_type=patch(self.main_type, main_types),
+            kind=patch(self.kind, kind),
+            given_radius_m=patch(self.given_radius_m, [radius or 0 for radius in fields["radius_m"]]),
             given_private=patch(self.given_private, [NOT_GIVEN if is_ is None else is_ for is_ in fields["private"]]),
             schedule=patch(
                 self.schedule, self.schedules.numbers(Schedule.of(*row) if row[0] else None for row in hours)
@@ -126,9 +139,18 @@ class Catalogue:
     def corrected(self, corrections: Corrections) -> "Catalogue":
         if corrections == self.corrections:
             return self
-        derived = np.array([KINDS.index(derive_kind(names, corrections)) for names in self.category_lists.values])
-        kind = np.where(self.given_kind == NOT_GIVEN, derived[self.category_list], self.given_kind)
-        return replace(self, corrections=corrections, kind=kind.astype(np.uint8))
+        type_list, main_types, kind = self._derived(self.labels, corrections)
+        return replace(self, corrections=corrections, type_list=type_list, main_type=main_types, kind=kind)
+
+    def _derived(self, labels: Array, corrections: Corrections) -> tuple[Array, Array, Array]:
+        """Work out the columns `type_list`, `main_type` and `kind`, once for each distinct set of labels."""
+        distinct, position = np.unique(labels, return_inverse=True)
+        meanings = [derive(self.label_sets.values[number], corrections) for number in distinct.tolist()]
+        return (
+            np.array(self.type_lists.numbers(meaning.types for meaning in meanings), np.int32)[position],
+            np.array([main_type(*meaning) for meaning in meanings], np.int16)[position],
+            np.array([KINDS.index(meaning.kind) for meaning in meanings], np.uint8)[position],
+        )
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -153,6 +175,39 @@ class Catalogue:
         The latest masks are cached, because a surface sends the same filters with every request.
         """
         return lru_cache(KEPT_MASKS)(partial(matching, index=self.terms, kind=self.kind))
+
+    @cached_property
+    def of_types(self) -> Callable[[tuple[str, ...]], Array]:
+        """Give the mask of the venues of these place types or under them. It is shared and must not be changed."""
+        type_lists, type_list = self.type_lists, self.type_list
+        return lru_cache(KEPT_MASKS)(lambda ids: type_lists.under(ids).take(type_list))
+
+    def types_at(self, venues: Array) -> list[tuple[str, ...]]:
+        return [self.type_lists.values[number] for number in self.type_list[venues].tolist()]
+
+    def type_of(self, category: str) -> str | None:
+        """Give the most specific place type that a category stands for here, if it is understood."""
+        return next(iter(meaning_of(category, self.country, self.corrections).types), None)
+
+    @cached_property
+    def is_errand(self) -> Array:
+        return tree().errand[self.main_type]
+
+    @cached_property
+    def type_counts(self) -> dict[str, int]:
+        """Count the active, public venues of each place type, with those under it."""
+        return self.count_types(self.active & ~self.private)
+
+    def count_types(self, among: Array) -> dict[str, int]:
+        venues = np.bincount(self.type_list[among])
+        counts: Counter[str] = Counter()
+        for number in venues.nonzero()[0].tolist():
+            counts.update(dict.fromkeys(with_ancestors(self.type_lists.values[number]), int(venues[number])))
+        return dict(sorted(counts.items(), key=_commonest_first))
+
+    @property
+    def country(self) -> str | None:
+        return country_of(self.usual_zone)
 
     def categories_at(self, venues: Array) -> list[tuple[str, ...]]:
         return [self.category_lists.values[number] for number in self.category_list[venues].tolist()]

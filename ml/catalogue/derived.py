@@ -1,14 +1,48 @@
-"""What follows from a venue's categories, unless it was given: its kind, and whether it is private."""
+"""What follows from a venue's categories, unless it was given: its place types, kind and extent, and its privacy."""
 
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from ml.catalogue.text import match_key
-from ml.places.kinds import kind_of
+from ml.places.clock import country_of
+from ml.places.kinds import KINDS
+from ml.places.types.resolve import Meaning, facets_of, understand
+from ml.places.types.tree import tree
 
-# An operator's kinds for categories, by `match_key`.
-Corrections = Mapping[str, str]
+
+class Correction(NamedTuple):
+    """What an operator says that a category means."""
+
+    kind: str
+    place_type: str | None = None
+
+
+# They are keyed by the category's `match_key`.
+Corrections = Mapping[str, Correction]
+
+
+class Labels(NamedTuple):
+    """All that a venue's place types and kind follow from. Many venues share the same labels."""
+
+    categories: tuple[str, ...] = ()
+    # The cuisines and diets that its attributes name.
+    facets: tuple[str, ...] = ()
+    given_types: tuple[str, ...] = ()
+    given_kind: str | None = None
+    # A word can be a home in one country and a shop in another.
+    country: str | None = None
+
+    @classmethod
+    def of(
+        cls,
+        categories: tuple[str, ...],
+        attributes: Mapping[str, Any] | None,
+        place_types: Sequence[str] | None,
+        kind: str | None,
+        zone: str,
+    ) -> "Labels":
+        facets = facets_of(attributes) if attributes else ()
+        return cls(categories, facets, tuple(place_types or ()), kind, country_of(zone))
 
 
 def categories_of(category: str | None, categories: Sequence[str] | None) -> tuple[str, ...]:
@@ -16,28 +50,81 @@ def categories_of(category: str | None, categories: Sequence[str] | None) -> tup
     return (category, *(categories or ())[1:]) if category else tuple(categories or ())
 
 
-def derive_kind(categories: Sequence[str], corrections: Corrections) -> str:
-    """Derive a venue's kind from its categories.
+def meaning_of(category: str, country: str | None, corrections: Corrections) -> Meaning:
+    """Tell what one category means, by an operator's correction if there is one, and else by its words."""
+    correction = corrections.get(match_key(category))
+    if correction and correction.place_type:
+        return Meaning(_with_a_place((correction.place_type,)), correction.kind)
+    meaning = understand(category, country)
+    if not correction:
+        return meaning
+    # A bakery that is corrected to a shop is still a bakery. A "flat" that is corrected to lodging is no home.
+    keeps_types = meaning.types and (meaning.kind == "home") == (correction.kind == "home")
+    return Meaning(meaning.types if keeps_types else _group_of(correction.kind), correction.kind)
 
-    If any of them is a home, so is the venue. Otherwise a corrected category decides, or else the first known one.
+
+def derive(labels: Labels, corrections: Corrections) -> Meaning:
+    """Work out a venue's place types and kind.
+
+    Unless a kind is given, the venue is a home if any of its labels says so. Otherwise a corrected category decides,
+    or else the first label that is known. Given place types stand in for the categories that nobody corrected.
     """
-    read = [_read(category) for category in categories]
-    kinds = [corrections.get(key, kind) for key, kind in read]
-    if "home" in kinds:
-        return "home"
-    corrected = [corrections[key] for key, _ in read if key in corrections]
-    return next(iter(corrected + [kind for kind in kinds if kind != "other"]), "other")
+    meanings = {category: meaning_of(category, labels.country, corrections) for category in labels.categories}
+    corrected = [meaning.kind for category, meaning in meanings.items() if match_key(category) in corrections]
+    if labels.given_types:
+        types = labels.given_types
+        kinds = [*corrected, *map(kind_of_type, sorted(types, key=tree().is_facet))]
+    else:
+        found = [*labels.facets, *(id_ for meaning in meanings.values() for id_ in meaning.types)]
+        # A cuisine alone is taken for a restaurant's, but not beside a category that may say otherwise.
+        types = _most_specific(found if meanings else _with_a_place(found))
+        kinds = [meaning.kind for meaning in meanings.values()] or list(map(kind_of_type, types))
+    known = [kind for kind in kinds if kind != "other"]
+    kind = labels.given_kind or ("home" if "home" in kinds else next(iter(corrected + known), "other"))
+    return Meaning(types or _group_of(kind), kind)
+
+
+def kind_of_type(id_: str) -> str:
+    return KINDS[tree().kind[tree().index[id_]]]
+
+
+def main_type(types: Iterable[str], kind: str) -> int:
+    """Find the type that says what sort of place a venue is, as a position in the tree. It sets hours and errands."""
+    places = [id_ for id_ in types if not tree().is_facet(id_)]
+    of_that_kind = [id_ for id_ in places if kind_of_type(id_) == kind]
+    return tree().index[next(iter(of_that_kind + places), f"group/{kind}")]
 
 
 def with_derived(venue: Mapping[str, Any], corrections: Corrections) -> dict[str, Any]:
     """Fill in a stored venue's derived fields, as callers see them."""
     categories = categories_of(venue["category"], venue["categories"])
-    kind = venue["kind"] or derive_kind(categories, corrections)
-    private = kind == "home" if venue["private"] is None else venue["private"]
-    derived = {"categories": list(categories), "kind": kind, "private": private}
-    return {**venue, **derived, "attributes": venue["attributes"] or {}}
+    labels = Labels.of(categories, venue["attributes"], venue["place_types"], venue["kind"], venue["timezone"])
+    types, kind = derive(labels, corrections)
+    return {
+        **venue,
+        "categories": list(categories),
+        "place_types": list(types),
+        "kind": kind,
+        "private": kind == "home" if venue["private"] is None else venue["private"],
+        "radius_m": venue["radius_m"] or float(tree().radius_m[main_type(types, kind)]),
+        "attributes": venue["attributes"] or {},
+        "names": venue["names"] or {},
+    }
 
 
-@lru_cache(maxsize=50_000)
-def _read(category: str) -> tuple[str, str]:
-    return match_key(category), kind_of(category)
+def _group_of(kind: str) -> tuple[str, ...]:
+    return () if kind == "other" else (f"group/{kind}",)
+
+
+def _with_a_place(types: Sequence[str]) -> tuple[str, ...]:
+    serves_food = any(id_.startswith("cuisine/") for id_ in types)
+    return (*types, "amenity/restaurant") if serves_food and all(map(tree().is_facet, types)) else tuple(types)
+
+
+def _most_specific(types: Iterable[str]) -> tuple[str, ...]:
+    """Drop each type that another one lies under. Cuisines say most about a place, and the diets it serves least."""
+    distinct = list(dict.fromkeys(types))
+    implied = {ancestor for id_ in distinct for ancestor in tree().lineage(id_)[1:] if not tree().is_facet(id_)}
+    implied |= {ancestor for id_ in distinct if tree().is_facet(id_) for ancestor in tree().lineage(id_)[1:-1]}
+    kept = [id_ for id_ in distinct if id_ not in implied]
+    return tuple(sorted(kept, key=lambda id_: (id_.startswith("diet/"), not id_.startswith("cuisine/"))))

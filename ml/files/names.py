@@ -31,7 +31,12 @@ CHECKIN_NAMES = {
 }
 VENUE_NAMES = {
     "id": {"id", "locid", "venue"} | {place + "id" for place in PLACE_WORDS},
-    **{field.name: {field.name.replace("_", ""), *field.headers, *field.checkin_headers} for field in VENUE_FIELDS},
+    **{
+        field.name: {field.name.replace("_", ""), *field.headers, *field.checkin_headers}
+        for field in VENUE_FIELDS
+        # Publishers have columns of these two names with other things in them, so they are read among the attributes.
+        if field.name not in ("names", "place_types")
+    },
 }
 # These are tried in a venue file only when it has no better column.
 VAGUE_CATEGORIES = {"type", "kind", "amenity"}

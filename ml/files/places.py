@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -10,8 +11,12 @@ import shapely
 from shapely.geometry import shape
 
 from ml.files.values import Cells, checked, first, is_empty, unpacked
+from ml.places.geo import EARTH_RADIUS_KM, RADIANS
+from ml.places.venue_fields import LARGEST_RADIUS_M
 
 Position = tuple[float, float]
+_NO_GEOMETRY = (shapely.errors.ShapelyError, AttributeError, KeyError, IndexError, TypeError, ValueError)
+METRES_A_DEGREE = 1_000 * EARTH_RADIUS_KM * RADIANS
 _DEGREES = re.compile(r"([+-]?\d+(?:\.\d*)?(?:e[+-]?\d+)?)\s*°?\s*([NSEW]?)", re.IGNORECASE)
 _PAIR = re.compile(r"(?:geo:|\()?\s*([^,;()]{1,40})[,;]([^,;()]{1,40})\)?")
 _HEX = re.compile(r"(?:\\x|0x)?((?:[0-9a-f]{2})+)", re.IGNORECASE)
@@ -38,6 +43,20 @@ def position_of(cells: Cells, geometry_first: bool) -> Position:
     raise faults[0]
 
 
+def radius_of(cells: Cells) -> float | None:
+    """Give the radius in metres of a circle as large as the row's outline, if it has one."""
+    for cell in cells.get("geometry", ()):
+        cell = unpacked(cell)
+        if is_empty(cell) or (isinstance(cell, dict) and cell.get("type") == "Point"):
+            continue
+        with suppress(*_NO_GEOMETRY):
+            outline = _shape(cell)
+            square_metres = outline.area * METRES_A_DEGREE**2 * math.cos(math.radians(outline.centroid.y))
+            if square_metres > 0:
+                return min(round(math.sqrt(square_metres / math.pi), 1), LARGEST_RADIUS_M)
+    return None
+
+
 def _of_coordinates(lat: Any, lon: Any) -> Position:
     position = checked("lat", lat, _latitude), checked("lon", lon, _longitude)
     if position == (0, 0):
@@ -56,7 +75,7 @@ def _of_geometry(cell: Any) -> Position:
         # An area's centroid may lie outside it.
         point = _shape(cell).point_on_surface()
         lat, lon = point.y, point.x
-    except (shapely.errors.ShapelyError, AttributeError, KeyError, IndexError, TypeError, ValueError):
+    except _NO_GEOMETRY:
         raise ValueError("must be GeoJSON, WKT, WKB or 'lat, lon'") from None
     return _in_degrees(lat, lon)
 

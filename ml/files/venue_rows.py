@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 from ml.files.attributes import AttributeReader
 from ml.files.columns import Columns
-from ml.files.places import position_of
+from ml.files.other_names import other_names
+from ml.files.places import position_of, radius_of
 from ml.files.values import Cells, as_boolean, as_id, as_text, checked, first, is_empty, labels, unpacked
 from ml.files.written_hours import as_hours
 from ml.places.kinds import KINDS
+from ml.places.types.tree import named_type
 from ml.places.venue_fields import VENUE_FIELDS, Kind, VenueField
 
 MOST_CATEGORIES = 20
@@ -64,6 +66,8 @@ class VenueReader:
             return RowVenue(id_, no_place=str(error)) if id_ and columns.holds_checkins else RowVenue(fault=str(error))
 
         venue = {"lat": lat, "lon": lon, **self._details(cells, record)}
+        if not venue.get("radius_m") and "radius_m" in self.wanted and (radius := radius_of(cells)):
+            venue["radius_m"] = radius
         is_bare = not any(venue.get(name) for name in ("name", "category", "attributes"))
         if is_bare and columns.layout.has_corners and not columns.table.is_flat:
             return NO_VENUE
@@ -92,9 +96,23 @@ class VenueReader:
             details["active"] = not any(_GONE.fullmatch(str(cell)) for cell in cells["closed"])
         if self.attributes and (self.attributes.columns or "attributes" in cells):
             details["attributes"], lost_some = self.attributes.read(record, first(cells.get("attributes", ())))
+            details |= _fields_among(details["attributes"])
             if lost_some:
                 details["dropped"].append("attributes")
         return details
+
+
+def _fields_among(attributes: dict[str, Any]) -> dict[str, Any]:
+    """Find other names among a venue's attributes, and take out `place_types` if it holds ids from our own tree."""
+    fields: dict[str, Any] = {"names": names} if (names := other_names(attributes)) else {}
+    if given := attributes.get("place_types"):
+        types = [
+            named_type(str(each).strip()) for each in (given if isinstance(given, list) else str(given).split(";"))
+        ]
+        if all(types):
+            fields["place_types"] = list(dict.fromkeys(types))
+            del attributes["place_types"]
+    return fields
 
 
 def _categories(cells: Cells) -> dict[str, Any]:
@@ -116,6 +134,8 @@ def _category_names(cell: Any) -> list[str]:
 def _within_limits(field: VenueField, value: Any) -> Any:
     if "max_length" in field.limits and len(value) > field.limits["max_length"]:
         raise ValueError("is too long")
+    if "gt" in field.limits and not field.limits["gt"] < value <= field.limits["le"]:
+        raise ValueError("is out of range")
     return field.check(value)
 
 

@@ -3,8 +3,11 @@
 import re
 import time
 from datetime import datetime
+from difflib import get_close_matches
 
 from ml.places.clock import DAY, zone_names
+from ml.places.types.resolve import understand
+from ml.places.types.tree import named_type, tree
 
 ID_LENGTH = 256
 LABEL_LENGTH = 512
@@ -42,6 +45,15 @@ def to_zone(name: object) -> str:
     if not isinstance(name, str) or name.lower() not in zone_names():
         raise ValueError("must be an IANA time zone, such as America/New_York")
     return zone_names()[name.lower()]
+
+
+def to_place_type(name: str) -> str:
+    """Return the id in the tree of place types that a caller's name for one stands for."""
+    if id_ := named_type(name):
+        return id_
+    guesses = understand(name[:LABEL_LENGTH]).types or get_close_matches(name[:60], tree().ids, 1)
+    remedy = f"did you mean {guesses[0]!r}?" if guesses else "GET /place-types?q= finds them"
+    raise ValueError(f"{name[:60]!r} is not a place type: {remedy}")
 
 
 def to_seconds(value: object) -> float:

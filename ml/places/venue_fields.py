@@ -1,5 +1,6 @@
 """A venue's fields. The API's schemas, the database's columns, import and export are all derived from this list."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -7,8 +8,9 @@ from typing import Any, Literal
 from ml.places.attributes import check_attributes
 from ml.places.hours import check_hours
 from ml.places.kinds import KINDS
-from ml.places.values import LABEL_LENGTH, many_lines, one_line, to_zone
+from ml.places.values import LABEL_LENGTH, many_lines, one_line, to_place_type, to_zone
 
+LARGEST_RADIUS_M = 100_000
 # What files call a venue, as in `place_id` or `shop_name`.
 PLACE_WORDS = ("venue", "place", "poi", "location", "business", "spot", "store", "shop", "site", "restaurant")
 
@@ -41,6 +43,21 @@ def _labels(texts: list[str]) -> list[str]:
     return [one_line(text) for text in texts if text.strip()]
 
 
+def _place_types(names: list[str]) -> list[str] | None:
+    return list(dict.fromkeys(map(to_place_type, names))) or None
+
+
+def _names(names: dict[str, str]) -> dict[str, str] | None:
+    for language, name in names.items():
+        if not _LANGUAGE.fullmatch(language):
+            raise ValueError(f"must be keyed by a language, such as ja or pt-BR, or by alt, and not {language[:60]!r}")
+        if len(name) > LABEL_LENGTH:
+            raise ValueError(f"must each be at most {LABEL_LENGTH} characters")
+    return {language: one_line(name) for language, name in names.items() if name.strip()} or None
+
+
+# This is the shape of a BCP 47 tag, which `alt` has too.
+_LANGUAGE = re.compile(r"[a-zA-Z]{2,3}([-_][a-zA-Z0-9]{1,8}){0,4}")
 Kind = Literal[*KINDS]  # type: ignore[valid-type]
 _LABEL = {"max_length": LABEL_LENGTH}
 VENUE_FIELDS = (
@@ -122,7 +139,7 @@ VENUE_FIELDS = (
         limits={"max_length": 20},
         check=_labels,
     ),
-    VenueField("kind", Kind, "drink", "By default, it follows from the categories.", derived=True),
+    VenueField("kind", Kind, "drink", "By default, it follows from the place types and categories.", derived=True),
     VenueField(
         "private",
         bool,
@@ -146,6 +163,32 @@ VENUE_FIELDS = (
         "Searched by `q`.",
         limits={"max_length": 2_000},
         check=many_lines,
+    ),
+    VenueField(
+        "place_types",
+        list[str],
+        ["amenity/cafe"],
+        "Most specific first. By default, they follow from the categories and from the attributes of cuisine and diet.",
+        derived=True,
+        limits={"max_length": 100},
+        check=_place_types,
+    ),
+    VenueField(
+        "names",
+        dict[str, str],
+        {"ja": "コーナーカフェ", "alt": "The Corner"},
+        "Other names, by language or as `alt`. All are searched by `q`.",
+        derived=True,
+        limits={"max_length": 200},
+        check=_names,
+    ),
+    VenueField(
+        "radius_m",
+        float,
+        20,
+        "How far it extends from its position, as for a park or a mall. By default, its place type's.",
+        derived=True,
+        limits={"gt": 0, "le": LARGEST_RADIUS_M},
     ),
 )
 # As a venue is stored, exported and held in memory.

@@ -32,6 +32,7 @@ def explain(
     distances = (metres_from(*position, lat, lon) / 1_000).tolist() if position else [None] * len(venues)
     contributions = scored.explain(chosen) if with_reasons else {}
     categories = catalogue.categories_at(venues)
+    place_types = catalogue.types_at(venues)
     is_open = catalogue.is_open(catalogue.schedule[venues].tolist(), request.time)
     reasons = give_reasons(catalogue, request, Listed(venues, categories, distances, visited, is_open), contributions)
     ids, names, kinds = (column[venues].tolist() for column in (catalogue.ids, catalogue.name, catalogue.kind))
@@ -42,6 +43,7 @@ def explain(
             "name": names[at],
             "category": categories[at][0] if categories[at] else None,
             "categories": categories[at],
+            "place_types": place_types[at],
             "kind": KINDS[kinds[at]],
             "lat": lats[at],
             "lon": lons[at],

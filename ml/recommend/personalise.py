@@ -40,8 +40,10 @@ def score_personally(scorer: Scorer, request: Request, candidates: Candidates) -
     preferences = request.preferences
     if not preferences.moves_scores:
         return scorer.score(request, candidates)
-    terms = scorer.catalogue.terms
-    liked = terms.of_categories(preferences.liked_categories)
+    catalogue = scorer.catalogue
+    liked = catalogue.terms.of_categories(preferences.liked_categories) | catalogue.of_types(preferences.liked_types)
+    disliked = catalogue.terms.of_categories(preferences.disliked_categories)
+    disliked |= catalogue.of_types(preferences.disliked_types)
     wanted = mask_of([venue for venues in preferences.signals.values() for venue in venues], len(liked))
     favoured = [candidates.eligible & mask for mask in (wanted, liked) if mask.any()]
     scored = scorer.score(request, Candidates(candidates.eligible, (*candidates.favoured, *favoured)))
@@ -52,7 +54,7 @@ def score_personally(scorer: Scorer, request: Request, candidates: Candidates) -
     own = {name: weights[name].own * found.own for name, found in evidence.items()}
     alike = sum((weights[name].alike * found.alike for name, found in evidence.items()), np.zeros(len(venues)))
     by_category = LIKED_CATEGORY * liked[venues]
-    by_category += DISLIKED_CATEGORY * terms.of_categories(preferences.disliked_categories)[venues]
+    by_category += DISLIKED_CATEGORY * disliked[venues]
 
     def explain(chosen: Array) -> Mapping[str, Contribution]:
         praised = [name for name in evidence if name in _REASONS]

@@ -11,9 +11,11 @@ import numpy as np
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
 from ml.catalogue.text import match_key
+from ml.catalogue.type_lists import with_ancestors
 from ml.kernels.items import visits_in_slot
 from ml.places.clock import HOUR, SATURDAY, hour_of, weekday_of
 from ml.places.geo import haversine_km, walk_seconds
+from ml.places.types.words import name_of
 from ml.recommend.privacy import visible
 from ml.serving.scorer import Contribution, Request
 
@@ -115,8 +117,7 @@ class _Wording:
             case "like_liked" if support > 0:
                 return "Like a place that you saved, ordered from or liked"
             case "liked_category" if support > 0:
-                liked = set(map(match_key, self.request.preferences.liked_categories))
-                return f"A category that you like: {next(n for n in listed.categories[at] if match_key(n) in liked)}"
+                return f"A category that you like: {self._liked_label(at)}"
             case "same_category" if support > 0:
                 return f"Same category: {self._shared_category(at)}"
             case "same_attributes" if support >= MUCH_IN_COMMON:
@@ -184,6 +185,15 @@ class _Wording:
             return bool(self.request.given_position) or (self.listed.distances[at] or 0) > HOME_KM
         km = haversine_km(*self.catalogue.position_of(self.listed.venues[at]), self.history["lat"], self.history["lon"])
         return bool((km <= HOME_KM).any())
+
+    def _liked_label(self, at: int) -> str:
+        """Name the venue's own category that the user likes, or else the liked place type that it falls under."""
+        preferences = self.request.preferences
+        liked = set(map(match_key, preferences.liked_categories))
+        if own := [name for name in self.listed.categories[at] if match_key(name) in liked]:
+            return own[0]
+        types = with_ancestors(self.catalogue.types_at(self.listed.venues[at : at + 1])[0])
+        return next(name_of(id_) for id_ in preferences.liked_types if id_ in types)
 
     def _shared_category(self, at: int) -> str:
         """Name the rarest category shared with the origin, since that one says most."""

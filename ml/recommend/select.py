@@ -21,6 +21,8 @@ class Filters:
     among: Sequence[str] | None = None
     exclude: Sequence[str] = ()
     kinds: Sequence[str] = ()
+    place_types: tuple[str, ...] = ()
+    errands: bool = True
     categories: Sequence[str] = ()
     exclude_categories: Sequence[str] = ()
     conditions: Sequence[Condition] = ()
@@ -55,6 +57,12 @@ def narrow(catalogue: Catalogue, request: Request, filters: Filters) -> Iterator
         bits = np.uint16(sum(1 << KINDS.index(kind) for kind in set(filters.kinds)))
         eligible &= (bits >> catalogue.kind & 1).astype(bool)
         yield "kind", eligible
+    if filters.place_types:
+        eligible &= catalogue.of_types(filters.place_types)
+        yield "place_type", eligible
+    if not filters.errands:
+        eligible &= ~catalogue.is_errand
+        yield "errands", eligible
     if filters.categories:
         eligible &= catalogue.terms.of_categories(filters.categories)
         yield "category", eligible

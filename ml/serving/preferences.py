@@ -49,10 +49,14 @@ class Preferences:
     liked_categories: Sequence[str] = ()
     disliked_categories: Sequence[str] = ()
     home: tuple[float, float] | None = None
+    # These include the place types that the liked and disliked categories stand for.
+    liked_types: tuple[str, ...] = ()
+    disliked_types: tuple[str, ...] = ()
 
     @property
     def moves_scores(self) -> bool:
-        return bool(self.signals or self.liked_categories or self.disliked_categories)
+        stated = self.liked_categories, self.disliked_categories, self.liked_types, self.disliked_types
+        return bool(self.signals) or any(stated)
 
 
 def signals_of(

@@ -1,5 +1,7 @@
 """A user's events and stated likes, as the pipeline reads them. Nothing of them is cached, so nothing can be stale."""
 
+from collections.abc import Mapping, Sequence
+
 from sqlalchemy import Connection, bindparam, select, union_all
 
 from app.api.fields import microseconds
@@ -31,11 +33,20 @@ def read_preferences(
     known = [Event(venue, type_, when / 1e6, value) for venue, type_, when, value, _ in rows if venue < len(catalogue)]
     profile = connection.scalar(_PROFILE, {"key": key}) or {}
     likes = profile.get("likes", {})
+    dislikes = profile.get("dislikes", {})
     home = profile.get("home")
     return Preferences(
         signals_of(known, request.state.recent, request.time, catalogue.indices(likes.get("venues", ()))),
         hidden_by(known),
         likes.get("categories", ()),
-        profile.get("dislikes", {}).get("categories", ()),
+        dislikes.get("categories", ()),
         home and (home["lat"], home["lon"]),
+        _types_of(likes, catalogue),
+        _types_of(dislikes, catalogue),
     )
+
+
+def _types_of(stated: Mapping[str, Sequence[str]], catalogue: Catalogue) -> tuple[str, ...]:
+    """List the stated place types, and those that the stated categories stand for."""
+    of_categories = filter(None, map(catalogue.type_of, stated.get("categories", ())))
+    return tuple(dict.fromkeys([*stated.get("place_types", ()), *of_categories]))
