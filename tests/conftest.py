@@ -23,6 +23,8 @@ torch.set_num_threads(1)
 os.environ["OMP_NUM_THREADS"] = "1"
 for name in [name for name in os.environ if name.startswith("CARA_")]:
     del os.environ[name]
+# The tests start about a hundred processes. Where bytecode is not kept, each would compile all of CARA again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 STARTUP = str(Path(__file__).parent / "processes" / "startup")
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [STARTUP, os.environ.get("PYTHONPATH")]))
 

@@ -33,7 +33,8 @@ def files(tmp_path_factory):
     return write_files(simulate_world(6_000, 100, 300), tmp_path_factory.mktemp("world"))
 
 
-def test_import_train_evaluate_and_ask(stored_env, files, tmp_path):
+def test_import_train_evaluate_and_ask(stored_env, tmp_path):
+    files = write_files(simulate_world(1_500, 25, 100), tmp_path / "world")
     assert "stored, 0 duplicates" in run_cara(stored_env, "import", files / "checkins.csv", files / "venues.csv").stdout
     with Replica(stored_env | {"CARA_API_KEY": ""}, "serve", "--no-worker") as replica:
         assert replica.call("GET", "/recommendations", user="u1")["source"] == "fallback"

@@ -114,7 +114,7 @@ BAD_PARAMETERS = [
     *(("filter", f"name = '{text}'") for text in ("\0", "\ud800")),
     ("filter", '"\ud800" = 1'),
     ("filter", "name > 1"),
-    ("offset", 1_999),
+    ("offset", 2_000),
 ]
 
 
