@@ -14,29 +14,36 @@ _MOST_WORDS = 16
 _LEVELS = re.compile(r"[>=:]")
 _ASIDE = re.compile(r"\(([^()]*)\)")
 _AND = re.compile(r"[&/,;|+]")
-_WORD = re.compile(r"[^\W_]+")
+_SILENT = re.compile(r"[\u0300-\u036f'\u2019]")
+_WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0dff\u0e31-\u0e4e\u3099\u309a])+")
 
 
 @lru_cache(maxsize=8192)
 def kind_of(category: str) -> str:
-    """Find a category's kind, which is "other" when nothing is known.
+    """Find an English category's kind, which is "other" when nothing is known.
 
-    The category may be a name, a path (`Retail > Florist`) or a tag (`shop=tea`).
+    `ml.places.types.resolve.understand` builds on this, for every language. The category may be a name, a path
+    (`Retail > Florist`) or a tag (`shop=tea`).
     """
     if tagged := kind_words.TAGS.get("".join(category.lower().split())):
         return tagged
     levels = _LEVELS.split(category)
-    kinds = [kind for level in reversed(levels) if (kind := _read_name(level))]
-    allowed = _TOP_LEVELS.get(_key(levels[0])) if len(levels) > 1 else None
+    kinds = [kind for level in reversed(levels) if (kind := english_kind(level))]
+    allowed = kinds_under(levels[0]) if len(levels) > 1 else None
     if allowed:
         return next((kind for kind in kinds if kind in allowed), allowed[0])
     return kinds[0] if kinds else "other"
 
 
-def _read_name(name: str) -> str | None:
+def kinds_under(top_level: str) -> list[str] | None:
+    """List the kinds that a path with this first level may have, the default first, or None if it may have any."""
+    return _TOP_LEVELS.get(english_key(top_level))
+
+
+def english_kind(name: str) -> str | None:
     """The kind of one level of a path, or None if its words are unknown."""
-    aside = _words(" ".join(_ASIDE.findall(name)))
-    main = _words(_ASIDE.sub(" ", name))
+    aside = english_words(" ".join(_ASIDE.findall(name)))
+    main = english_words(_ASIDE.sub(" ", name))
     # An aside qualifies the name, as "private" does in "Home (private)".
     words = (aside + _head_last(main))[-_MOST_WORDS:]
     kind = _read_words(words) or _read_cuisine(words) or _read_words(aside[-_MOST_WORDS:])
@@ -96,11 +103,9 @@ def _read_cuisine(words: list[str]) -> str | None:
     return "food" if any(ending in _CUISINES for ending in endings) else None
 
 
-def _words(text: str) -> list[str]:
+def english_words(text: str) -> list[str]:
     """Lower-case singular words without accents, with every sign of a list spelled "and"."""
-    decomposed = unicodedata.normalize("NFKD", text).casefold()
-    plain = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
-    plain = re.sub("['\N{RIGHT SINGLE QUOTATION MARK}]", "", plain)
+    plain = _SILENT.sub("", unicodedata.normalize("NFKD", text).casefold())
     return ["and" if word == "or" else _singular(word) for word in _WORD.findall(_AND.sub(" and ", plain))]
 
 
@@ -116,12 +121,12 @@ def _singular(word: str) -> str:
     return word[:-2] + "y" if word.endswith("ie") else word
 
 
-def _key(phrase: str) -> str:
-    return "".join(_words(phrase))
+def english_key(phrase: str) -> str:
+    return "".join(english_words(phrase))
 
 
 def _keys(phrases: str) -> list[str]:
-    return [_key(phrase) for phrase in phrases.split()]
+    return [english_key(phrase) for phrase in phrases.split()]
 
 
 _HEADS = {key: kind for kind, phrases in kind_words.HEADS.items() for key in _keys(phrases)}

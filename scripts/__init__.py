@@ -1,0 +1,1 @@
+"""Scripts that rebuild the data that CARA ships."""
