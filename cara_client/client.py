@@ -133,7 +133,8 @@ class Client:
 
     def place_types(self, q: str | None = None, lang: str | None = None) -> list[shapes.PlaceType]:
         """List the catalogue's place types, commonest first, or search all types with `q`."""
-        return cast(list[shapes.PlaceType], self._call("GET", "/place-types", query={"q": q, "lang": lang})["items"])
+        query = {name: value for name, value in {"q": q, "lang": lang}.items() if value is not None}
+        return cast(list[shapes.PlaceType], self._call("GET", "/place-types", query=query)["items"])
 
     def put_user(self, id: str, **profile: Unpack[shapes.Profile]) -> shapes.User:
         """Create a user or replace their profile. Likes, dislikes or home that are left out are erased."""

@@ -99,7 +99,7 @@ QUERIES = [
     *(("with.0", f"with={id_}") for id_ in ("", "%00")),
     ("offset", "offset=-1"),
     ("offset", "offset=1991"),
-    *(("bbox", f"bbox={box}") for box in ("", "1,2,3", "nan,0,1,1", "0,2,1,1", "0,0,181,1", "0,0,1,1e400")),
+    *(("bbox", f"bbox={box}") for box in ("", "1,2,3", "nan,0,1,1", "0,2,1,1", "0,0,inf,1", "0,0,1,1e400")),
     *(("filter", f"filter={text}") for text in ("(" * 10_000, "(" * 1_000, "NOT " * 400 + "a = 1", "a = 1;")),
 ]
 # What no parameter in a body can use.
