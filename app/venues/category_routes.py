@@ -3,8 +3,6 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query
-from ml.places.types.tree import tree
-from ml.places.types.words import languages_of, name_of
 
 from app.api.fields import Label
 from app.api.language import Language
@@ -14,10 +12,12 @@ from app.venues import categories
 from app.venues.edition import EditionDep
 from app.venues.schemas import Categories, Category, KindCorrection, PlaceType, PlaceTypes
 from ml.catalogue.catalogue import Catalogue
-from ml.catalogue.derived import kind_of_type, meaning_of
+from ml.catalogue.derived import meaning_of
 from ml.catalogue.meaning import TextModel
 from ml.catalogue.text import match_key
 from ml.catalogue.type_finder import find_types, nearest_type
+from ml.places.types.tree import tree
+from ml.places.types.words import languages_of, name_of
 
 # Only the commonest categories get a suggestion, because each takes milliseconds and nobody corrects more at once.
 MOST_SUGGESTIONS = 50
@@ -88,7 +88,7 @@ def _place_type(id_: str, lang: str, venues: int) -> PlaceType:
         id=id_,
         name=name_of(id_, lang),
         parent=ancestors[0] if ancestors else None,
-        kind=kind_of_type(id_),
+        kind=tree().kind_name(id_),
         errand=bool(tree().errand[tree().index[id_]]),
         venues=venues,
     )

@@ -7,7 +7,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SkipVali
 
 from app.api.fields import BATCH_LIMIT, Id, Input, Output, PlaceTypeId, Rejected, not_boolean
 from app.errors import InvalidError
-from ml.catalogue.derived import Correction, kind_of_type
+from ml.catalogue.derived import Correction
+from ml.places.types.tree import tree
 from ml.places.venue_fields import VENUE_FIELDS, Kind, VenueField
 
 _BY_TYPE = {float: [Field(allow_inf_nan=False), BeforeValidator(not_boolean)], bool: [Field(strict=True)]}
@@ -91,7 +92,7 @@ class KindCorrection(Input):
         if self.kind:
             return Correction(self.kind, self.place_type)
         if self.place_type:
-            return Correction(kind_of_type(self.place_type), self.place_type)
+            return Correction(tree().kind_name(self.place_type), self.place_type)
         raise InvalidError("is required, unless place_type is given", "kind")
 
 

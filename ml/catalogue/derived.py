@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from ml.catalogue.text import match_key
 from ml.places.clock import country_of
-from ml.places.kinds import KINDS
 from ml.places.types.resolve import Meaning, facets_of, understand
 from ml.places.types.tree import tree
 
@@ -73,25 +72,21 @@ def derive(labels: Labels, corrections: Corrections) -> Meaning:
     corrected = [meaning.kind for category, meaning in meanings.items() if match_key(category) in corrections]
     if labels.given_types:
         types = labels.given_types
-        kinds = [*corrected, *map(kind_of_type, sorted(types, key=tree().is_facet))]
+        kinds = [*corrected, *map(tree().kind_name, sorted(types, key=tree().is_facet))]
     else:
         found = [*labels.facets, *(id_ for meaning in meanings.values() for id_ in meaning.types)]
         # A cuisine alone is taken for a restaurant's, but not beside a category that may say otherwise.
         types = _most_specific(found if meanings else _with_a_place(found))
-        kinds = [meaning.kind for meaning in meanings.values()] or list(map(kind_of_type, types))
+        kinds = [meaning.kind for meaning in meanings.values()] or list(map(tree().kind_name, types))
     known = [kind for kind in kinds if kind != "other"]
     kind = labels.given_kind or ("home" if "home" in kinds else next(iter(corrected + known), "other"))
     return Meaning(types or _group_of(kind), kind)
 
 
-def kind_of_type(id_: str) -> str:
-    return KINDS[tree().kind[tree().index[id_]]]
-
-
 def main_type(types: Iterable[str], kind: str) -> int:
     """Find the type that says what sort of place a venue is, as a position in the tree. It sets hours and errands."""
     places = [id_ for id_ in types if not tree().is_facet(id_)]
-    of_that_kind = [id_ for id_ in places if kind_of_type(id_) == kind]
+    of_that_kind = [id_ for id_ in places if tree().kind_name(id_) == kind]
     return tree().index[next(iter(of_that_kind + places), f"group/{kind}")]
 
 
@@ -117,14 +112,12 @@ def _group_of(kind: str) -> tuple[str, ...]:
 
 
 def _with_a_place(types: Sequence[str]) -> tuple[str, ...]:
-    serves_food = any(id_.startswith("cuisine/") for id_ in types)
-    return (*types, "amenity/restaurant") if serves_food and all(map(tree().is_facet, types)) else tuple(types)
+    """Add the place that a cuisine implies, such as a restaurant, to types that name no place."""
+    implied = [tree().served_at[id_] for id_ in types if id_.startswith("cuisine/") and id_ in tree().served_at]
+    return (*types, *implied[:1]) if all(map(tree().is_facet, types)) else tuple(types)
 
 
 def _most_specific(types: Iterable[str]) -> tuple[str, ...]:
     """Drop each type that another one lies under. Cuisines say most about a place, and the diets it serves least."""
-    distinct = list(dict.fromkeys(types))
-    implied = {ancestor for id_ in distinct for ancestor in tree().lineage(id_)[1:] if not tree().is_facet(id_)}
-    implied |= {ancestor for id_ in distinct if tree().is_facet(id_) for ancestor in tree().lineage(id_)[1:-1]}
-    kept = [id_ for id_ in distinct if id_ not in implied]
+    kept = tree().most_specific(types)
     return tuple(sorted(kept, key=lambda id_: (id_.startswith("diet/"), not id_.startswith("cuisine/"))))

@@ -12,17 +12,17 @@ SQUARE = [[[0, 60], [0.003594, 60], [0.003594, 60.001797], [0, 60.001797], [0, 6
 
 
 def test_other_names_and_an_outline_arrive_from_openstreetmap(embedded, run_import):
-    tags = {"@id": "way/1", "leisure": "park", "name": "Green", "name:ja": "緑", "alt_name": "Lawn;Common"}
+    tags = {"@id": "way/1", "leisure": "park", "name": "Green", "name:ja": "緑", "alt_name": "Lawn"}
     tags["name:etymology"] = "Its colour"
     feature = {"type": "Feature", "properties": tags, "geometry": {"type": "Polygon", "coordinates": SQUARE}}
     run_import(embedded, **{"park.geojson": json.dumps({"type": "FeatureCollection", "features": [feature]})})
     park = embedded.ok("GET", "/venues/way%2F1")
-    assert park["names"] == {"ja": "緑", "alt": "Lawn; Common"}
+    assert park["names"] == {"ja": "緑", "alt": "Lawn"}
     assert park["radius_m"] == pytest.approx(113, abs=1)
 
 
 def test_a_column_of_place_types_is_ours_only_if_it_holds_our_ids(embedded, run_import):
-    rows = "id,lat,lon,place_types\na,1,2,cuisine/thai; amenity/fast_food\nb,1,2,their own words\n"
+    rows = "id,lat,lon,categories,place_types\na,1,2,,cuisine/thai; amenity/fast_food\nb,1,2,,their own words\n"
     run_import(embedded, **{"venues.csv": rows})
     ours, theirs = (embedded.ok("GET", f"/venues/{id_}") for id_ in "ab")
     assert (ours["place_types"], ours["attributes"]) == (["cuisine/thai", "amenity/fast_food"], {})

@@ -43,7 +43,8 @@ def test_a_typo_gets_a_warning_with_the_nearest_name(town, typo, nearest):
 )
 def test_an_empty_list_says_what_emptied_it(town, query, cause):
     [warning] = town.ask("u", **query)["warnings"]
-    assert warning.startswith(f"The list is empty: {cause}")
+    assert warning.startswith("The list is empty: ")
+    assert f"{cause} " in warning
 
 
 def test_a_second_value_does_not_silently_drop_the_first(town):

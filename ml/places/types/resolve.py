@@ -132,7 +132,9 @@ def _read_foreign(name: str, main: str, spoken: tuple[str, ...]) -> list[str]:
     by_head = foreign.by_head(folded, spoken, whole_words=bool(in_english))
     if in_english and not (by_head and _starts_foreign(folded)):
         return in_english
-    searched = foreign.choose(foreign.by_search_word(folded), spoken) if len(folded) > 4 or not folded.isascii() else None
+    searched = (
+        foreign.choose(foreign.by_search_word(folded), spoken) if len(folded) > 4 or not folded.isascii() else None
+    )
     # A word that ends in "house" is a home only if nothing else is known of it.
     if searched and (not by_head or by_head[0] in ("group/home", "group/other") or _is_home(searched)):
         return [searched]
