@@ -11,7 +11,7 @@ import numpy as np
 from ml.arrays import Array
 from ml.catalogue.columns import Numbering, interned, patched, ranked
 from ml.catalogue.conditions import Condition
-from ml.catalogue.derived import Corrections, Labels, categories_of, derive, main_type, meaning_of
+from ml.catalogue.derived import Corrections, Labels, categories_of, derive, lead_type, main_type, meaning_of
 from ml.catalogue.index import VenueIndex
 from ml.catalogue.matching import matching
 from ml.catalogue.text import match_key
@@ -53,7 +53,7 @@ class Catalogue:
     # All of its categories, as they were written: a number in `category_lists`.
     category_list: Array = _column(np.int32)
     category_lists: Numbering[tuple[str, ...]] = field(default_factory=lambda: Numbering(()))
-    # What its types and kind follow from: a number in `label_sets`. The next three columns are derived from it.
+    # What its types and kind follow from: a number in `label_sets`. The next four columns are derived from it.
     labels: Array = _column(np.int32)
     label_sets: Numbering[Labels] = field(default_factory=lambda: Numbering(Labels()))
     # Its place types, most specific first: a number in `type_lists`.
@@ -62,6 +62,11 @@ class Catalogue:
     # The sort of place that it is, as a position in the tree of place types, and as one in `KINDS`.
     main_type: Array = _column(np.int16)
     kind: Array = _column(np.uint8)
+    # Its most telling type, which is its cuisine if it has one, as a position in the tree.
+    lead_type: Array = _column(np.int16)
+    # Its attributes `rating` and `rating_count`. Each is 0 where it is missing or cannot be one.
+    rating: Array = _column(np.float32)
+    rating_count: Array = _column(np.float32)
     # The extent that it was given, or 0.
     given_radius_m: Array = _column(np.float32)
     given_private: Array = _column(np.int8)
@@ -107,7 +112,7 @@ class Catalogue:
             category = np.where(category == self.categories.unknown, categories.unknown, category)
         described = (fields[name] for name in ("attributes", "place_types", "kind", "timezone"))
         labels = np.array(self.label_sets.numbers(map(Labels.of, lists, *described)), np.int32)
-        type_list, main_types, kind = self._derived(labels, self.corrections)
+        type_list, main_types, lead_types, kind = self._derived(labels, self.corrections)
         hours = zip(fields["opening_hours"], fields["timezone"], fields["lat"], fields["lon"], strict=True)
         attributes = [values or {} for values in fields["attributes"]]
 
@@ -128,6 +133,9 @@ class Catalogue:
             type_list=patch(self.type_list, type_list),
             main_type=patch(self.main_type, main_types),
             kind=patch(self.kind, kind),
+            lead_type=patch(self.lead_type, lead_types),
+            rating=patch(self.rating, _numbers(attributes, "rating", 1, 5)),
+            rating_count=patch(self.rating_count, _numbers(attributes, "rating_count", 0, 1e9)),
             given_radius_m=patch(self.given_radius_m, [radius or 0 for radius in fields["radius_m"]]),
             given_private=patch(self.given_private, [NOT_GIVEN if is_ is None else is_ for is_ in fields["private"]]),
             schedule=patch(
@@ -139,16 +147,19 @@ class Catalogue:
     def corrected(self, corrections: Corrections) -> "Catalogue":
         if corrections == self.corrections:
             return self
-        type_list, main_types, kind = self._derived(self.labels, corrections)
-        return replace(self, corrections=corrections, type_list=type_list, main_type=main_types, kind=kind)
+        type_list, main_types, lead_types, kind = self._derived(self.labels, corrections)
+        return replace(
+            self, corrections=corrections, type_list=type_list, main_type=main_types, lead_type=lead_types, kind=kind
+        )
 
-    def _derived(self, labels: Array, corrections: Corrections) -> tuple[Array, Array, Array]:
-        """Work out the columns `type_list`, `main_type` and `kind`, once for each distinct set of labels."""
+    def _derived(self, labels: Array, corrections: Corrections) -> tuple[Array, Array, Array, Array]:
+        """Work out `type_list`, `main_type`, `lead_type` and `kind`, once for each distinct set of labels."""
         distinct, position = np.unique(labels, return_inverse=True)
         meanings = [derive(self.label_sets.values[number], corrections) for number in distinct.tolist()]
         return (
             np.array(self.type_lists.numbers(meaning.types for meaning in meanings), np.int32)[position],
             np.array([main_type(*meaning) for meaning in meanings], np.int16)[position],
+            np.array([lead_type(*meaning) for meaning in meanings], np.int16)[position],
             np.array([KINDS.index(meaning.kind) for meaning in meanings], np.uint8)[position],
         )
 
@@ -167,6 +178,11 @@ class Catalogue:
     @cached_property
     def private(self) -> Array:
         return (self.given_private == 1) | ((self.given_private == NOT_GIVEN) & (self.kind == KINDS.index("home")))
+
+    @cached_property
+    def public_venues(self) -> Array:
+        """List the venues that anyone may be shown."""
+        return np.flatnonzero(self.active & ~self.private)
 
     @cached_property
     def where(self) -> Callable[[Condition], Array]:
@@ -247,6 +263,11 @@ class Catalogue:
     def is_open(self, schedules: Iterable[int], time: float) -> list[bool | None]:
         known = self.schedules.values
         return [schedule.is_open(time) if (schedule := known[number]) else None for number in schedules]
+
+
+def _numbers(attributes: Sequence[Mapping[str, Any]], name: str, least: float, most: float) -> list[float]:
+    values = (each.get(name) for each in attributes)
+    return [value if type(value) in (int, float) and least <= value <= most else 0 for value in values]
 
 
 def _commonest_first(counted: tuple[str, int]) -> tuple[int, str]:

@@ -90,6 +90,12 @@ def main_type(types: Iterable[str], kind: str) -> int:
     return tree().index[next(iter(of_that_kind + places), f"group/{kind}")]
 
 
+def lead_type(types: Sequence[str], kind: str) -> int:
+    """Find the type that says most about who would like a venue: its first cuisine, or else its main type."""
+    serves_a_cuisine = types and types[0].startswith("cuisine/") and kind in ("food", "drink")
+    return tree().index[types[0]] if serves_a_cuisine else main_type(types, kind)
+
+
 def with_derived(venue: Mapping[str, Any], corrections: Corrections) -> dict[str, Any]:
     """Fill in a stored venue's derived fields, as callers see them."""
     categories = categories_of(venue["category"], venue["categories"])

@@ -1,0 +1,1 @@
+"""Teaching the starter model from public check-ins: `python -m ml starter`."""

@@ -1,0 +1,1 @@
+"""The starter: a small model that ships with CARA, and answers wherever no trained version can."""

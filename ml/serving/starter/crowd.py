@@ -1,0 +1,125 @@
+"""All that the starter knows of an installation: its catalogue's density, and whatever its crowd has done so far.
+
+Private venues have no part in any of it, so no score can give one away.
+"""
+
+import copy
+
+import numpy as np
+
+from ml.arrays import Array, mask_of
+from ml.catalogue.catalogue import Catalogue
+from ml.kernels.starter import Venues
+from ml.places.clock import DAY
+from ml.places.types.tree import tree
+from ml.serving.popularity import FEWEST_PEOPLE, Popularity
+from ml.serving.starter import type_lifts
+from ml.serving.starter.areas import Areas
+from ml.serving.starter.sample import Sample
+from ml.serving.starter.travel import measure_travel
+
+TREND_HALF_LIFE_S = 7 * DAY
+# An area, a category or a venue's hour departs halfway from what is usual once this many visits are expected there.
+PRIOR_VISITS = 3.0
+# Until an installation shows its own, this share of check-ins is taken to be first visits.
+FIRST_VISIT_SHARE = 0.5
+MOST_POPULAR = 1_000
+
+
+class Crowd:
+    def __init__(
+        self, catalogue: Catalogue, popularity: Popularity, sample: Sample, lifts: Array, areas: Areas | None = None
+    ) -> None:
+        """`lifts` are the shipped ones. `areas` may be an earlier crowd's, and are reused if no venue has moved."""
+        self.catalogue = catalogue
+        self.popularity = popularity
+        self.areas = areas if areas and areas.points is catalogue.points else Areas(catalogue)
+        self.travel = measure_travel(catalogue, sample)
+        own_lifts = type_lifts.updated(lifts, type_lifts.gather_evidence(catalogue, sample, lifts))
+        self._lifts = np.log(own_lifts).astype(np.float32)
+        returns = np.count_nonzero(sample.follows)
+        self.first_visit_share = (np.count_nonzero(sample.is_first & sample.follows) + 50 * FIRST_VISIT_SHARE) / (
+            returns + 50
+        )
+
+        public = mask_of(catalogue.public_venues, len(catalogue))
+        self.visitors = popularity.visitors(np.arange(len(catalogue))) * public
+        self.size = float(self.visitors.sum())
+        self._counts = self._count(sample, public, own_lifts[:, type_lifts.APPEAL])
+        self._by_type: dict[tuple[int | None, int | None], Array] = {}
+        self._own_hours: dict[int | None, Array] = {}
+        self.table = self._table(catalogue)
+
+    def by_type(self, hour: int | None, kind_before: int | None) -> Array:
+        """Return [types, 4] for `describe_new`. With no hour or no place before, those features say nothing."""
+        if (hour, kind_before) not in self._by_type:
+            table = np.zeros((len(self._lifts), 4), np.float32)
+            table[:, 0] = self._lifts[:, type_lifts.APPEAL]
+            if hour is not None:
+                table[:, 1] = self._lifts[:, type_lifts.HOURS.start + hour]
+                table[:, 2] = 0.5 * np.log(tree().hours[:, hour] + type_lifts.OPEN_ANYWAY)
+            if kind_before is not None:
+                table[:, 3] = self._lifts[:, type_lifts.AFTER.start + kind_before]
+            self._by_type[hour, kind_before] = table
+        return self._by_type[hour, kind_before]
+
+    def own_hour(self, hour: int | None) -> Array:
+        """Return, by venue, the log of how much busier it is at this hour than on its average hour."""
+        if hour not in self._own_hours:
+            lift = np.zeros(len(self.table.category), np.float32)
+            if hour is not None:
+                venues = np.flatnonzero(self.visitors >= FEWEST_PEOPLE)
+                now, usual = self.popularity.near(hour, venues), self.popularity.usual(venues)
+                lift[venues] = np.log((now + PRIOR_VISITS) / (usual + PRIOR_VISITS))
+            self._own_hours[hour] = lift
+        return self._own_hours[hour]
+
+    def on(self, catalogue: Catalogue) -> "Crowd":
+        """Bind the same counts to an edit of their catalogue, in which nothing is known yet of the new venues."""
+        crowd = copy.copy(self)
+        crowd.catalogue = catalogue
+        crowd.table = self._table(catalogue)
+        crowd.visitors = _fitted(self.visitors, len(catalogue))
+        crowd._own_hours = {}
+        return crowd
+
+    def _count(self, sample: Sample, public: Array, appeal: Array) -> Array:
+        """Make the rows of `NEW_FEATURES` from `visitors` on."""
+        catalogue = self.catalogue
+        visitors = self.visitors
+        per_venue = self.size / max(np.count_nonzero(public), 1)
+        fading = 0.5 ** ((sample.time.max(initial=0) - sample.time) / TREND_HALF_LIFE_S)
+        trend = np.bincount(sample.venue, fading * sample.is_first, len(catalogue)) * (visitors > 0)
+
+        by_appeal = public * np.sqrt(appeal[catalogue.lead_type] * appeal[catalogue.main_type])
+        expected = by_appeal * (self.size / max(by_appeal.sum(), 1e-9))
+        others_seen, others_expected = (
+            np.bincount(catalogue.category, each)[catalogue.category] - each for each in (visitors, expected)
+        )
+        category_lift = np.log((others_seen + PRIOR_VISITS) / (others_expected + PRIOR_VISITS))
+
+        neighbours = self.areas.around(public.astype(float))
+        busy = np.log((self.areas.around(visitors) + PRIOR_VISITS) / (per_venue * neighbours + PRIOR_VISITS))
+        dense = 0.5 * np.log1p(neighbours)
+        dense -= (dense * public).sum(1, keepdims=True) / max(np.count_nonzero(public), 1)
+        popular = np.log((visitors + 0.5) / (per_venue + 0.5))
+        return np.array([popular, np.log1p(trend), category_lift, *busy, *dense], np.float32)
+
+    def _table(self, catalogue: Catalogue) -> Venues:
+        return Venues(
+            np.ascontiguousarray(catalogue.points),
+            catalogue.category,
+            catalogue.lead_type.astype(np.int32),
+            catalogue.main_type.astype(np.int32),
+            (catalogue.schedule == 0).astype(np.float32),
+            _fitted(self._counts, len(catalogue)),
+        )
+
+
+def _fitted(by_venue: Array, size: int) -> Array:
+    """Cut the last axis to a catalogue's size, or fill it up with zeros."""
+    if by_venue.shape[-1] == size:
+        return by_venue
+    fitted = np.zeros((*by_venue.shape[:-1], size), by_venue.dtype)
+    fitted[..., : by_venue.shape[-1]] = by_venue[..., :size]
+    return fitted
