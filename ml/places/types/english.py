@@ -11,7 +11,7 @@ from ml.places.types.words import vocabulary
 _FALSE_FRIENDS = """
     modern hall mission party special event conference pavilion gap sonic general other misc unknown none test default
     new old big top main local private public point place spot area location various standard premium basic classic
-    bad fort sale pain coin chat fast slot rock boot lager tank most plan stall by torn hut pond dam port bod rad kino
+    bad fort sale pain coin chat fast slot rock boot lager tank most plan stall by torn hut pond dam port
 """
 # These say so little that the words before them may name a better type: "Wine Shop".
 _VAGUE = ("amenity/restaurant", "amenity/fast_food", "amenity/bar", "leisure/pitch", "building/yes")
@@ -47,11 +47,13 @@ def types_within(name: str, kind: str) -> list[str]:
     """Find the types of a known kind that a name means, by the last phrase in it that names one."""
     types = tree()
     phrases = list(_phrases(english_words(name)))
-    named = [
-        id
-        for phrase in phrases
-        for id in [id for id in _table("names").get(phrase, []) if types.kind_name(id) == kind][:1]
-    ]
+    named, matched = [], ""
+    for phrase in phrases:
+        ids = [id for id in _table("names").get(phrase, []) if types.kind_name(id) == kind]
+        # "Latin American" is not also "American".
+        if ids and phrase not in matched:
+            named.append(ids[0])
+            matched = phrase
     facets = [id for id in reversed(named) if types.is_facet(id)]
     places = [id for id in named if not types.is_facet(id)]
     if kind == "shop":

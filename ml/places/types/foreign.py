@@ -75,6 +75,8 @@ def by_head(folded: str, spoken: tuple[str, ...], whole_words: bool = False) -> 
     if head.is_open:
         allowed = _OPEN_HEADS.get(id, (kind,))
         # A search word is too weak a reason to make a home public.
+        if kind == "shop":
+            searched = [other for other in searched if types.kind_name(other) == "shop"]
         for other in named if kind == "home" else named + searched:
             if allowed is None or types.kind_name(other) in allowed:
                 return [_shop_for(other, searched) if kind == "shop" else other]
@@ -148,6 +150,12 @@ def _described(rest: str, among: tuple[str, ...]) -> tuple[list[str], list[str]]
         searched += [sense.type for sense in by_search_word(phrase, among)]
         searched += english.listed(phrase, "names") if len(phrase) > 3 else []
     return named, searched
+
+
+def mentions_home(folded: str) -> bool:
+    """Tell whether any word is one of CARA's own for a home, wherever it stands: "Mi casa nueva"."""
+    found = (sense for word in folded.split() if len(word) > 3 or not word.isascii() for sense in by_name(word))
+    return any(sense.own and tree().kind_name(sense.type) == "home" for sense in found)
 
 
 def is_head(word: str) -> bool:

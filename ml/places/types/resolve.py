@@ -17,6 +17,7 @@ _LEVELS = re.compile(r"[>=:\u203a\u00bb]")
 _TAG = re.compile(r"([a-z_]+)\s*[=:/]\s*([a-z_;/ -]+)")
 _ASIDE = re.compile(r"[(\uff08]([^()]*)[)\uff09]")
 _ALTERNATIVES = re.compile(r"[/,;|&\u30fb\u3001\uff0f]| (?:y|e|et|und|en|och|og|ve|i|и|ou|o|oder) | - ")
+_CATCH_ALL = re.compile(r"^\s*other\s*-\s*", re.IGNORECASE)
 _VALUES = re.compile(r"[;,|/]")
 # The keys under which a bare value such as `books` or `castle` is sought.
 _KEYS = ("amenity", "tourism", "leisure", "shop", "historic", "natural", "craft", "healthcare", "man_made", "office")
@@ -95,12 +96,18 @@ def _read_path(category: str, spoken: tuple[str, ...]) -> list[str]:
 
 
 def _read_name(name: str, spoken: tuple[str, ...]) -> list[str]:
+    name = _CATCH_ALL.sub("", name)
     main = _ASIDE.sub(" ", name)
     folded = fold(main)
     if not folded:
         return _read_english(name)
     local = () if spoken[:1] == ("en",) and english.looks_english(main) else spoken
     named = foreign.by_name(folded)
+    # "Dom (prywatny)" is a home even in Germany, where "Dom" is a cathedral.
+    if foreign.mentions_home(fold(" ".join(_ASIDE.findall(name)))) and any(
+        _is_home(sense.type) for sense in named
+    ):
+        local = ()
     # A country's own word comes before English only where English would be wrong, or would expose a home.
     meant = foreign.choose([sense for sense in named if sense.language in local and sense.own], local)
     if meant:
@@ -136,6 +143,8 @@ def _read_foreign(name: str, main: str, spoken: tuple[str, ...]) -> list[str]:
     # A word that ends in "house" is a home only if nothing else is known of it.
     if searched and (not by_head or by_head[0] in ("group/home", "group/other") or _is_home(searched)):
         return [searched]
+    if not by_head and foreign.mentions_home(folded):
+        return ["group/home"]
     return by_head or [id for aside in _ASIDE.findall(name)[:1] for id in _read_name(aside, spoken)]
 
 
