@@ -10,6 +10,7 @@ from scripts.place_types.tables import Node, Word
 
 _ASIDE = re.compile(r"\s*[(\uff08][^()]*[)\uff09]")
 _LIST = re.compile(r"[,\n\u3001\uff0c\u060c]")
+_SPORTS = ("leisure/pitch/", "leisure/fitness_centre/", "leisure/sports_centre/")
 _ALTERNATIVES = re.compile(r"\s*/\s*")
 
 
@@ -84,7 +85,7 @@ def name_in_english(english: dict[str, Any], nodes: dict[str, Node], labels: dic
     # These come second, so that "wine" is no name of a wine bar if it is already the name of something else.
     for id in sorted(nodes, key=_generality(nodes).__getitem__):
         ending = fold(id.rpartition("/")[2])
-        if id.count("/") == 1 and ending not in ("yes", "other", "general", "it"):
+        if (id.count("/") == 1 or id.startswith(_SPORTS)) and ending not in ("yes", "other", "general", "it"):
             english["names"].setdefault(ending, [id])
 
 

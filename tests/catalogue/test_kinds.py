@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from ml.places import kind_words
 from ml.places.kinds import KINDS, kind_of
+from ml.places.types.resolve import understand
 
 DWELLINGS = [
     "Home (private)",
@@ -137,18 +138,19 @@ VOCABULARIES = {
 
 @pytest.mark.parametrize("category", DWELLINGS)
 def test_a_dwelling_is_a_home(category):
-    assert kind_of(category) == "home"
+    assert kind_of(category) == understand(category).kind == "home"
 
 
 @pytest.mark.parametrize("category", NOT_DWELLINGS)
 def test_a_business_with_a_homely_word_is_no_home(category):
-    assert kind_of(category) != "home"
+    assert "home" not in (kind_of(category), understand(category).kind)
 
 
 @pytest.mark.parametrize("vocabulary", VOCABULARIES)
 def test_categories_get_their_kinds(vocabulary):
     expected = {category: kind for kind, categories in VOCABULARIES[vocabulary].items() for category in categories}
     assert {category: kind_of(category) for category in expected} == expected
+    assert {category: understand(category).kind for category in expected} == expected
 
 
 @pytest.mark.parametrize("category", ["coffee  shop", "Coffee_Shop", "COFFEE-SHOPS", "coffeeshop", "CAFÉS"])
@@ -161,6 +163,12 @@ def test_every_entry_of_the_table_gives_its_own_kind():
     entries = [(phrase, kind) for kind, phrases in kind_words.HEADS.items() for phrase in phrases.split()]
     assert [(phrase, kind) for phrase, kind in entries if kind_of(phrase) != kind] == []
     assert [entry for entry, count in Counter(entries).items() if count > 1] == []
+
+
+@pytest.mark.parametrize("country", [None, "US"])
+def test_the_tree_keeps_the_kinds_of_the_table(country):
+    entries = [(phrase, kind) for kind, phrases in kind_words.HEADS.items() for phrase in phrases.split()]
+    assert [phrase for phrase, kind in entries if kind not in ("other", understand(phrase, country).kind)] == []
 
 
 def test_the_table_names_only_real_kinds():

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from functools import cache
 
-from ml.places.kinds import english_key, english_words
+from ml.places import kind_words
+from ml.places.kinds import english_key, english_kind, english_words
 from ml.places.types.tree import tree
 from ml.places.types.words import vocabulary
 
@@ -15,6 +16,7 @@ _FALSE_FRIENDS = """
 """
 # These say so little that the words before them may name a better type: "Wine Shop".
 _VAGUE = ("amenity/restaurant", "amenity/fast_food", "amenity/bar", "leisure/pitch", "building/yes")
+_LONGEST_VAGUE_WORD = 8
 
 
 @cache
@@ -30,8 +32,8 @@ def _table(name: str) -> dict[str, list[str]]:
 @cache
 def _known_words() -> frozenset[str]:
     words = vocabulary("en")
-    # The source's English search words include foreign ones, but those mean the same at home.
-    return frozenset(english_words(" ".join([*words["names"], *words["terms"], _FALSE_FRIENDS])))
+    texts = [*words["names"], *words["terms"], *kind_words.HEADS.values(), kind_words.CUISINES, _FALSE_FRIENDS]
+    return frozenset(english_words(" ".join(texts))) - {"de", "di", "da", "do", "du", "del", "la"}
 
 
 def looks_english(name: str) -> bool:
@@ -43,15 +45,34 @@ def listed(name: str, table: str) -> list[str]:
     return _table(table).get(english_key(name), [])
 
 
+def read(name: str) -> list[str]:
+    """Find the types of a name: by CARA's table, by the source's names, and then by its kind and its words."""
+    types = tree()
+    if ids := listed(name, "own"):
+        return ids[:1]
+    kind = english_kind(name)
+    if fitting := [id for id in listed(name, "names") if kind in (None, "other", types.kind_name(id))]:
+        return fitting[:1]
+    if kind and kind != "other":
+        return types_within(name, kind) or [f"group/{kind}"]
+    if not kind and not looks_english(name):
+        return []
+    # A short search word, such as "gold", describes a place and does not name one.
+    searched = listed(name, "terms") if not kind and len(name.strip()) > _LONGEST_VAGUE_WORD else []
+    if len({types.kind_name(id) for id in searched}) == 1 and len(searched) <= 2:
+        return searched[:1]
+    return types_within(name, "other")
+
+
 def types_within(name: str, kind: str) -> list[str]:
     """Find the types of a known kind that a name means, by the last phrase in it that names one."""
     types = tree()
     phrases = list(_phrases(english_words(name)))
     named, matched = [], ""
     for phrase in phrases:
-        ids = [id for id in _table("names").get(phrase, []) if types.kind_name(id) == kind]
-        # "Latin American" is not also "American".
-        if ids and phrase not in matched:
+        ids = [id for id in _table("names").get(phrase, []) if types.kind_name(id) == kind and id != "group/other"]
+        # "Latin American Restaurant" is neither an "American Restaurant" nor "American".
+        if ids and phrase not in matched and not (types.is_facet(ids[0]) and phrase.endswith("restaurant")):
             named.append(ids[0])
             matched = phrase
     facets = [id for id in reversed(named) if types.is_facet(id)]

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-# Accents, Hebrew and Arabic vowel marks, and apostrophes. The marks of Thai, Hindi and Japanese are part of the spelling.
+# Accents, Hebrew and Arabic vowel marks, and apostrophes. Those of Thai, Hindi and Japanese are spelling.
 _OPTIONAL = re.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0640'\u2019]")
 _WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0dff\u0e31-\u0e4e])+")
 _LETTERS = str.maketrans(
@@ -11,7 +11,8 @@ _LETTERS = str.maketrans(
 )
 # Endings of plurals and cases in the languages of Europe, after a stem of three letters or more.
 _INFLECTION = re.compile(
-    r"(?<=\w{3})(?:[aeiouy]*(?:s|x|um|en|er|ar|or)|l[ae]ri?|uri|[oea]k|[aeiouy]+t?|[\u0430\u0435\u0438\u0439\u043e\u044b\u044c\u044f\u0456]+)\b"
+    r"(?<=\w{3})(?:[aeiouy]*(?:s|x|um|enne|en|er|ar|or)|l[ae]ri?|uri|[oea]k|[aeiouy]+|"
+    r"[\u0430\u0435\u0438\u0439\u043e\u044b\u044c\u044f\u0456]+)\b"
 )
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ml.places.kinds import english_kind, kinds_under
+from ml.places.kinds import kinds_under
 from ml.places.types import english, foreign
 from ml.places.types.folding import fold
+from ml.places.types.names import read_name
 from ml.places.types.tree import named_types, tree
 from ml.places.types.words import languages_of
 
@@ -15,11 +16,8 @@ from ml.places.types.words import languages_of
 _MOST_LETTERS = 200
 _LEVELS = re.compile(r"[>=:\u203a\u00bb]")
 _TAG = re.compile(r"([a-z_]+)\s*[=:/]\s*([a-z_;/ -]+)")
-_ASIDE = re.compile(r"[(\uff08]([^()]*)[)\uff09]")
-_ALTERNATIVES = re.compile(r"[/,;|&\u30fb\u3001\uff0f]| (?:y|e|et|und|en|och|og|ve|i|и|ou|o|oder) | - ")
-_CATCH_ALL = re.compile(r"^\s*other\s*-\s*", re.IGNORECASE)
 _VALUES = re.compile(r"[;,|/]")
-# The keys under which a bare value such as `books` or `castle` is sought.
+# These make `shop/unheard_of` a tag, where `Thrift / Vintage` is a name.
 _KEYS = ("amenity", "tourism", "leisure", "shop", "historic", "natural", "craft", "healthcare", "man_made", "office")
 
 
@@ -35,7 +33,7 @@ def understand(category: str, country: str | None = None) -> Meaning:
     category = category.strip()[-_MOST_LETTERS:]
     spoken = languages_of(country)
     ids = _read_tag(category) or _read_path(category, spoken)
-    if not ids:
+    if ids in ([], ["group/other"]):
         return Meaning((), "other")
     places = [id for id in ids if not types.is_facet(id) and id != "group/food"]
     if not places and types.is_facet(ids[0]):
@@ -83,92 +81,13 @@ def _read_path(category: str, spoken: tuple[str, ...]) -> list[str]:
     tag = _TAG.fullmatch(category)
     levels = [tag[1], tag[2]] if tag and tag[1] in (*_KEYS, "building") else _LEVELS.split(category)
     if len(levels) == 1:
-        return _read_name(category, spoken)
+        return read_name(category, spoken)
     types = tree()
     allowed = kinds_under(levels[0])
     for level in reversed(levels[1:] if allowed else levels):
-        ids = _read_name(level, spoken)
+        ids = read_name(level, spoken)
         if ids and (not allowed or types.kind_name(ids[-1]) in allowed):
             return ids
         if allowed and (ids := english.types_within(level, allowed[0])):
             return ids
     return [f"group/{allowed[0]}"] if allowed else []
-
-
-def _read_name(name: str, spoken: tuple[str, ...]) -> list[str]:
-    name = _CATCH_ALL.sub("", name)
-    main = _ASIDE.sub(" ", name)
-    folded = fold(main)
-    if not folded:
-        return _read_english(name)
-    local = () if spoken[:1] == ("en",) and english.looks_english(main) else spoken
-    named = foreign.by_name(folded)
-    # "Dom (prywatny)" is a home even in Germany, where "Dom" is a cathedral.
-    if foreign.mentions_home(fold(" ".join(_ASIDE.findall(name)))) and any(
-        _is_home(sense.type) for sense in named
-    ):
-        local = ()
-    # A country's own word comes before English only where English would be wrong, or would expose a home.
-    meant = foreign.choose([sense for sense in named if sense.language in local and sense.own], local)
-    if meant:
-        return [meant]
-    if english.looks_english(main) and (ids := _read_english(name)):
-        return ids
-    if english.looks_english(main) or (len(folded) < 4 and folded.isascii()):
-        named = [sense for sense in named if sense.language in local or (sense.own and _is_home(sense.type))]
-        meant = foreign.choose(named, local)
-        return [meant] if meant else _read_english(name) or foreign.by_head(folded, local, whole_words=True)
-    return _read_foreign(name, main, local)
-
-
-def _read_foreign(name: str, main: str, spoken: tuple[str, ...]) -> list[str]:
-    """Read a name that has a word which English lacks. It may still be English, as "Martian Restaurant" is."""
-    folded = fold(main)
-    if meant := foreign.choose(foreign.by_name(folded), spoken):
-        return [meant]
-    in_english = _read_english(name)
-    if in_english and _is_home(in_english[0]):
-        return in_english
-    if not in_english and (meant := foreign.choose(foreign.by_stem(folded), spoken)):
-        return [meant]
-    parts = [part for part in _ALTERNATIVES.split(main) if fold(part)]
-    if len(parts) > 1 and not in_english:
-        read = [ids for part in parts if (ids := _read_name(part, spoken))]
-        if read:
-            return next((ids for ids in read if _is_home(ids[0]) and ids is read[0]), read[0])
-    by_head = foreign.by_head(folded, spoken, whole_words=bool(in_english))
-    if in_english and not (by_head and _starts_foreign(folded)):
-        return in_english
-    searched = foreign.choose(foreign.by_search_word(folded), spoken) if len(folded) > 4 or not folded.isascii() else None
-    # A word that ends in "house" is a home only if nothing else is known of it.
-    if searched and (not by_head or by_head[0] in ("group/home", "group/other") or _is_home(searched)):
-        return [searched]
-    if not by_head and foreign.mentions_home(folded):
-        return ["group/home"]
-    return by_head or [id for aside in _ASIDE.findall(name)[:1] for id in _read_name(aside, spoken)]
-
-
-def _starts_foreign(folded: str) -> bool:
-    """Tell "Magasin de sport" from "Zydeco Bar", both of which end in an English word."""
-    first, *others = folded.split()
-    return not foreign.LINKS.isdisjoint(others) or (foreign.is_head(first) and not english.looks_english(first))
-
-
-def _read_english(name: str) -> list[str]:
-    types = tree()
-    if ids := english.listed(name, "own"):
-        return ids[:1]
-    kind = english_kind(name)
-    named = english.listed(name, "names")
-    if fitting := [id for id in named if kind in (None, "other", types.kind_name(id))]:
-        return fitting[:1]
-    if kind not in (None, "other"):
-        assert kind is not None
-        return english.types_within(name, kind) or [f"group/{kind}"]
-    if tagged := [id for key in _KEYS for id in named_types(f"{key}/{name.strip()}")]:
-        return tagged[:1]
-    return english.types_within(name, "other") if kind or english.looks_english(name) else []
-
-
-def _is_home(id: str) -> bool:
-    return tree().kind_name(id) == "home"
