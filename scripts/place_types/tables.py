@@ -66,7 +66,7 @@ def hours(spans: str) -> list[float]:
 
 
 def merchant_codes() -> dict[str, str]:
-    codes = {}
+    codes: dict[str, str] = {}
     for id, spans in rows("mcc.txt").items():
         for span in spans:
             first, _, last = span.partition("-")

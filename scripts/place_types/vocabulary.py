@@ -95,7 +95,7 @@ def index(vocabularies: dict[str, dict[str, Any]], own: list[Word]) -> dict[str,
     A value is one text, `de shop/bakery,nl shop/bakery`, which loads several times faster than nested lists.
     An exclamation mark after the language marks one of CARA's own words.
     """
-    tables: dict[str, dict[str, list[str]]] = {role: defaultdict(list) for role in ("names", "stems", "heads")}
+    tables: dict[str, dict[str, list[str]]] = {role: defaultdict(list) for role in ("names", "stems", "heads", "marks")}
     for language, words in vocabularies.items():
         if language == "en":
             continue
@@ -107,6 +107,8 @@ def index(vocabularies: dict[str, dict[str, Any]], own: list[Word]) -> dict[str,
     for word in own:
         if word.role == "head":
             tables["heads"][fold(word.text).replace(" ", "")].append(f"{word.language}! {word.type}")
+        elif word.role == "mark":
+            tables["marks"][fold(word.text)].append(f"{word.language}! {word.type}")
     return {
         role: {key: ",".join(dict.fromkeys(senses)) for key, senses in table.items()} for role, table in tables.items()
     }

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from ml.places.types.folding import stem_key
+from ml.places.types.folding import fold, stem_key
 from ml.places.types.tree import tree
-from ml.places.types.words import Sense, languages, senses, vocabulary
+from ml.places.types.words import Sense, home_marks, languages, senses, vocabulary
 
 # A search word for more types than this means their common ancestor.
 _MOST_TYPES = 4
@@ -48,6 +48,9 @@ def agreed_search_word(folded: str, spoken: tuple[str, ...]) -> str | None:
     types = tree()
     found = by_search_word(folded)
     found = [sense for sense in found if sense.language in spoken] or found
+    # A word that is part of a type's name is more than a hint of it.
+    labelled = [sense for sense in found if folded in fold(vocabulary(sense.language)["labels"].get(sense.type, ""))]
+    found = labelled + homes_among(found) if labelled else found
     if not found:
         return None
     votes = Counter(types.kind_name(sense.type) for sense in found)
@@ -64,6 +67,10 @@ def mentions_home(folded: str) -> bool:
     """Tell whether any word is one of CARA's own for a home, wherever it stands: "Mi casa nueva"."""
     found = (sense for word in folded.split() if len(word) > 3 or not word.isascii() for sense in by_name(word))
     return any(sense.own for sense in homes_among(list(found)))
+
+
+def has_home_mark(folded: str) -> bool:
+    return any(mark in folded for mark in home_marks())
 
 
 def homes_among(found: list[Sense]) -> list[Sense]:

@@ -10,6 +10,10 @@ from ml.places.types.tree import tree
 _ASIDE = re.compile(r"[(\uff08]([^()]*)[)\uff09]")
 _ALTERNATIVES = re.compile(r"[/,;|&\u30fb\u3001\uff0f]| (?:y|e|et|und|en|och|og|ve|i|и|ou|o|oder) | - ")
 _CATCH_ALL = re.compile(r"^\s*other\s*-\s*", re.IGNORECASE)
+# A word such as "residencial" makes anything else a home, but a shop or a service for homes is not one.
+_SAFE_FROM_MARKS = frozenset(
+    {"group/home", "group/food", "group/drink", "group/shop", "group/offices", "group/services", "tourism/hotel"}
+)
 
 
 def read_name(name: str, spoken: tuple[str, ...]) -> list[str]:
@@ -54,7 +58,10 @@ def _read_foreign(name: str, main: str, spoken: tuple[str, ...]) -> list[str]:
         return [meant]
     if (in_english or english_kind(name)) and not heads.starts_with_head(folded):
         return in_english or (_read_unlisted(main, spoken) if spoken and "en" not in spoken else [])
-    return _read_unlisted(main, spoken) or in_english or _read_aside(name, spoken)
+    ids = _read_unlisted(main, spoken) or in_english or _read_aside(name, spoken)
+    if foreign.has_home_mark(folded) and not (ids and _SAFE_FROM_MARKS.intersection(tree().lineage(ids[-1]))):
+        return ["group/home"]
+    return ids
 
 
 def _read_unlisted(name: str, spoken: tuple[str, ...]) -> list[str]:

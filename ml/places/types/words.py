@@ -1,6 +1,6 @@
 """The names and search words of place types. A language is loaded when it is first needed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -64,6 +64,11 @@ def senses(table: str, key: str) -> list[Sense]:
         return []
     pairs = (sense.split() for sense in found.split(","))
     return [Sense(language.rstrip("!"), id, language.endswith("!")) for language, id in pairs]
+
+
+def home_marks() -> Iterable[str]:
+    """List the folded parts of words, such as "wohn", that speak of a home in some language."""
+    return _index()["marks"]
 
 
 def name_of(id: str, lang: str = "en") -> str:
