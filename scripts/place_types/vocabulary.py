@@ -10,6 +10,7 @@ from scripts.place_types.tables import Node, Word
 
 _ASIDE = re.compile(r"\s*[(\uff08][^()]*[)\uff09]")
 _LIST = re.compile(r"[,\n\u3001\uff0c\u060c]")
+_SPORTS = ("leisure/pitch/", "leisure/fitness_centre/", "leisure/sports_centre/")
 _ALTERNATIVES = re.compile(r"\s*/\s*")
 
 
@@ -84,7 +85,7 @@ def name_in_english(english: dict[str, Any], nodes: dict[str, Node], labels: dic
     # These come second, so that "wine" is no name of a wine bar if it is already the name of something else.
     for id in sorted(nodes, key=_generality(nodes).__getitem__):
         ending = fold(id.rpartition("/")[2])
-        if id.count("/") == 1 and ending not in ("yes", "other", "general", "it"):
+        if (id.count("/") == 1 or id.startswith(_SPORTS)) and ending not in ("yes", "other", "general", "it"):
             english["names"].setdefault(ending, [id])
 
 
@@ -94,7 +95,7 @@ def index(vocabularies: dict[str, dict[str, Any]], own: list[Word]) -> dict[str,
     A value is one text, `de shop/bakery,nl shop/bakery`, which loads several times faster than nested lists.
     An exclamation mark after the language marks one of CARA's own words.
     """
-    tables: dict[str, dict[str, list[str]]] = {role: defaultdict(list) for role in ("names", "stems", "heads")}
+    tables: dict[str, dict[str, list[str]]] = {role: defaultdict(list) for role in ("names", "stems", "heads", "marks")}
     for language, words in vocabularies.items():
         if language == "en":
             continue
@@ -106,6 +107,8 @@ def index(vocabularies: dict[str, dict[str, Any]], own: list[Word]) -> dict[str,
     for word in own:
         if word.role == "head":
             tables["heads"][fold(word.text).replace(" ", "")].append(f"{word.language}! {word.type}")
+        elif word.role == "mark":
+            tables["marks"][fold(word.text)].append(f"{word.language}! {word.type}")
     return {
         role: {key: ",".join(dict.fromkeys(senses)) for key, senses in table.items()} for role, table in tables.items()
     }
