@@ -20,7 +20,7 @@ from ml.places.kinds import OUTING
 from ml.recommend.order import Ordering
 from ml.recommend.pipeline import recommend
 from ml.recommend.select import Filters, select
-from ml.serving.fallback import Popularity
+from ml.serving.popularity import Popularity
 from ml.serving.scorer import Request
 from ml.serving.similar import SharedVisitors, SimilarScorer
 from ml.serving.state import UserState

@@ -20,16 +20,14 @@ from ml.evaluation.protocol import Dates, time_split
 from ml.evaluation.statistics import paired_p_value
 from ml.files.load import load_dataset
 from ml.models.plus.model import CaraPlus
-from ml.models.served import requests
+from ml.models.served import Fallback, requests
 from ml.places.clock import DAY
 from ml.recommend.order import Ordering
 from ml.recommend.pipeline import recommend
 from ml.recommend.select import Filters
-from ml.serving.fallback import Popularity
 from ml.serving.preferences import Preferences
 from ml.serving.registry import load_scorer
 from ml.serving.scorer import Candidates, Request, Scorer, WithFallback
-from ml.serving.weeks import CountingWeeksScorer
 from ml.settings import SERVABLE, Run
 
 K, DAYS, USERS, LIKED = 10, 42, 1_000, 3
@@ -106,7 +104,9 @@ class Bench:
         model.fit(Split.whole(others), Run())
         model.add_weeks(others, Run())
         scorer = load_scorer(model.artifact, self.catalogue)
-        counting = CountingWeeksScorer(self.catalogue, Popularity.of(others), self.days)
+        fallback = Fallback()
+        fallback.fit(Split.whole(others), Run())
+        counting = fallback.weeks_scorer(self.catalogue, self.days)
         self._compare_likes("within_days", WithFallback(scorer.for_weeks(self.days) or counting, counting), hidden)
         self._compare_likes("the next visit", scorer, hidden)
 

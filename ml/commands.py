@@ -80,6 +80,27 @@ def train(
         terminal.warn(f"Warning: {release.objection}.")
 
 
+def starter(
+    cities: Annotated[
+        list[Path], typer.Argument(help="Two or more folders, each with one city's venues and check-ins.")
+    ],
+    out: Annotated[Path, typer.Option(help="Where to write it. CARA_STARTER_MODEL takes it.")] = Path(
+        "starter.safetensors"
+    ),
+    seed: int = 0,
+) -> None:
+    """Teach a starter model, which answers until an installation has trained its own."""
+    from ml.files.load import load_dataset
+    from ml.models.starter.train import teach_starter
+
+    _require_folders(out)
+    data = [load_dataset([city], warn=terminal.warn) for city in cities]
+    with terminal.progress_bar() as progress:
+        taught = teach_starter(data, Run(seed, "cpu", progress))
+    taught.save(out, taught_by=[city.name for city in cities])
+    typer.echo(f"Wrote {out}.")
+
+
 def _list_models(asked: bool) -> None:
     if asked:
         from ml.models.registry import MODELS

@@ -25,6 +25,7 @@ from app.main import create_app
 from app.settings import load_settings
 from ml.catalogue.meaning import TextModel
 from ml.errors import CaraError
+from ml.serving.starter.weights import load_starter
 
 SHUTDOWN_S = 20
 WORKER_RESTART_S = 2
@@ -43,6 +44,8 @@ def serve(host: str, port: int, workers: int, with_worker: bool) -> None:
     if warning := shared_key_warning(settings):
         log.warning(warning)
     open_cache(settings)
+    if settings.starter_model:
+        load_starter(settings.starter_model)
     if settings.text_model:
         TextModel(settings.text_model)
     Database.migrated(settings).close()

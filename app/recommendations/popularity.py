@@ -1,4 +1,4 @@
-"""Popularity as it is now, for the fallback."""
+"""The crowd as it is now, for the starter and for the lists about one venue."""
 
 import threading
 import time
@@ -12,8 +12,12 @@ from sqlalchemy import Connection, func, literal_column, select
 from app import metrics
 from app.db.bulk import as_array
 from app.db.database import Database
-from app.db.tables import checkins
-from ml.serving.fallback import Popularity
+from app.db.tables import checkins, erasures
+from ml.arrays import Array
+from ml.catalogue.catalogue import Catalogue
+from ml.serving.popularity import Popularity
+from ml.serving.starter.crowd import Crowd
+from ml.serving.starter.sample import MOST_CHECKINS, Sample
 
 # A count stays fresh for this many times as long as it took, which bounds its share of the database's time.
 FRESH_FOR = 10
@@ -26,57 +30,95 @@ RETRY_S = 5
 _HOUR = ((checkins.c.time // 1_000_000 + checkins.c.utc_offset + 86_400) // 3_600 % 24).label("hour")
 _BY_HOUR = select(checkins.c.venue_key, _HOUR, func.count()).group_by(checkins.c.venue_key, literal_column("hour"))
 _PEOPLE = select(checkins.c.venue_key, func.count(checkins.c.user_key.distinct())).group_by(checkins.c.venue_key)
+_LATEST = (
+    select(*checkins.c["user_key", "venue_key", "time", "utc_offset"])
+    .order_by(checkins.c.arrival.desc())
+    .limit(MOST_CHECKINS)
+)
+_CHANGES = select(*(select(func.max(column)).scalar_subquery() for column in (checkins.c.arrival, erasures.c.time)))
 
 log = structlog.get_logger()
 
 
-class LivePopularity:
-    def __init__(self, database: Database) -> None:
+class LiveCrowd:
+    def __init__(self, database: Database, lifts: Array) -> None:
         self.database = database
-        self._counted: Popularity | None = None
+        self._lifts = lifts
+        self._counted: Crowd | None = None
+        self._counted_at: tuple[int | None, ...] | None = None
+        # This is the last count, bound to the catalogue that was last asked about.
+        self._bound: tuple[Crowd, Crowd] | None = None
         self._took_s = 0.0
         self._stale_at = 0.0
         self._thread = ThreadPoolExecutor(1, "popularity")
         self._counting: Future[None] | None = None
         self._starting = threading.Lock()
 
-    def cached(self) -> Popularity | None:
+    def cached(self, catalogue: Catalogue) -> Crowd | None:
         """Return the last count without waiting, or None if the caller should wait for `current`.
 
         A stale count is renewed in the background, once for all who ask.
         """
         with self._starting:
-            is_stale = time.monotonic() >= self._stale_at
+            counted = self._counted
+            is_quick = self._took_s < QUICK_S
+            is_stale = time.monotonic() >= self._stale_at or (
+                is_quick and (not counted or counted.catalogue is not catalogue)
+            )
             if is_stale and (self._counting is None or self._counting.done()):
-                self._counting = self._thread.submit(self._recount)
-            return None if is_stale and self._took_s < QUICK_S else self._counted
+                self._counting = self._thread.submit(self._recount, catalogue)
+        return None if counted is None or (is_stale and is_quick) else self._on(counted, catalogue)
 
-    def current(self) -> Popularity:
-        if not self.cached() and self._counting:
-            with suppress(TimeoutError):
-                self._counting.result(PATIENCE_S if self._counted else None)
-            if not self._counting.done():
-                self._took_s = PATIENCE_S
+    def current(self, catalogue: Catalogue) -> Crowd:
+        if crowd := self.cached(catalogue):
+            return crowd
+        assert self._counting is not None
+        counting = self._counting
+        with suppress(TimeoutError):
+            counting.result(PATIENCE_S if self._counted else None)
+        if not counting.done():
+            self._took_s = PATIENCE_S
         assert self._counted is not None
-        return self._counted
+        return self._on(self._counted, catalogue)
 
-    def _recount(self) -> None:
+    def _on(self, counted: Crowd, catalogue: Catalogue) -> Crowd:
+        if counted.catalogue is catalogue:
+            return counted
+        bound = self._bound
+        if bound is None or bound[0] is not counted or bound[1].catalogue is not catalogue:
+            bound = self._bound = counted, counted.on(catalogue)
+        return bound[1]
+
+    def _recount(self, catalogue: Catalogue) -> None:
         started = time.monotonic()
         try:
-            self._counted = self.database.read(_count)
+            changes = self.database.read(_last_changes)
+            if self._counted is None or self._counted.catalogue is not catalogue or changes != self._counted_at:
+                popularity, latest = self.database.snapshot(_count)
+                areas = self._counted and self._counted.areas
+                self._counted = Crowd(catalogue, popularity, Sample(catalogue, *latest), self._lifts, areas)
+                self._counted_at = changes
+                self._took_s = time.monotonic() - started
         except Exception:
             # Requests go on with the last count, so nobody else would see this failure.
             log.exception("recounting popularity failed")
             metrics.BACKGROUND_FAILURES.labels("popularity").inc()
             if self._counted is None:
                 raise
+            self._took_s = max(self._took_s, QUICK_S)
             self._stale_at = time.monotonic() + RETRY_S
             return
-        self._took_s = time.monotonic() - started
-        self._stale_at = started + FRESH_FOR * self._took_s
+        self._stale_at = started + FRESH_FOR * (time.monotonic() - started)
 
 
-def _count(connection: Connection) -> Popularity:
+def _last_changes(connection: Connection) -> tuple[int | None, ...]:
+    """Tell cheaply whether a recount could differ. Every deletion and merge leaves an erasure."""
+    return tuple(connection.execute(_CHANGES).one())
+
+
+def _count(connection: Connection) -> tuple[Popularity, tuple[Array, Array, Array, Array]]:
     counts = as_array(connection, _BY_HOUR, {}).astype(np.int64).T
     venue, visitors = as_array(connection, _PEOPLE, {}).astype(np.int64).T
-    return Popularity.counted(counts[0], counts[1], counts[2], np.bincount(venue, visitors))
+    popularity = Popularity.counted(counts[0], counts[1], counts[2], np.bincount(venue, visitors))
+    user, venue, microseconds, offset = as_array(connection, _LATEST, {}).T
+    return popularity, (user, venue.astype(np.int64), microseconds / 1e6, offset)

@@ -9,6 +9,7 @@ from ml.places.venue_fields import Kind
 
 ReasonCode = Literal[
     "routine", "sequence", "visits", "near", "after", "taste", "home", "popular", "busy", "area", "like_users",
+    "timely", "well_rated", "central",
     "same_category", "same_attributes", "same_visitors",
     "saved", "ordered", "rated", "liked", "like_liked", "liked_category",
 ]  # fmt: skip

@@ -35,6 +35,7 @@ from ml.recommend.pipeline import list_among, recommend
 from ml.recommend.select import Filters, select, skipped
 from ml.recommend.warnings import why_empty
 from ml.serving.scorer import Request, Scorer
+from ml.serving.starter.weights import Starter
 
 # Up to this many venues a list is made on the event loop: it takes a millisecond or two, and threads that all compute
 # only fight over the interpreter.
@@ -57,12 +58,14 @@ class _Listing(NamedTuple):
 
 
 class RecommendationService:
-    def __init__(self, database: Database, states: States, log: AnswerLog, text_model: TextModel | None) -> None:
+    def __init__(
+        self, database: Database, states: States, log: AnswerLog, starter: Starter, text_model: TextModel | None
+    ) -> None:
         self.database = database
         self.states = states
         self.log = log
         self.text_model = text_model
-        self.scorers = Scorers(database)
+        self.scorers = Scorers(database, starter)
 
     async def for_user(self, query: RecommendationQuery | RankQuery) -> Answer:
         answer, must_be_written = await self._for_user(query)

@@ -24,6 +24,7 @@ from app.settings import Settings
 from app.venues.edition import LiveEdition
 from ml.catalogue.meaning import TextModel
 from ml.kernels.compiling import compile_all
+from ml.serving.starter.weights import SHIPPED, load_starter
 
 LARGE_CATALOGUE = 100_000
 
@@ -44,14 +45,15 @@ class Service:
         self.histories = open_histories(self.database, self.answers, self.states)
         self.checkins = CheckinWriter(self.histories)
         self.text_model = TextModel(settings.text_model) if settings.text_model else None
-        self.recommendations = RecommendationService(self.database, self.states, self.answers, self.text_model)
+        starter = load_starter(settings.starter_model or SHIPPED)
+        self.recommendations = RecommendationService(self.database, self.states, self.answers, starter, self.text_model)
         if len(self.live.refresh().catalogue) > LARGE_CATALOGUE:
             # Otherwise every full garbage collection walks the catalogue's index, while requests wait.
             gc.freeze()
         compile_all()
         if self.live.active.scorer is None and len(self.live.active.catalogue):
             # Start counting popularity now: the fallback will need it, and a first count may take seconds.
-            self.recommendations.scorers.popularity.cached()
+            self.recommendations.scorers.crowd.cached(self.live.active.catalogue)
         self._closing = threading.Event()
         self._housekeeper = threading.Thread(target=self._run_housekeeping, name="housekeeping", daemon=True)
         self._housekeeper.start()

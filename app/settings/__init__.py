@@ -34,12 +34,13 @@ class Settings(BaseSettings):
     max_requests: int = Field(256, ge=1)
     root_path: str = Field("", pattern=r"^/?([\w~-][\w.~-]*/?)*$", max_length=200)
     strict_parameters: bool = False
+    starter_model: Path | None = None
     text_model: str | None = None
     tile_url: str = Field("https://tile.openstreetmap.org/{z}/{x}/{y}.png", pattern=r"^(none|https?://[\w{}.:-]+/\S*)$")
     tile_credit: str = "© OpenStreetMap contributors"
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
-    @field_validator("home", "training_folder")
+    @field_validator("home", "training_folder", "starter_model")
     @classmethod
     def _absolute(cls, folder: Path | None) -> Path | None:
         return folder and folder.expanduser().absolute()

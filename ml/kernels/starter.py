@@ -9,11 +9,20 @@ from ml.kernels.compiling import Indices, Matrix, SmallIndices, Vector, Visits, 
 from ml.kernels.elementary import BLOCK, ONE, ZERO, F, add_product, clamp, exp, log
 from ml.places.clock import DAY, HOUR, SATURDAY
 
-# These are the rows of `describe_new`. The last eight are copied from `Venues.counts`.
+# These are the rows of `describe_new`. The last are copied from `Venues.counts`.
 NEW_FEATURES = (
-    *("distance", "local_distance", "near_own", "around_own"),
+    *("distance", "local_distance", "near_own", "around_own", "next_door", "beside_own", "out_of_reach"),
     *("appeal", "type_hour", "typically_open", "follows", "same_category", "alike_types", "own_hour"),
-    *("visitors", "trend", "category_lift", "busy_street", "busy_district", "dense_street", "dense_district"),
+    *(
+        "visitors",
+        "loyalty",
+        "trend",
+        "category_lift",
+        "busy_street",
+        "busy_district",
+        "dense_street",
+        "dense_district",
+    ),
 )
 COUNTED = NEW_FEATURES.index("visitors")
 # These are the rows of `describe_known`.
@@ -25,7 +34,8 @@ KNOWN_FEATURES = (
 SOFTENING_KM2 = F(0.1**2)
 # A curve of distance has a knot at every doubling from the softening on.
 KNOTS = 13
-# Nearness to the user's own venues is measured at these two scales.
+# Nearness to the user's own venues is measured at these three scales.
+DOOR_KM2 = F(0.04**2)
 STREET_KM2 = F(0.3**2)
 DISTRICT_KM2 = F(2.0**2)
 ANCHORS = 16
@@ -94,32 +104,32 @@ def describe_new(
     """
     size = len(table.category)
     require_fit(len(local_curve) == KNOTS and len(own_hour) == size and by_type.shape == (len(taste.by_type), 4))
-    require_fit(table.counts.shape == (len(NEW_FEATURES) - COUNTED, size) and len(here) in (0, 3))
+    require_fit(table.counts.shape == (len(NEW_FEATURES) - COUNTED, size) and len(here) in (0, 4))
     require_indices(venues, size)
     values = np.zeros((len(NEW_FEATURES), len(venues)), F)
     points = np.empty((3, len(venues)), F)
     for axis in range(3):
         _gather(points[axis], table.points[axis], venues)
     if len(here):
-        _distances(values[0], values[1], points, here, local_curve)
+        _distances(values[0], values[1], values[4], values[6], points, here, local_curve)
     if len(taste.anchors):
-        _nearness(values[2], values[3], points, taste.anchors)
+        _nearness(values[5], values[2], values[3], points, taste.anchors)
     for at in range(len(venues)):
         venue = venues[at]
         lead = checked_index(table.lead_type[venue], len(by_type))
         main = checked_index(table.main_type[venue], len(by_type))
-        values[4, at] = F(0.5) * (by_type[lead, 0] + by_type[main, 0])
+        values[7, at] = F(0.5) * (by_type[lead, 0] + by_type[main, 0])
         at_this_hour = F(0.5) * (by_type[lead, 1] + by_type[main, 1])
         # A venue that states its own hours is not marked down for keeping others than its type's.
-        values[5, at] = at_this_hour if table.hours_unknown[venue] else max(at_this_hour, -ONE)
-        values[6, at] = F(0.5) * (by_type[lead, 2] + by_type[main, 2]) * table.hours_unknown[venue]
-        values[7, at] = F(0.5) * (by_type[lead, 3] + by_type[main, 3])
-        values[8, at] = taste.by_category[checked_index(table.category[venue], len(taste.by_category))]
-        values[9, at] = taste.by_type[lead]
-    for row in (values[8], values[9]):
+        values[8, at] = at_this_hour if table.hours_unknown[venue] else max(at_this_hour, -ONE)
+        values[9, at] = F(0.5) * (by_type[lead, 2] + by_type[main, 2]) * table.hours_unknown[venue]
+        values[10, at] = F(0.5) * (by_type[lead, 3] + by_type[main, 3])
+        values[11, at] = taste.by_category[checked_index(table.category[venue], len(taste.by_category))]
+        values[12, at] = taste.by_type[lead]
+    for row in (values[11], values[12]):
         for at in range(len(row)):
             row[at] = log(ONE + row[at])
-    _gather(values[10], own_hour, venues)
+    _gather(values[13], own_hour, venues)
     for row in range(len(table.counts)):
         _gather(values[COUNTED + row], table.counts[row], venues)
     return values
@@ -130,7 +140,7 @@ def describe_known(
     table: Venues, visited: Indices, history: Visits, time: float, offset: int, here: Vector, by_type: Matrix
 ) -> Matrix:
     """Return [`KNOWN_FEATURES`, visited] for the user's own venues, which must be in ascending order."""
-    require_fit(len(history) > 0 and len(here) == 3 and by_type.shape[1] == 4)
+    require_fit(len(history) > 0 and len(here) == 4 and by_type.shape[1] == 4)
     require_indices(visited, len(table.category))
     values = np.zeros((len(KNOWN_FEATURES), len(visited)), F)
     # A venue that has dropped out of the recent history counts as visited once, a year and all of its check-ins ago.
@@ -206,12 +216,21 @@ def _gather(target: Vector, source: Vector, venues: Indices) -> None:
 
 
 @helper
-def _distances(distance: Vector, local: Vector, points: Matrix, here: Vector, local_curve: Vector) -> None:
+def _distances(
+    distance: Vector,
+    local: Vector,
+    next_door: Vector,
+    out_of_reach: Vector,
+    points: Matrix,
+    here: Vector,
+    local_curve: Vector,
+) -> None:
     x, y, z = points[0], points[1], points[2]
     for at in range(len(distance)):
-        distance[at] = F(0.25) * log(
-            (x[at] - here[0]) ** 2 + (y[at] - here[1]) ** 2 + (z[at] - here[2]) ** 2 + SOFTENING_KM2
-        )
+        squared_km = (x[at] - here[0]) ** 2 + (y[at] - here[1]) ** 2 + (z[at] - here[2]) ** 2
+        distance[at] = F(0.25) * log(squared_km + SOFTENING_KM2)
+        out_of_reach[at] = F(0.5) * log(ONE + squared_km / (here[3] * here[3]))
+        next_door[at] = F(2) * DOOR_KM2 / (squared_km + DOOR_KM2)
     first = F(0.25) * log(SOFTENING_KM2)
     for at in range(len(distance)):
         knot = clamp((distance[at] - first) * F(2 / np.log(2)), ZERO, F(KNOTS - 1.001))
@@ -221,7 +240,7 @@ def _distances(distance: Vector, local: Vector, points: Matrix, here: Vector, lo
 
 
 @helper
-def _nearness(street: Vector, district: Vector, points: Matrix, anchors: Matrix) -> None:
+def _nearness(door: Vector, street: Vector, district: Vector, points: Matrix, anchors: Matrix) -> None:
     x, y, z = points[0], points[1], points[2]
     for anchor in anchors:
         a, b, c, weight = anchor[0], anchor[1], anchor[2], anchor[3]
@@ -231,9 +250,11 @@ def _nearness(street: Vector, district: Vector, points: Matrix, anchors: Matrix)
             wide = squared_km + DISTRICT_KM2
             # One division serves both scales.
             share = weight / (narrow * wide)
+            door[at] += DOOR_KM2 / (squared_km + DOOR_KM2)
             street[at] += share * wide
             district[at] += share * narrow
     for at in range(len(street)):
+        door[at] = F(2) * log(ONE + door[at])
         street[at] = F(0.3) * log(STREET_KM2 * street[at] + F(1e-7)) + ONE
         district[at] = F(0.3) * log(DISTRICT_KM2 * district[at] + F(1e-7)) + ONE
 

@@ -1,7 +1,7 @@
 """Models that the service can serve. They are evaluated through the very code that answers its requests."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -10,16 +10,20 @@ from scipy import sparse
 
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
-from ml.datasets.dataset import Dataset, Queries, Split
+from ml.datasets.dataset import VISIT, Dataset, Queries, Split
 from ml.datasets.shards import Shards
 from ml.models.base import Recommender
 from ml.places.clock import hour_of
 from ml.recommend import pipeline
 from ml.serving.artifact import NEWEST_TIMES, Artifact
-from ml.serving.fallback import FallbackScorer, Popularity
+from ml.serving.popularity import Popularity
 from ml.serving.registry import load_scorer, with_probe
 from ml.serving.scorer import Candidates, Request, Scorer, WithFallback
-from ml.serving.weeks import CountingWeeksScorer
+from ml.serving.starter.crowd import Crowd
+from ml.serving.starter.sample import MOST_CHECKINS, Sample
+from ml.serving.starter.scorer import StarterScorer
+from ml.serving.starter.weeks import StarterWeeksScorer
+from ml.serving.starter.weights import load_starter
 from ml.settings import Run, TrainingSettings
 
 
@@ -56,17 +60,36 @@ class Servable(Recommender):
 
 
 class Fallback(Recommender):
-    """What the service answers with no model, though with popularity frozen at the end of training."""
+    """The starter, which answers when there is no trained version. Here its crowd is frozen at the end of training."""
 
     def fit(self, split: Split, run: Run) -> None:
-        self.popularity = popularity_of(Shards(split))
+        shards = Shards(split)
+        self.popularity = popularity_of(shards)
+        self._latest = _latest_checkins(shards.pasts())
+
+    def crowd(self, catalogue: Catalogue) -> Crowd:
+        return Crowd(catalogue, self.popularity, Sample(catalogue, *self._latest), load_starter().lifts)
 
     def score(self, data: Dataset, queries: Queries) -> Iterator[Array]:
-        fallback = FallbackScorer(Catalogue.of(data.venues), self.popularity)
-        return vectors(fallback, data, queries)
+        return vectors(StarterScorer(load_starter(), self.crowd(Catalogue.of(data.venues))), data, queries)
+
+    def weeks_scorer(self, catalogue: Catalogue, days: float) -> Scorer:
+        return StarterWeeksScorer(load_starter(), self.crowd(catalogue), days)
 
     def score_weeks(self, data: Dataset, queries: Queries, days: float) -> Iterator[Array]:
-        return vectors(CountingWeeksScorer(Catalogue.of(data.venues), self.popularity, days), data, queries)
+        return vectors(self.weeks_scorer(Catalogue.of(data.venues), days), data, queries)
+
+
+def _latest_checkins(pasts: Iterable[Dataset]) -> tuple[Array, Array, Array, Array]:
+    """Return the user, venue, time and UTC offset of the newest check-ins in any shard."""
+    user, visits = np.empty(0, np.int64), np.empty(0, VISIT)
+    users_before = 0
+    for past in pasts:
+        user, visits = np.append(user, past.user + users_before), np.append(visits, past.visits)
+        users_before += len(past.users)
+        newest = np.argsort(visits["time"], kind="stable")[-MOST_CHECKINS:]
+        user, visits = user[newest], visits[newest]
+    return user, visits["venue"], visits["time"], visits["offset"]
 
 
 def popularity_of(shards: Shards) -> Popularity:
@@ -85,11 +108,14 @@ def popularity_of(shards: Shards) -> Popularity:
 def score_artifact(artifact: Artifact, data: Dataset, queries: Queries, days: float | None = None) -> Iterator[Array]:
     """Score with a stored model: for the next visit or, given `days`, for any visit within them."""
     scorer = load_scorer(artifact, Catalogue.of(data.venues))
-    popularity = Popularity.of(data.select(data.time <= artifact.trained_until))
+    past = data.select(data.time <= artifact.trained_until)
+    starter = load_starter()
+    sample = Sample(scorer.catalogue, *_latest_checkins([past]))
+    crowd = Crowd(scorer.catalogue, Popularity.of(past), sample, starter.lifts)
     if days is None:
-        return vectors(WithFallback(scorer, FallbackScorer(scorer.catalogue, popularity)), data, queries)
-    counting = CountingWeeksScorer(scorer.catalogue, popularity, days)
-    return vectors(WithFallback(scorer.for_weeks(days) or counting, counting), data, queries)
+        return vectors(WithFallback(scorer, StarterScorer(starter, crowd)), data, queries)
+    fallback = StarterWeeksScorer(starter, crowd, days)
+    return vectors(WithFallback(scorer.for_weeks(days) or fallback, fallback), data, queries)
 
 
 def vectors(scorer: Scorer, data: Dataset, queries: Queries) -> Iterator[Array]:

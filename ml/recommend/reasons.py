@@ -31,6 +31,11 @@ HOME_KM = 0.4
 STILL_THERE_S = 2 * HOUR
 # A venue must have this share of the origin's attributes, weighted by their rarity.
 MUCH_IN_COMMON = 0.6
+# A type must be this much likelier at this hour than others, as a logarithm.
+TIMELY = 0.2
+GOOD_RATING = 4.0
+# A street must have about twice the venues of a usual one.
+CENTRAL = 0.35
 SAID = {
     "saved": "You saved this place",
     "ordered": "You have ordered here",
@@ -108,6 +113,13 @@ class _Wording:
                 return "Popular with other people"
             case "busy" if enough_others and listed.is_open[at] is not False:
                 return "Usually busy at this hour"
+            case "timely" if support >= TIMELY and listed.is_open[at] is not False:
+                return "A good time for this kind of place"
+            case "well_rated" if support > 0 and self.catalogue.rating[listed.venues[at]] >= GOOD_RATING:
+                rating, count = self.catalogue.rating[listed.venues[at]], self.catalogue.rating_count[listed.venues[at]]
+                return f"Rated {rating:.1f}" + (f" by {count:,.0f} people" if count >= 2 else "")
+            case "central" if support >= CENTRAL:
+                return "In an area with many places to go"
             case "area" if support <= HOME_KM:
                 return "Close to a place you have been"
             case "like_users" if enough_others:

@@ -1,19 +1,16 @@
 """Where people go next from a venue, straight from their moves."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ml.arrays import Array, log_sum_exp
+from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
 from ml.places.clock import HOUR, hour_of
-from ml.serving.fallback import FallbackScorer, Popularity, near_hour
+from ml.serving.popularity import FEWEST_PEOPLE, Popularity, near_hour
 from ml.serving.scorer import Candidates, Contribution, Request, Scored, Scorer
 
-# Figures from fewer people than this could be traced to one of them.
-FEWEST_PEOPLE = 3
 SOON_S = 6 * HOUR
 # What is merely near and popular fills the list, and all of it weighs less than the weakest real transition.
 FILLER_WEIGHT = 0.05
@@ -31,24 +28,30 @@ class Moves(NamedTuple):
 class AfterScorer(Scorer):
     def __init__(self, catalogue: Catalogue, popularity: Popularity, moves: Moves) -> None:
         self.catalogue = catalogue
-        self.filler = FallbackScorer(catalogue, popularity.of_crowds(FEWEST_PEOPLE))
+        self.popularity = popularity.of_crowds(FEWEST_PEOPLE)
         self.moves = moves
 
     def score(self, request: Request, candidates: Candidates) -> Scored:
-        filler = self.filler.score(
-            replace(request, state=self.empty_state(), given_position=request.position), candidates
-        )
-        venues = filler.venues
+        catalogue = self.catalogue
+        # Only public venues share the filler's weight, or the scores would tell where a private one is.
+        venues = np.union1d(catalogue.public_venues, request.state.visited)
         if not len(venues):
-            return filler
+            return Scored(venues, np.empty(0))
+        busy = 0.5 + self.popularity.at(int(hour_of(request.time + request.offset)), venues)
+        km = catalogue.chords_km(request.position, venues).astype(float) if request.position else np.zeros(len(venues))
+        near = (0.5 + km) ** -1.5
+        filler = FILLER_WEIGHT * busy * near / (busy @ near)
         went, people = self._count(request)
-        base = FILLER_WEIGHT * np.exp(filler.logits - log_sum_exp(filler.logits))
-        total = went[venues] + base
+        total = went[venues] + filler
 
         def explain(chosen: Array) -> Mapping[str, Contribution]:
-            share = base[chosen] / total[chosen]
-            filling = {code: part._replace(lift=part.lift * share) for code, part in filler.explain(chosen).items()}
-            return {**filling, "after": Contribution(-np.log(share), people[venues[chosen]])}
+            share = filler[chosen] / total[chosen]
+            visitors = self.popularity.visitors(venues[chosen])
+            return {
+                "near": Contribution(share * np.log(near[chosen] / near.mean()), km[chosen]),
+                "popular": Contribution(share * np.log(busy[chosen] / busy.mean()), visitors),
+                "after": Contribution(-np.log(share), people[venues[chosen]]),
+            }
 
         return Scored(venues, np.log(total), explain)
 

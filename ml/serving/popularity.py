@@ -1,6 +1,5 @@
 """How many people have been to each venue, and at what hours."""
 
-
 import numpy as np
 from scipy import sparse
 

@@ -3,7 +3,6 @@
 No public check-ins come with ratings, so these weights are stated defaults, and not learnt.
 """
 
-from functools import lru_cache
 
 import numpy as np
 
@@ -19,7 +18,6 @@ PRIOR_RATINGS = 15
 UNCOUNTED_RATINGS = 15
 
 
-@lru_cache(maxsize=2)
 def rating_logits(catalogue: Catalogue) -> tuple[Array, Array]:
     """Return, by venue, the logits for how well it is rated and for how often. A venue with no rating gets 0."""
     rating, count = catalogue.rating, catalogue.rating_count

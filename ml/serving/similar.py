@@ -9,8 +9,7 @@ from ml.arrays import Array, mask_of
 from ml.catalogue.areas import around
 from ml.catalogue.catalogue import Catalogue
 from ml.places.kinds import KINDS
-from ml.serving.after import FEWEST_PEOPLE
-from ml.serving.fallback import Popularity
+from ml.serving.popularity import FEWEST_PEOPLE, Popularity
 from ml.serving.scorer import Candidates, Contribution, Request, Scored, Scorer
 from ml.serving.shortlist import ALL_ELIGIBLE, LONGEST_LIST
 

@@ -11,7 +11,6 @@ from ml.datasets.dataset import VISIT
 from ml.features.user_map import UserMap
 from ml.features.weeks import BY_VISITS, Prospects, Tastes
 from ml.places.geo import to_points
-from ml.serving.fallback import Popularity
 from ml.serving.scorer import Candidates, Contribution, Request, Scored, Scorer
 from ml.serving.shortlist import LONGEST_LIST
 from ml.serving.weeks_model import REGION_WEIGHT, WeeksModel
@@ -22,9 +21,6 @@ NEAREST = 4 * LONGEST_LIST
 # A given position joins the user's map, and also lowers each logit by log(1 + distance / POSITION_KM).
 POSITION_KM = 2.0
 REASONS = ("area", "like_users", "taste", "popular")
-# Without a model, users are taken to keep up this share of their pace, and to find at least this many venues a day.
-KEPT_PACE = 0.5
-FIRST_VISITS_A_DAY = 0.05
 
 
 class WeeksScorer(Scorer):
@@ -76,7 +72,7 @@ class WeeksScorer(Scorer):
         prospects = Prospects(tastes, self.index[venues], self.category_index[catalogue.category[venues]], nearness)
         values = features.common_values(prospects)
         user = features.user_values(tastes)
-        bonus = _position_bonus(catalogue, request, venues)
+        bonus = position_bonus(catalogue, request, venues)
         region = nearness.region + bonus / REGION_WEIGHT
 
         logits = self.model.log_odds("new", values, user, region, self.days)
@@ -115,57 +111,6 @@ class WeeksScorer(Scorer):
         return ((counts.linked[entries] == in_model[:, None]) * counts.people[entries]).max(1, initial=0)
 
 
-class CountingWeeksScorer(Scorer):
-    """Scores without a model, from the user's pace at each venue and their pace of finding popular ones nearby."""
-
-    def __init__(self, catalogue: Catalogue, popularity: Popularity, days: float) -> None:
-        self.catalogue = catalogue
-        self.popularity = popularity
-        self.days = days
-
-    def score(self, request: Request, candidates: Candidates) -> Scored:
-        catalogue = self.catalogue
-        recent = request.state.recent
-        user_map = UserMap(recent, request.time) if len(recent) else None
-        venues = _worth_scoring(catalogue, request, user_map, candidates)
-        if not len(venues):
-            return Scored(venues, np.empty(0))
-        visitors = self.popularity.visitors(venues)
-        bonus = _position_bonus(catalogue, request, venues)
-        visits = np.zeros(len(venues))
-        own_rate = np.zeros(len(venues))
-        near = np.zeros(len(venues))
-        first_visits_a_day = FIRST_VISITS_A_DAY
-        if user_map:
-            nearness = user_map.nearness(catalogue.points.take(venues, 1), request.given_position)
-            near = 0.12 * np.log(nearness.kernels[1, BY_VISITS] / 0.01 + 0.1)
-            bonus = bonus + REGION_WEIGHT * nearness.region
-            # Visits fade by half in 45 days, so their sum stands for at most 65 days.
-            days_seen = min(65.0, user_map.age_days[0] + 14)
-            _, known, own = np.intersect1d(venues, user_map.venues, assume_unique=True, return_indices=True)
-            visits[known] = user_map.counts[own]
-            faded = user_map.fading(45)[own]
-            own_rate[known] = KEPT_PACE * faded**2 / (faded + 1) / days_seen
-            first_visits_a_day += KEPT_PACE * (0.5 ** (user_map.days_since_first / 45)).sum() / days_seen
-        share = (visitors + 0.3) / (self.popularity.visits_by_people + 0.3 * len(catalogue))
-        crowd_rate = first_visits_a_day * share * np.exp(near)
-        expected = np.clip((own_rate + crowd_rate) * np.exp(bonus) * self.days, 1e-300, 30)
-
-        def explain(chosen: Array) -> Mapping[str, Contribution]:
-            is_new = visits[chosen] == 0
-            km = _km_to_map(catalogue, user_map, venues[chosen]) if user_map else np.full(len(chosen), np.inf)
-            return {
-                "visits": Contribution(np.log1p(own_rate[chosen] / crowd_rate[chosen]), visits[chosen]),
-                "area": Contribution(is_new * (near[chosen] - near.mean()), km),
-                "popular": Contribution(is_new * np.log(share[chosen] / share.mean()), visitors[chosen]),
-                "near": Contribution(
-                    (bonus[chosen] - bonus.mean()) * (not user_map or bool(request.given_position)), km
-                ),
-            }
-
-        return Scored(venues, np.log(np.expm1(expected)), explain, are_log_odds=True, visitors=visitors)
-
-
 def _worth_scoring(catalogue: Catalogue, request: Request, user_map: UserMap | None, candidates: Candidates) -> Array:
     """Choose all eligible venues or, in a large catalogue, the user's own and those around their main one."""
     eligible = candidates.eligible
@@ -178,7 +123,7 @@ def _worth_scoring(catalogue: Catalogue, request: Request, user_map: UserMap | N
     return (mask_of(np.concatenate([request.state.visited, *near]), len(eligible)) & eligible).nonzero()[0]
 
 
-def _position_bonus(catalogue: Catalogue, request: Request, venues: Array) -> Array:
+def position_bonus(catalogue: Catalogue, request: Request, venues: Array) -> Array:
     """Return the logits, at most 0, for nearness to a given position or, with no check-ins, to the home."""
     position = request.given_position if len(request.state.recent) else request.position
     return -np.log1p(catalogue.chords_km(position, venues) / POSITION_KM) if position else np.zeros(len(venues))

@@ -21,7 +21,7 @@ from ml.models.plus.links import summed_by_search, summed_onto
 from ml.models.plus.periods import CountsByPeriod
 from ml.models.served import popularity_of
 from ml.release.train import train_release
-from ml.serving.fallback import Popularity
+from ml.serving.popularity import Popularity
 from ml.settings import SERVABLE, Run
 from tests.datasets import HOUR, planted
 

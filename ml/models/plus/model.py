@@ -14,11 +14,10 @@ from ml.models.plus.network import PlusNetwork
 from ml.models.plus.objective import PlusObjective
 from ml.models.plus.periods import CountsByPeriod
 from ml.models.plus.weeks import train_weeks
-from ml.models.served import Servable, vectors
-from ml.serving.fallback import Popularity
+from ml.models.served import Fallback, Servable, vectors
 from ml.serving.registry import with_probe
 from ml.serving.scorer import Scorer, WithFallback
-from ml.serving.weeks import CountingWeeksScorer, WeeksScorer
+from ml.serving.weeks import WeeksScorer
 from ml.serving.weeks_model import WeeksModel
 from ml.settings import Run, TrainingSettings
 from ml.training.device import start_run
@@ -60,15 +59,16 @@ class CaraPlus(Servable):
         """Train the coming-weeks part alone, which shares no weights with the next-venue network."""
         weights, features = train_weeks(Shards(split, scratch=run.scratch), self.settings.without, run)
         self.weeks = WeeksModel(weights, features) if features else None
-        self.popularity = Popularity.of(split.train)
+        self.fallback = Fallback()
+        self.fallback.fit(split, run)
 
     def weeks_scorer(self, catalogue: Catalogue, days: float) -> Scorer:
         """Build a scorer from what `fit_weeks` learnt. `catalogue` must hold the venues of its data."""
-        counting = CountingWeeksScorer(catalogue, self.popularity, days)
+        fallback = self.fallback.weeks_scorer(catalogue, days)
         if self.weeks is None:
-            return counting
+            return fallback
         indices = np.arange(len(catalogue)), np.arange(len(catalogue.categories) + 1)
-        return WithFallback(WeeksScorer(self.weeks, catalogue, *indices, days), counting)
+        return WithFallback(WeeksScorer(self.weeks, catalogue, *indices, days), fallback)
 
     def score_weeks(self, data: Dataset, queries: Queries, days: float) -> Iterator[Array]:
         return vectors(self.weeks_scorer(Catalogue.of(data.venues), days), data, queries)

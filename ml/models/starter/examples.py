@@ -15,7 +15,7 @@ from ml.serving.state import UserState
 NEGATIVES = 95
 # A person is set against this many of their own venues at most. Few have more in an app's first weeks.
 MOST_KNOWN = 48
-# These shares of first visits are also asked as the coming weeks are, and as by a stranger, with and without a position.
+# These shares of first visits are also asked for the coming weeks, for a stranger, and for one with a position.
 UNTIMED = 0.25
 STRANGER = 0.08
 LOCATED_STRANGER = 0.25
@@ -45,7 +45,10 @@ class Examples:
                 self._add_first_visit(Situation(crowd, stranger, timed=self.random.random() < 0.7), went)
             # Where they were an hour or a few before stands in for a position that they state.
             if 1_800 < request.time - request.state.last_time < 4 * 3_600 and self.random.random() < LOCATED_STRANGER:
-                self._add_first_visit(Situation(crowd, replace(stranger, given_position=request.position)), went)
+                self._add_first_visit(
+                    Situation(crowd, replace(stranger, given_position=request.position), self.random.random() < 0.7),
+                    went,
+                )
 
     def _add_first_visit(self, situation: Situation, went: int) -> None:
         """Draw the rivals by nearness, by popularity and evenly, and correct their logits for how they were drawn."""

@@ -1,4 +1,4 @@
-"""Launches of an app, replayed from a city's check-ins: some of its people, from some day on, with nothing known before."""
+"""Launches of an app, replayed from a city's check-ins: some of its people, from some day on, with no past."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -4,15 +4,17 @@ Private venues have no part in any of it, so no score can give one away.
 """
 
 import copy
+from functools import cached_property
 
 import numpy as np
 
-from ml.arrays import Array, mask_of
+from ml.arrays import Array, mask_of, top
 from ml.catalogue.catalogue import Catalogue
 from ml.kernels.starter import Venues
 from ml.places.clock import DAY
 from ml.places.types.tree import tree
 from ml.serving.popularity import FEWEST_PEOPLE, Popularity
+from ml.serving.ratings import rating_logits
 from ml.serving.starter import type_lifts
 from ml.serving.starter.areas import Areas
 from ml.serving.starter.sample import Sample
@@ -23,6 +25,7 @@ TREND_HALF_LIFE_S = 7 * DAY
 PRIOR_VISITS = 3.0
 # Until an installation shows its own, this share of check-ins is taken to be first visits.
 FIRST_VISIT_SHARE = 0.5
+LEAST = 1
 MOST_POPULAR = 1_000
 
 
@@ -42,8 +45,9 @@ class Crowd:
             returns + 50
         )
 
-        public = mask_of(catalogue.public_venues, len(catalogue))
+        public = self.is_public
         self.visitors = popularity.visitors(np.arange(len(catalogue))) * public
+        self.visitors = self.visitors * (self.visitors >= LEAST)
         self.size = float(self.visitors.sum())
         self._counts = self._count(sample, public, own_lifts[:, type_lifts.APPEAL])
         self._by_type: dict[tuple[int | None, int | None], Array] = {}
@@ -81,7 +85,26 @@ class Crowd:
         crowd.table = self._table(catalogue)
         crowd.visitors = _fitted(self.visitors, len(catalogue))
         crowd._own_hours = {}
+        for name in ("is_public", "most_popular", "ratings"):
+            vars(crowd).pop(name, None)
         return crowd
+
+    @cached_property
+    def is_public(self) -> Array:
+        return mask_of(self.catalogue.public_venues, len(self.catalogue))
+
+    @cached_property
+    def most_popular(self) -> Array:
+        """List the public venues that a stranger would most likely go to, wherever they are."""
+        public = self.catalogue.public_venues
+        merit = self.table.counts[0] + 0.1 * self.table.counts[-1] + sum(self.ratings or ())
+        return public[top(merit[public], MOST_POPULAR)]
+
+    @cached_property
+    def ratings(self) -> tuple[Array, Array] | None:
+        """The logits for each venue's rating and for its number of ratings, or None if the catalogue has neither."""
+        has_any = self.catalogue.rating.any() or self.catalogue.rating_count.any()
+        return rating_logits(self.catalogue) if has_any else None
 
     def _count(self, sample: Sample, public: Array, appeal: Array) -> Array:
         """Make the rows of `NEW_FEATURES` from `visitors` on."""
@@ -102,8 +125,11 @@ class Crowd:
         busy = np.log((self.areas.around(visitors) + PRIOR_VISITS) / (per_venue * neighbours + PRIOR_VISITS))
         dense = 0.5 * np.log1p(neighbours)
         dense -= (dense * public).sum(1, keepdims=True) / max(np.count_nonzero(public), 1)
+        # A place that the same few people keep going back to is theirs, and draws few newcomers.
+        returns = np.bincount(sample.venue, ~sample.is_first, len(catalogue))
+        loyalty = np.log1p(returns / (np.bincount(sample.venue, sample.is_first, len(catalogue)) + 1)) * (visitors > 0)
         popular = np.log((visitors + 0.5) / (per_venue + 0.5))
-        return np.array([popular, np.log1p(trend), category_lift, *busy, *dense], np.float32)
+        return np.array([popular, loyalty, np.log1p(trend), category_lift, *busy, *dense], np.float32)
 
     def _table(self, catalogue: Catalogue) -> Venues:
         return Venues(

@@ -17,7 +17,7 @@ from ml.serving.starter.travel import gap_class
 from ml.serving.starter.type_lifts import SOON_S
 
 CONTEXT = (
-    *("one", "timed", "located", "just_there", "there_today", "gap", "farther_here"),
+    *("one", "timed", "located", "just_there", "there_today", "gap", "farther_here", "own_range"),
     *("own_venues", "has_history", "explores", "crowd_size", "night", "evening", "weekend"),
 )
 # Someone who states a position is about to set off from it. They would walk further than a person who has just checked
@@ -25,6 +25,7 @@ CONTEXT = (
 SETTING_OFF_S = 2 * HOUR
 # The user's own share of first visits outweighs the installation's after this many check-ins.
 PRIOR_CHECKINS = 6
+REACH_KMH = 3.0
 _NOWHERE = np.empty(0, np.float32)
 _THIS_MONTH = kernels.KNOWN_FEATURES.index("this_month")
 
@@ -45,7 +46,7 @@ class Situation:
             max(request.time - state.last_time, 0) if continues else SETTING_OFF_S if request.given_position else DAY
         )
         kind_before = int(crowd.catalogue.kind[state.recent.item(-1)[3]]) if continues and gap_s < SOON_S else None
-        self.here = _point(position)
+        self.here = _point(position, gap_s)
         self.by_type = crowd.by_type(self.hour, kind_before)
         self._gap_class = gap_class(gap_s)
 
@@ -64,6 +65,7 @@ class Situation:
                 located * math.exp(-gap_s / (8 * HOUR)),
                 located * 0.3 * math.log1p(min(gap_s, 30 * DAY) / HOUR),
                 located * 0.5 * crowd.travel.farther[self._gap_class],
+                located * _own_range(state.recent),
                 0.5 * math.log1p(len(state.visited)),
                 checkins > 0,
                 0.5 * math.log(explores / (1 - explores)),
@@ -79,7 +81,7 @@ class Situation:
     def known(self) -> Array:
         """Describe the user's own venues, [`KNOWN_FEATURES`, visited]. They must have some."""
         request = self.request
-        here = self.here if len(self.here) else _point(request.position)
+        here = self.here if len(self.here) else _point(request.position, DAY)
         when = float(request.time), int(request.offset)
         return kernels.describe_known(self.crowd.table, self.visited, request.state.recent, *when, here, self.by_type)
 
@@ -90,6 +92,11 @@ class Situation:
         categories = len(self.crowd.catalogue.categories) + 1
         return kernels.read_taste(self.crowd.table, self.visited, weights, likeness(), categories)
 
+    def km_to_own(self, venues: Array) -> Array:
+        """Measure from each of a few venues to the nearest of the user's main ones."""
+        apart = self.crowd.table.points.T[venues, None] - self.taste.anchors[:, :3]
+        return np.sqrt((apart * apart).sum(2).min(1, initial=np.inf))
+
     def describe(self, venues: Array) -> Array:
         """Describe venues as places to go for the first time, [`NEW_FEATURES`, venues]."""
         crowd = self.crowd
@@ -98,5 +105,15 @@ class Situation:
         return kernels.describe_new(crowd.table, venues, self.here, curve, self.by_type, own_hour, self.taste)
 
 
-def _point(position: Position | None) -> Array:
-    return to_points(*position) if position else _NOWHERE
+def _own_range(recent: Array) -> float:
+    """Tell how far apart the user's latest check-ins are, as a mean logarithm that is 0 for a kilometre."""
+    lat, lon = recent["lat"][-20:], recent["lon"][-20:]
+    if len(lat) < 2:
+        return 0.0
+    km = 111 * np.hypot(lat[1:] - lat[:-1], (lon[1:] - lon[:-1]) * math.cos(math.radians(lat[0])))
+    return 0.5 * float(np.log(km[km > 0].clip(0.05, 50)).sum()) / (np.count_nonzero(km) + 2)
+
+
+def _point(position: Position | None, gap_s: float) -> Array:
+    """Give a point, followed by the kilometres that a person is likely to have covered since they were there."""
+    return np.append(to_points(*position), np.float32(0.15 + REACH_KMH * gap_s / HOUR)) if position else _NOWHERE

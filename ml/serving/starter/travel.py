@@ -1,4 +1,4 @@
-"""How far this installation's people go to a new place, set against a general rule. It tells a city of drivers from one of walkers."""
+"""How far this installation's people go to a new place, against a general rule. It tells drivers from walkers."""
 
 from typing import NamedTuple
 

@@ -30,7 +30,7 @@ _NEIGHBOURING_HOURS = near_hour(1.5 * (np.arange(24) - np.arange(24)[:, None]))
 
 
 class Evidence(NamedTuple):
-    """Visits that were seen, and those that were expected, [types, `COLUMNS`]. The evidence of several cities adds up."""
+    """Visits that were seen, and those that were expected, [types, `COLUMNS`]. Several cities' add up."""
 
     seen: Array
     expected: Array

@@ -1,4 +1,4 @@
-"""The starter's file: the weights of its two heads, and the lifts of place types. It holds nothing of any user or venue."""
+"""The starter's file: the weights of its two heads, and the lifts of place types. It holds no user or venue."""
 
 import json
 from dataclasses import dataclass
