@@ -1,6 +1,7 @@
 """All that the starter knows of an installation: its catalogue's density, and whatever its crowd has done so far.
 
-Private venues have no part in any of it, so no score can give one away.
+Private venues have no part in any of it, so no score can give one away. Nor do the visits to a venue that fewer
+than three people have been to, except as part of its type and of how far people go.
 """
 
 import copy
@@ -25,7 +26,6 @@ TREND_HALF_LIFE_S = 7 * DAY
 PRIOR_VISITS = 3.0
 # Until an installation shows its own, this share of check-ins is taken to be first visits.
 FIRST_VISIT_SHARE = 0.5
-LEAST = 1
 MOST_POPULAR = 1_000
 
 
@@ -46,8 +46,8 @@ class Crowd:
         )
 
         public = self.is_public
-        self.visitors = popularity.visitors(np.arange(len(catalogue))) * public
-        self.visitors = self.visitors * (self.visitors >= LEAST)
+        visitors = popularity.visitors(np.arange(len(catalogue)))
+        self.visitors = visitors * (public & (visitors >= FEWEST_PEOPLE))
         self.size = float(self.visitors.sum())
         self._counts = self._count(sample, public, own_lifts[:, type_lifts.APPEAL])
         self._by_type: dict[tuple[int | None, int | None], Array] = {}
@@ -72,7 +72,7 @@ class Crowd:
         if hour not in self._own_hours:
             lift = np.zeros(len(self.table.category), np.float32)
             if hour is not None:
-                venues = np.flatnonzero(self.visitors >= FEWEST_PEOPLE)
+                venues = np.flatnonzero(self.visitors)
                 now, usual = self.popularity.near(hour, venues), self.popularity.usual(venues)
                 lift[venues] = np.log((now + PRIOR_VISITS) / (usual + PRIOR_VISITS))
             self._own_hours[hour] = lift

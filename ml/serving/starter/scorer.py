@@ -70,7 +70,7 @@ class StarterScorer(Scorer):
     def _lifts(self, situation: Situation, returning: Array, own: Array) -> Array:
         """Return [`_BEHIND`, own] for these of the user's venues."""
         values = situation.known
-        # A user with one or two venues has no mean to speak of, so one more is counted: far off, and never at this hour.
+        # A user with one or two venues has no real mean, so one more is counted: far off, and never at this hour.
         ordinary = (values.sum(1) + _STRANGE) / (values.shape[1] + 1)
         varied = np.where(_IS_BEHIND, ordinary[:, None, None], values[:, None, own]).reshape(len(values), -1)
         return returning[own] - self.starter.known.score(varied, situation.context).reshape(len(_BEHIND), -1)
