@@ -32,7 +32,8 @@ USERS, ROUNDS, EDITS = 200, 5, 10
 WORDS = [
     f"{a}{b}{c}" for a in ("ka", "lo", "mi", "nu", "pe") * 2 for b in "bdfgklmnprstvz" for c in ("a", "en", "ir", "os")
 ]
-CUISINES = [f"cuisine{number}" for number in range(40)]
+SEARCHED_CUISINES = ["pizza", "sushi", "burger", "indian", "thai", "mexican", "korean", "greek"]
+CUISINES = [*SEARCHED_CUISINES, *(f"cuisine{number}" for number in range(32))]
 Query = dict[str, Any]
 
 
@@ -84,6 +85,11 @@ def _view(degrees: float) -> Callable[[float, float], Query]:
     return lambda lat, lon: {"bbox": f"{lon - degrees},{lat - degrees},{lon + degrees},{lat + degrees}"}
 
 
+def _mistyped(word: str) -> str:
+    at = random.randrange(1, len(word))
+    return word[:at] + word[at] + word[at:]
+
+
 # Each case turns the user's position into parameters. Values are drawn anew each time, so nothing can be cached.
 CASES: dict[str, Callable[[float, float], Query]] = {
     "plain": lambda *_: {},
@@ -97,6 +103,10 @@ CASES: dict[str, Callable[[float, float], Query]] = {
     "bbox: a country": _view(5),
     "q: one word": lambda *_: {"q": random.choice(WORDS)},
     "q: a prefix of two letters": lambda *_: {"q": random.choice(WORDS)[:2]},
+    "q: a word with a typo": lambda *_: {"q": _mistyped(random.choice(WORDS))},
+    "q: a place type": lambda *_: {"q": f"best {random.choice(SEARCHED_CUISINES)} near me"},
+    "q: a whole name": lambda *_: {"q": f"{random.choice(WORDS)} {random.choice(WORDS)} {random.randrange(997)}"},
+    "q: 512 characters": lambda *_: {"q": " ".join(map(_mistyped, random.choices(WORDS, k=128)))[:512]},
     "filter, bbox and q together": lambda lat, lon: {
         **_view(0.05)(lat, lon),
         "filter": f"price <= 2 AND seats > {random.randint(20, 200)}",
@@ -143,6 +153,7 @@ def main(
     venues: int = 1_000_000,
     seconds: float = 0.4,
     keep: Annotated[Path | None, typer.Option(help="Keep the loaded database in this folder, and reuse it.")] = None,
+    only: Annotated[str, typer.Option(help="Time only the cases whose names start so, and no edits.")] = "",
 ) -> None:
     data = simulate_world(120_000, 1_000, venues)
     last = data.visits[data.bounds[1 : USERS + 1] - 1]
@@ -164,8 +175,10 @@ def main(
             print(f"Ready after {time.monotonic() - started:.0f} s")
             for user, _, _ in users:
                 replica.call("GET", "/recommendations", user=user)
-            compare(replica, {name: asking(case) for name, case in CASES.items()}, seconds)
-            through_edits(replica, asking(CASES["plain"]))
+            chosen = [name for name in CASES if name == "plain" or name.startswith(only)]
+            compare(replica, {name: asking(CASES[name]) for name in chosen}, seconds)
+            if not only:
+                through_edits(replica, asking(CASES["plain"]))
             assert replica.process
             print(f"The API process holds {psutil.Process(replica.process.pid).memory_info().rss / 2**20:,.0f} MB")
 

@@ -173,6 +173,13 @@ class Stop(Item):
     departure: str
 
 
+class Understood(TypedDict):
+    words: list[str]
+    place_types: list[str]
+    corrected: dict[str, str]
+    ignored: list[str]
+
+
 class Answer(TypedDict):
     id: str
     model: str | None
@@ -180,6 +187,7 @@ class Answer(TypedDict):
     warnings: list[str]
     experiment: str | None
     variant: str | None
+    understood: NotRequired[Understood]
 
 
 class Recommendations(Answer):

@@ -1,7 +1,7 @@
 """From a query and its surface to the pipeline's filters and ordering."""
 
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,10 +18,12 @@ from ml.catalogue.catalogue import Catalogue
 from ml.catalogue.conditions import parse_filter
 from ml.catalogue.matching import type_faults
 from ml.catalogue.meaning import TextModel
-from ml.catalogue.search import match_words
+from ml.catalogue.search.tiers import Matches, search
 from ml.recommend.order import Boost, Ordering
+from ml.recommend.privacy import visible_to_all
 from ml.recommend.select import Filters
 from ml.recommend.warnings import unknown_names
+from ml.serving.scorer import Request
 
 Query = TypeVar("Query", bound=ListQuery)
 
@@ -30,6 +32,8 @@ class ListOptions(NamedTuple):
     filters: Filters
     ordering: Ordering
     warnings: list[str]
+    # What the words of `q` were taken for, if it was given.
+    understood: dict[str, Any] | None
 
 
 def on_surface(edition: Edition, query: Query, arm: Arm | None) -> tuple[Query, SurfaceDefinition]:
@@ -46,15 +50,22 @@ def on_surface(edition: Edition, query: Query, arm: Arm | None) -> tuple[Query, 
 
 
 def list_options(
-    catalogue: Catalogue, query: ListQuery, surface: SurfaceDefinition, page: Ordering, text_model: TextModel | None
+    catalogue: Catalogue,
+    request: Request,
+    query: ListQuery,
+    surface: SurfaceDefinition,
+    page: Ordering,
+    text_model: TextModel | None,
 ) -> ListOptions:
     # A ranking is as long as the caller's own list at most, so no page of it is too deep.
     if not isinstance(query, RankQuery):
         check_page(page.offset, page.k, "offset")
     require_fitting_types(catalogue, query.filter, "filter")
     filters = query.filters([surface.defaults.get("filter")])
+    understood = None
     if query.q and query.q.strip():
-        filters = replace(filters, matches=_search(catalogue, query.q, text_model))
+        tiers, understood = _search(catalogue, query.q, visible_to_all(catalogue, request), text_model)
+        filters = replace(filters, matches=tiers)
 
     boosted = [parse_filter(boost.filter) for boost in surface.boosts]
     boosts = [
@@ -68,15 +79,15 @@ def list_options(
     # The surface fitted the catalogue when it was stored. Its callers cannot mend it, so they only get a warning.
     warnings += [f"In the surface: {fault}" for each in conditions for fault in type_faults(each, catalogue.terms)]
     ordering = replace(page, diversity=query.diversity, boosts=boosts, matches=filters.matches or ())
-    return ListOptions(filters, ordering, warnings)
+    return ListOptions(filters, ordering, warnings, understood)
 
 
-def _search(catalogue: Catalogue, q: str, text_model: TextModel | None) -> list[Array]:
-    """Return masks of the venues that match, best first: by words, and then by each category near in meaning."""
-    matches = match_words(catalogue.terms, q)
+def _search(catalogue: Catalogue, q: str, visible: Array, text_model: TextModel | None) -> Matches:
+    """Find the venues that match, best first: by words, and then by each category near in meaning."""
+    matches, understood = search(catalogue, q, visible)
     if text_model:
         found = np.any(matches, 0) if matches else np.zeros(len(catalogue), bool)
         for category in text_model.near(q, [name for name, _ in catalogue.category_counts.values()]):
             matches.append(catalogue.terms.of_categories([category]) & ~found)
             found |= matches[-1]
-    return matches
+    return Matches(matches, understood)

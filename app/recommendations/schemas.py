@@ -41,6 +41,15 @@ class Item(BaseModel):
     description: str | None = Field(None, description="Only with `include=attributes`.")
 
 
+class Understood(BaseModel):
+    words: list[str] = Field(examples=[["pizza"]], description="Those that were searched for, after correction.")
+    place_types: list[str] = Field(examples=[["cuisine/pizza"]], description="The types that they were taken for.")
+    corrected: dict[str, str] = Field(
+        examples=[{"piza": "pizza"}], description="From what was typed to what was meant."
+    )
+    ignored: list[str] = Field(examples=[["near", "me"]], description="Filler words, which a venue need not have.")
+
+
 class Answer(BaseModel):
     id: str = Field(description="Send it as `answer` with a check-in or event that it led to.")
     model: str | None = Field(description="The model version being served.")
@@ -50,6 +59,7 @@ class Answer(BaseModel):
     warnings: list[str] = Field(description="An unknown parameter, category or attribute, or why the list is empty.")
     experiment: str | None = Field(description="The running experiment that covers this request, if one does.")
     variant: str | None = Field(description="The user's arm in it. `holdout` comes with no items: show nothing.")
+    understood: Understood | None = Field(None, description="What the words of `q` were taken for. Only with `q`.")
 
 
 class Recommendations(Answer):

@@ -140,7 +140,9 @@ class RecommendationService:
         query = listing.query
         request = listing.request
         catalogue = listing.scorer.catalogue
-        filters, ordering, warnings = list_options(catalogue, query, listing.surface, listing.page, self.text_model)
+        filters, ordering, warnings, understood = list_options(
+            catalogue, request, query, listing.surface, listing.page, self.text_model
+        )
         if listing.among is not None:
             filters = replace(filters, among=listing.among)
         if (days := listing.surface.rest_days) and party.user_id:
@@ -151,7 +153,7 @@ class RecommendationService:
         if query.radius_km and not request.position:
             warnings.append("`radius_km` was ignored, since no position is known: give `lat` and `lon`.")
 
-        more = {}
+        more: Answer = {"understood": understood} if understood else {}
         if listing.among is None:
             items = make(listing.scorer, request, filters, ordering, query.reasons)
         else:

@@ -2,13 +2,14 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from ml.arrays import Array, run_starts
+from ml.catalogue.names import name_keys, name_words
 from ml.catalogue.postings import Postings
 from ml.catalogue.text import match_key, words_of
 from ml.catalogue.values import BOOLEAN, NUMBER, TEXT, as_float
@@ -20,11 +21,17 @@ Pairs: TypeAlias = tuple[list[Any], list[int]]
 # An attribute has a field for each type, named "TYPE:NAME". The other fields have no colon.
 NAME = "name"
 CATEGORY = "category"
-# The words of the name and categories, and those of the description and text attributes.
-TITLE_WORDS = "title words"
+# Each of a venue's names, whole, without its spaces and punctuation.
+NAME_KEYS = "name keys"
+# The words of its names; of its categories and cuisines; and of its description and other text attributes.
+NAME_WORDS = "name words"
+SORT_WORDS = "sort words"
 OTHER_WORDS = "other words"
 # This field lists the fields that each venue has, so that an edit need not search thousands of sparse ones.
 FIELDS = "fields"
+CUISINE_ATTRIBUTES = ("cuisine", "cuisines")
+# An attribute with such a value is a flag. The value says nothing without the attribute's name, so it is not a word.
+FLAGS = frozenset(["yes", "no", "true", "false", "only", "limited"])
 
 
 def field_of(attribute: str, type_: str) -> str:
@@ -55,13 +62,21 @@ def _chunk_of(offsets: list[int], columns: Mapping[str, Sequence[Any]]) -> Chunk
     names = _pairs(columns["name"], offsets)
     categories = _pairs(columns["categories"], offsets)
     attributes = _attribute_pairs(columns["attributes"], offsets)
-    texts = [pairs for field, pairs in attributes.items() if field.startswith(TEXT)]
+    other_names = _pairs([list(each.values()) if each else None for each in columns["names"]], offsets)
+    sorts = [categories]
+    texts = [_pairs(columns["description"], offsets)]
+    for field, pairs in attributes.items():
+        type_, _, attribute = field.partition(":")
+        if type_ == TEXT:
+            (sorts if attribute.lower() in CUISINE_ATTRIBUTES else texts).append(pairs)
     fields: dict[str, tuple[list[Any], list[int] | Array]] = {
         **attributes,
         NAME: names,
         CATEGORY: (list(map(match_key, categories[0])), categories[1]),
-        TITLE_WORDS: _word_pairs([names, categories]),
-        OTHER_WORDS: _word_pairs([_pairs(columns["description"], offsets), *texts]),
+        NAME_KEYS: _word_pairs([names, other_names], name_keys),
+        NAME_WORDS: _word_pairs([names, other_names], name_words),
+        SORT_WORDS: _word_pairs(sorts, words_of),
+        OTHER_WORDS: _word_pairs(texts, _words_unless_flag),
     }
     chunk = {field: Postings.of(*pairs) for field, pairs in fields.items() if pairs[0]}
     if chunk:
@@ -106,10 +121,14 @@ def _attribute_pairs(column: Sequence[Mapping[str, Any] | None], offsets: list[i
     return by_field
 
 
-def _word_pairs(sources: list[Pairs]) -> tuple[list[str], Array]:
+def _words_unless_flag(text: str) -> list[str]:
+    return [] if text.lower() in FLAGS else words_of(text)
+
+
+def _word_pairs(sources: list[Pairs], split: Callable[[str], list[str]]) -> tuple[list[str], Array]:
     texts = list(chain.from_iterable(values for values, _ in sources))
     venues = np.fromiter(chain.from_iterable(venues for _, venues in sources), np.int64, len(texts))
-    known = {text: tuple(words_of(text)) for text in set(texts)}
+    known = {text: tuple(split(text)) for text in set(texts)}
     words = list(map(known.__getitem__, texts))
     return list(chain.from_iterable(words)), venues.repeat(np.fromiter(map(len, words), np.intp, len(words)))
 

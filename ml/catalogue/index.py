@@ -1,9 +1,9 @@
 """Find venues by their names, categories, attributes and words. An index never changes: an edit makes the next one."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 from typing import Any
 
@@ -13,9 +13,11 @@ from ml.arrays import Array, run_starts
 from ml.catalogue.chunks import CATEGORY, Chunk, edited_chunk, field_of
 from ml.catalogue.postings import Postings
 from ml.catalogue.text import match_key
-from ml.catalogue.values import Span, exactly, typed
+from ml.catalogue.values import Span, exactly, starting_with, typed
 
-COLUMNS = ("name", "categories", "description", "attributes")
+COLUMNS = ("name", "names", "categories", "description", "attributes")
+# Enough for every pair of Latin letters in each field of words.
+KEPT_VOCABULARIES = 2_048
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,6 +71,25 @@ class VenueIndex:
                     postings.mark(part, span)
         return mask
 
+    def holding_any(self, fields: Iterable[str], spans: Collection[Span]) -> Array | None:
+        """Do as `holding` does, but return None if there is no such venue, which spares making a mask."""
+        mask = None
+        for field in self.fields.intersection(fields):
+            for number, chunk in enumerate(self.chunks):
+                if postings := chunk.get(field):
+                    for span in spans:
+                        start, stop = postings.ranks(span)
+                        if start < stop:
+                            mask = np.zeros(self.size, bool) if mask is None else mask
+                            first = number * self.chunk_size
+                            postings.mark_between(mask[first : first + self.chunk_size], start, stop)
+        return mask
+
+    @cached_property
+    def vocabulary(self) -> Callable[[str, str], list[str]]:
+        """Give the sorted words of a field that start with some letters. The list is cached and must not be changed."""
+        return lru_cache(KEPT_VOCABULARIES)(partial(_vocabulary, self.chunks))
+
     def holding_pattern(self, field: str, span: Span, expression: str, needle: bytes) -> Array:
         """Like `holding`, for the texts of the span in which RE2 finds the expression. It never backtracks.
 
@@ -112,6 +133,14 @@ class VenueIndex:
                 shared += weight * holders[venues]
                 total += weight
         return shared / total if total else shared
+
+
+def _vocabulary(chunks: Sequence[Chunk], field: str, head: str) -> list[str]:
+    words: set[str] = set()
+    for chunk in chunks:
+        if postings := chunk.get(field):
+            words.update(postings.values[slice(*postings.ranks(starting_with(head)))].tolist())
+    return sorted(words)
 
 
 def _values_of(attributes: Mapping[str, Any]) -> list[tuple[str, Span]]:

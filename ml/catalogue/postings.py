@@ -90,7 +90,10 @@ class Postings:
 
     def mark(self, mask: Array, span: Span) -> None:
         """Set, in the chunk's mask, the venues that hold a value in the span."""
-        start, stop = self.ranks(span)
+        self.mark_between(mask, *self.ranks(span))
+
+    def mark_between(self, mask: Array, start: int, stop: int) -> None:
+        """Like `mark`, for the values from one rank up to another."""
         if start == stop:
             return
         count = self.bounds[stop] - self.bounds[start]

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 # Latin, Greek and Cyrillic accents, and Hebrew and Arabic vowel points. In other scripts a mark makes another letter.
@@ -17,6 +18,12 @@ _LETTERS = rf"(?:[^\W_{_CJK}]|[\u0900-\u0963\u0966-\u0eff])+"
 _WORD = re.compile(rf"[{_CJK}]|{_LETTERS}(?:'{_LETTERS})*")
 _ASCII_WORD = re.compile("[a-z0-9]+")
 _SPACING = re.compile(r"[\s_]+")
+# Hebrew's remaining points and Arabic's stretching stroke are dropped, and a geresh is typed as an apostrophe.
+_UNPOINTED = str.maketrans({"\u05f3": "'"} | dict.fromkeys("\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0640\u0670"))
+_CHARACTER = re.compile(f"[{_CJK}]")
+_THAI_OR_LAO = re.compile("[\u0e00-\u0eff]")
+# Thai and Lao have no spaces, so their words are found by overlapping pieces of this many letters.
+PIECE = 3
 
 
 def _folded(text: str) -> str:
@@ -37,13 +44,30 @@ def words_of(text: str) -> list[str]:
     if text.isascii() and "'" not in text:
         return _ASCII_WORD.findall(text.lower())
     words = []
-    for word in _WORD.findall(_folded(text)):
+    for word in _WORD.findall(_folded(text).translate(_UNPOINTED)):
         words.append(word.replace("'", ""))
         if "'" in word:
             words.extend(part for part in word.split("'") if len(part) > 1)
+        if is_unspaced(word):
+            words.extend(word[at : at + PIECE] for at in range(len(word) - 1))
     return words
 
 
 def words_asked(q: str) -> list[str]:
     """The words that a search requires: "Joe's" only `joes`, so that it finds "Joes" too."""
-    return [word.replace("'", "") for word in _WORD.findall(_folded(q))]
+    return [word.replace("'", "") for word in _WORD.findall(_folded(q).translate(_UNPOINTED))]
+
+
+def is_unspaced(word: str) -> bool:
+    """Tell whether a word is in Thai or Lao, where it may be a whole phrase."""
+    return _THAI_OR_LAO.search(word) is not None
+
+
+def is_character(word: str) -> bool:
+    """Tell whether a word is Chinese, Japanese or Korean, which are searched character by character."""
+    return _CHARACTER.match(word) is not None
+
+
+def phrase_of(words: Sequence[str]) -> str:
+    """Join words as their script does: with spaces, except between characters."""
+    return ("" if all(map(is_character, words)) else " ").join(words)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -65,7 +66,7 @@ def narrow(catalogue: Catalogue, request: Request, filters: Filters) -> Iterator
         eligible &= catalogue.where(condition)
         yield "filter", eligible
     if filters.matches is not None:
-        eligible &= np.any(filters.matches, 0)
+        eligible &= reduce(np.logical_or, filters.matches) if filters.matches else False
         yield "q", eligible
     if filters.mode == "new":
         for each in everyone:

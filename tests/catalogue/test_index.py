@@ -6,13 +6,14 @@ from hypothesis import strategies as st
 from ml.catalogue.index import VenueIndex
 from ml.catalogue.text import match_key
 
-NOTHING = {"name": None, "categories": [], "description": None, "attributes": {}}
+NOTHING = {"name": None, "names": None, "categories": [], "description": None, "attributes": {}}
 
 texts = st.sampled_from(["", "a", "b", "a b", "Café", "cafe", "Joe's"])
 values = st.one_of(texts, st.integers(-1, 2), st.just(0.5), st.booleans(), st.lists(texts, max_size=3))
 venues = st.fixed_dictionaries(
     {
         "name": st.none() | texts,
+        "names": st.none() | st.dictionaries(st.sampled_from(["ja", "alt"]), texts),
         "categories": st.lists(texts, max_size=2),
         "description": st.none() | texts,
         "attributes": st.dictionaries(st.sampled_from(["x", "y", "name", "a:b"]), values, max_size=3),

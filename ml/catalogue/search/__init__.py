@@ -1,0 +1,1 @@
+"""Search that forgives: from what a person typed to tiers of matching venues."""
