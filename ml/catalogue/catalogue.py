@@ -182,6 +182,12 @@ class Catalogue:
         type_lists, type_list = self.type_lists, self.type_list
         return lru_cache(KEPT_MASKS)(lambda ids: type_lists.under(ids).take(type_list))
 
+    @cached_property
+    def of_own_types(self) -> Callable[[tuple[str, ...]], Array]:
+        """Do as `of_types` does, without the venues that only have a type under these."""
+        lists, type_list = self.type_lists.values, self.type_list
+        return lru_cache(KEPT_MASKS)(lambda ids: ~np.array(list(map(set(ids).isdisjoint, lists))).take(type_list))
+
     def types_at(self, venues: Array) -> list[tuple[str, ...]]:
         return [self.type_lists.values[number] for number in self.type_list[venues].tolist()]
 

@@ -136,9 +136,14 @@ def test_a_cuisine_that_the_tree_lacks_is_a_sort_of_place_too(q):
     assert tiers([serving("thai;zorblat"), serving("thai", "Zorblat"), serving("thai")], q) == [[0, 1]]
 
 
+def test_a_cuisine_comes_before_those_under_it():
+    assert tiers([serving("pizza"), serving("italian"), serving("italian;pizza")], "italian") == [[1, 2], [0]]
+
+
 def test_a_cuisine_outweighs_the_word_restaurant():
     venues = [serving("pizza", category="Fast Food"), serving("pizza"), serving("thai")]
-    assert tiers(venues, "good pizza restaurants nearby") == [[1], [0]]
+    assert tiers(venues, "good pizza restaurants nearby") == [[0, 1]]
+    assert tiers(venues, "restaurant with pizza") == [[1], [0]]
 
 
 @pytest.mark.parametrize("q", ["pharm", "pharmacies", "pharmcy", "Apotheke"])

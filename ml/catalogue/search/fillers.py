@@ -1,11 +1,14 @@
 """Words that people put around a search, and that say nothing of which venues they want."""
 
+# ruff: noqa: RUF001
+
 from ml.catalogue.text import words_asked
 
 _BY_LANGUAGE = {
     "en": "a, an, the, and, of, in, at, to, for, with, some, any, near, nearby, nearest, closest, close by, close to, "
     "around, here, me, my area, best, good, great, nice, top, top rated, place, places, spot, spots, somewhere, "
-    "something, where, where can i, where is, i want, find, show me, looking for, get, go, please, cuisine",
+    "something, where, where can i, where is, i want, find, show me, looking for, get, go, please, cuisine, "
+    "cheap, now, today, tonight, near m, near my",
     "de": "in der nähe, in meiner nähe, nähe, hier, beste, bester, bestes, besten, gut, gute, guter, gutes, der, die, "
     "das, ein, eine, und, mit, für, zum, wo, wo kann man",
     "es": "cerca, cerca de mí, cerca de aquí, cercano, cercanos, cercana, mejor, mejores, buen, bueno, buena, buenos, "

@@ -60,6 +60,9 @@ class Lookup:
     def of_types(self, types: tuple[str, ...]) -> Found:
         return Found(self.catalogue.of_types(types)) & self.everything if types else NOTHING
 
+    def of_own_types(self, types: tuple[str, ...]) -> Found:
+        return Found(self.catalogue.of_own_types(types)) & self.everything
+
     def candidates(self, prefix: str, fields: Sequence[str]) -> list[str]:
         """List the words that start with a prefix. Some may be private, so each must be looked up before it counts."""
         words = []

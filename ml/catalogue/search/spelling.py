@@ -10,7 +10,7 @@ from rapidfuzz.distance import OSA, Indel
 
 from ml.catalogue.chunks import NAME_KEYS, NAME_WORDS, SORT_WORDS
 from ml.catalogue.search.found import Found
-from ml.catalogue.search.lookup import ANYWHERE, HEAD, Lookup
+from ml.catalogue.search.lookup import ANYWHERE, HEAD, TITLE, Lookup
 
 # A shorter word is one slip away from too many others. From the second length on, a word may have two slips.
 ONE_SLIP_FROM, TWO_SLIPS_FROM = 4, 8
@@ -26,7 +26,10 @@ def inflections(lookup: Lookup, word: str, languages: Sequence[str]) -> set[str]
     forms = {word}
     if not (HEAD < len(word) <= LONGEST_WORD and word.isalpha()):
         return forms
-    for language in languages:
+    # English plurals always apply. Other stemmers drop a last vowel, and would take "pasta" for "past", so they are
+    # used only for a word that is not found as it stands.
+    is_found = len(word) < ONE_SLIP_FROM or lookup.word(word, TITLE)
+    for language in ["en"] if is_found else languages:
         stem = stem_of(word, language)
         # A stem's last letter may be in neither form: that of "bakery" is "bakeri".
         for other in lookup.candidates(stem[: max(len(stem) - 1, HEAD + 1)], ANYWHERE) if len(stem) > HEAD else ():
@@ -37,7 +40,7 @@ def inflections(lookup: Lookup, word: str, languages: Sequence[str]) -> set[str]
 
 @lru_cache(maxsize=20_000)
 def stem_of(word: str, language: str) -> str:
-    """Stem a word, or leave it if the language has no stemmer. Threads cannot share a stemmer, so each call has its own."""
+    """Stem a word, if the language has a stemmer. Threads cannot share one, so each call makes its own."""
     try:
         return str(Stemmer.Stemmer(language.partition("-")[0], 0).stemWord(word))
     except KeyError:
@@ -49,10 +52,11 @@ def corrected(lookup: Lookup, word: str, type_words: Sequence[str], context: Fou
 
     Of equally near ones, it prefers one that some venue of `context` has, then a sort of place, then the commoner.
     """
-    if not (ONE_SLIP_FROM <= len(word) <= LONGEST_WORD and word.isalpha()):
+    if len(word) > LONGEST_WORD or sum(not letter.isdigit() for letter in word) < ONE_SLIP_FROM or word[0].isdigit():
         return None
     # People rarely get the first letter wrong, except by swapping it or typing one before it.
-    vocabulary = lookup.candidates(word[0], ANYWHERE) + lookup.candidates(word[1:3], ANYWHERE)
+    heads = (word[0], word[1] + word[0], word[1:3])
+    vocabulary = [other for head in heads for other in lookup.candidates(head, ANYWHERE)]
     for_types = set(_near(word, type_words))
     near = sorted({*for_types, *_near(word, vocabulary)}, key=lambda other: _likeliness(word, other, for_types))
     # The limit counts only words that this user may know of, so that a private one cannot crowd another out.

@@ -25,7 +25,7 @@ class Term:
     types: tuple[str, ...]
     # The venues of its types, and those with its words in their names, categories or cuisines.
     strong: Found
-    # The venues that have its words anywhere, and the strong ones.
+    # The venues that have its words anywhere, those of a narrower cuisine, and the strong ones.
     weak: Found
     # Whether it is what a sort of place is called, so that a venue of just this name has no claim to come first.
     is_generic: bool = False
@@ -97,9 +97,12 @@ class Reader:
         forms = [inflections(lookup, word, self.type_words.languages) for word in words]
         types = self.type_words.local(phrase)
         in_title = [lookup.any_word(each, TITLE) for each in forms]
-        strong = in_all(in_title) | lookup.of_types(types)
+        titled = in_all(in_title)
+        strong = weak = titled | lookup.of_types(types)
+        if types and all(id_.startswith("cuisine/") for id_ in types):
+            # A pizzeria is Italian, but whoever asks for Italian expects the places that call themselves so first.
+            strong = titled | lookup.of_own_types(types)
         elsewhere = [lookup.any_word(each, [OTHER_WORDS]) for each in forms]
-        weak = strong
         if any(elsewhere):
             weak |= in_all(title | other for title, other in zip(in_title, elsewhere, strict=True))
         is_label = all(lookup.any_word(each, [SORT_WORDS]) for each in forms)

@@ -114,7 +114,7 @@ def _partial(terms: Sequence[Term], found_any: bool) -> Found:
     if len(set(weights)) == 1 or not any(weights):
         return NOTHING
     most = max(weight or 0 for weight in weights)
-    return in_all(term.strong for term, weight in zip(terms, weights, strict=True) if weight in (None, most))
+    return in_all(term.weak for term, weight in zip(terms, weights, strict=True) if weight in (None, most))
 
 
 def _weight(term: Term) -> int | None:
