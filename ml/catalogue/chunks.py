@@ -62,7 +62,8 @@ def _chunk_of(offsets: list[int], columns: Mapping[str, Sequence[Any]]) -> Chunk
     names = _pairs(columns["name"], offsets)
     categories = _pairs(columns["categories"], offsets)
     attributes = _attribute_pairs(columns["attributes"], offsets)
-    other_names = _pairs([list(each.values()) if each else None for each in columns["names"]], offsets)
+    # Several names in one language are parted by semicolons, as in OpenStreetMap.
+    other_names = _pairs([";".join(each.values()).split(";") if each else None for each in columns["names"]], offsets)
     sorts = [categories]
     texts = [_pairs(columns["description"], offsets)]
     for field, pairs in attributes.items():

@@ -12,12 +12,13 @@ import numpy as np
 from ml.arrays import Array, run_starts
 from ml.catalogue.chunks import CATEGORY, Chunk, edited_chunk, field_of
 from ml.catalogue.postings import Postings
+from ml.catalogue.shelves import Shelf
 from ml.catalogue.text import match_key
-from ml.catalogue.values import Span, exactly, starting_with, typed
+from ml.catalogue.values import Span, exactly, typed
 
 COLUMNS = ("name", "names", "categories", "description", "attributes")
 # Enough for every pair of Latin letters in each field of words.
-KEPT_VOCABULARIES = 2_048
+KEPT_SHELVES = 2_048
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,24 +72,23 @@ class VenueIndex:
                     postings.mark(part, span)
         return mask
 
-    def holding_any(self, fields: Iterable[str], spans: Collection[Span]) -> Array | None:
-        """Do as `holding` does, but return None if there is no such venue, which spares making a mask."""
-        mask = None
-        for field in self.fields.intersection(fields):
-            for number, chunk in enumerate(self.chunks):
-                if postings := chunk.get(field):
-                    for span in spans:
-                        start, stop = postings.ranks(span)
-                        if start < stop:
-                            mask = np.zeros(self.size, bool) if mask is None else mask
-                            first = number * self.chunk_size
-                            postings.mark_between(mask[first : first + self.chunk_size], start, stop)
-        return mask
+    def venues_with(self, field: str, span: Span) -> Array:
+        """List the venues that have a value in the span, once for each. For a few, this is quicker than a mask."""
+        firsts, parts = [], []
+        for number, chunk in enumerate(self.chunks):
+            if postings := chunk.get(field):
+                start, stop = postings.ranks(span)
+                if start < stop:
+                    firsts.append(number * self.chunk_size)
+                    parts.append(postings.offsets[postings.bounds[start] : postings.bounds[stop]])
+        if not parts:
+            return np.empty(0, np.intp)
+        return np.concatenate(parts) + np.repeat(firsts, list(map(len, parts)))
 
     @cached_property
-    def vocabulary(self) -> Callable[[str, str], list[str]]:
-        """Give the sorted words of a field that start with some letters. The list is cached and must not be changed."""
-        return lru_cache(KEPT_VOCABULARIES)(partial(_vocabulary, self.chunks))
+    def shelf(self) -> Callable[[str, str], Shelf]:
+        """Give the shelf of a field's words that start with some letters."""
+        return lru_cache(KEPT_SHELVES)(partial(Shelf, self.chunks, self.chunk_size))
 
     def holding_pattern(self, field: str, span: Span, expression: str, needle: bytes) -> Array:
         """Like `holding`, for the texts of the span in which RE2 finds the expression. It never backtracks.
@@ -133,14 +133,6 @@ class VenueIndex:
                 shared += weight * holders[venues]
                 total += weight
         return shared / total if total else shared
-
-
-def _vocabulary(chunks: Sequence[Chunk], field: str, head: str) -> list[str]:
-    words: set[str] = set()
-    for chunk in chunks:
-        if postings := chunk.get(field):
-            words.update(postings.values[slice(*postings.ranks(starting_with(head)))].tolist())
-    return sorted(words)
 
 
 def _values_of(attributes: Mapping[str, Any]) -> list[tuple[str, Span]]:

@@ -90,10 +90,7 @@ class Postings:
 
     def mark(self, mask: Array, span: Span) -> None:
         """Set, in the chunk's mask, the venues that hold a value in the span."""
-        self.mark_between(mask, *self.ranks(span))
-
-    def mark_between(self, mask: Array, start: int, stop: int) -> None:
-        """Like `mark`, for the values from one rank up to another."""
+        start, stop = self.ranks(span)
         if start == stop:
             return
         count = self.bounds[stop] - self.bounds[start]

@@ -74,7 +74,7 @@ def narrow(catalogue: Catalogue, request: Request, filters: Filters) -> Iterator
         eligible &= catalogue.where(condition)
         yield "filter", eligible
     if filters.matches is not None:
-        eligible &= reduce(np.logical_or, filters.matches) if filters.matches else False
+        eligible &= reduce(np.logical_or, filters.matches) if filters.matches else np.zeros(size, bool)
         yield "q", eligible
     if filters.mode == "new":
         for each in everyone:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,7 +9,7 @@ from ml.catalogue.catalogue import Catalogue
 from ml.catalogue.search.tiers import search
 from ml.catalogue.text import words_asked, words_of
 from ml.places.venue_fields import FIELD_NAMES
-from tests.catalogue.test_index import found
+from tests.catalogue.test_index import edited, found, index_of
 
 
 def catalogue_of(venues, zone="Europe/London"):
@@ -98,6 +100,21 @@ def test_a_name_is_found_as_people_type_it(name, q):
 def test_every_other_name_is_searched(q):
     tower = {"name": "東京タワー", "names": {"en": "Tokyo Tower", "alt": "Nippon Denpatō"}}
     assert tiers([{"name": "Other"}, tower], q) == [[1]]
+
+
+def test_a_search_reads_every_chunk_and_follows_an_edit():
+    venues = named(*["Kiln", "Kilt 7", "Other", "Kilt Kiln", "Other"] * 2)
+    catalogue = catalogue_of(venues)
+    catalogue = replace(catalogue, terms=index_of(venues, chunk_size=3))
+    renamed = replace(catalogue, terms=edited(catalogue.terms, {8: {"name": "Other"}, 9: {"name": "Kiln"}}))
+
+    def listed(catalogue, q):
+        return [found(mask) for mask in search(catalogue, q, catalogue.active).tiers]
+
+    assert listed(catalogue, "kiln") == [[0, 5], [3, 8]]
+    assert listed(catalogue, "kil") == [[0, 1, 3, 5, 6, 8]]
+    assert listed(catalogue, "7") == [[1, 6]]
+    assert listed(renamed, "kiln") == [[0, 5, 9], [3]]
 
 
 def test_vowel_marks_do_not_split_a_word():

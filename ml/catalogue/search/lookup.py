@@ -4,19 +4,21 @@ A search learns what the catalogue holds only from the sets made here, and they 
 see. So a private venue can neither make a word known to a stranger, nor draw a correction towards its name.
 """
 
-from bisect import bisect_left
 from collections.abc import Collection, Sequence
+from itertools import chain
+
+import numpy as np
 
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
 from ml.catalogue.chunks import NAME_KEYS, NAME_WORDS, OTHER_WORDS, SORT_WORDS
 from ml.catalogue.search.found import NOTHING, Found, in_all
-from ml.catalogue.text import PIECE, is_unspaced
+from ml.catalogue.text import PIECE, is_character, is_unspaced
 from ml.catalogue.values import Span, after, exactly, starting_with
 
 TITLE = (NAME_WORDS, SORT_WORDS)
 ANYWHERE = (NAME_WORDS, SORT_WORDS, OTHER_WORDS)
-# The vocabulary is read in parts, by this many first letters, because each part is gathered anew after an edit.
+# Words are shelved by this many first letters.
 HEAD = 2
 # So many pieces single out a Thai word well enough, and bound the cost of a long one.
 MOST_PIECES = 8
@@ -51,11 +53,11 @@ class Lookup:
         return self._holding(fields, prefix, (after(prefix), starting_with(prefix)[1]))
 
     def named(self, keys: Collection[str]) -> Found:
-        return self._visible(self.index.holding_any([NAME_KEYS], [exactly(key) for key in keys]))
+        return self._visible([self.index.venues_with(NAME_KEYS, exactly(key)) for key in keys])
 
     def name_begun(self, keys: Collection[str]) -> Found:
         """Find the venues that have a name which is, or starts with, one of the keys."""
-        return self._visible(self.index.holding_any([NAME_KEYS], [starting_with(key) for key in keys]))
+        return self._visible([self.index.venues_with(NAME_KEYS, starting_with(key)) for key in keys])
 
     def of_types(self, types: tuple[str, ...]) -> Found:
         return Found(self.catalogue.of_types(types)) & self.everything if types else NOTHING
@@ -65,31 +67,28 @@ class Lookup:
 
     def candidates(self, prefix: str, fields: Sequence[str]) -> list[str]:
         """List the words that start with a prefix. Some may be private, so each must be looked up before it counts."""
-        words = []
-        for field in fields:
-            vocabulary = self.index.vocabulary(field, prefix[:HEAD])
-            words += vocabulary[bisect_left(vocabulary, prefix) : bisect_left(vocabulary, prefix + "\U0010ffff")]
-        return words
+        shelves = (self.index.shelf(field, prefix[:HEAD]) for field in fields)
+        return list(chain.from_iterable(shelf.words_in(starting_with(prefix)) for shelf in shelves))
 
     def _holding(self, fields: Sequence[str], word: str, span: Span) -> Found:
         found = NOTHING
         for field in fields:
             if (field, span) not in self._known:
-                mask = self.index.holding_any([field], [span]) if self._may_hold(field, word, span) else None
-                self._known[field, span] = self._visible(mask)
+                self._known[field, span] = self._visible([self._venues_with(field, word[:HEAD], span)])
             found |= self._known[field, span]
         return found
 
-    def _may_hold(self, field: str, word: str, span: Span) -> bool:
-        """Ask the vocabulary, which is quicker than asking each chunk. Numbers are too many to keep there."""
-        if len(word) < HEAD or not word[:HEAD].isalpha():
-            return True
-        vocabulary = self.index.vocabulary(field, word[:HEAD])
-        low, high = map(str, span)
-        return bisect_left(vocabulary, low) < bisect_left(vocabulary, high)
+    def _venues_with(self, field: str, head: str, span: Span) -> Array:
+        # Numbers, such as those of phones, are too many for a shelf, and so are the words of one letter.
+        if head[0].isdigit() or (len(head) < HEAD and not is_character(head)):
+            return self.index.venues_with(field, span)
+        return self.index.shelf(field, head).venues_in(span)
 
-    def _visible(self, mask: Array | None) -> Found:
-        if mask is None or self.everything.mask is None:
+    def _visible(self, lists: list[Array]) -> Found:
+        if self.everything.mask is None or not any(map(len, lists)):
             return NOTHING
+        mask = np.zeros(len(self.index), bool)
+        for venues in lists:
+            mask[venues.astype(np.intp, copy=False)] = True
         mask &= self.everything.mask
         return Found(mask)

@@ -65,7 +65,9 @@ def _tiers(reader: Reader, reading: Reading, words: list[str], may_mend: bool) -
     """Return overlapping tiers, and the place types that were searched for. It mends `reading` on the way."""
     lookup = reader.lookup
     keys = [key for key in {*keys_of(words), *keys_of(reading.words)} if len(key) >= SHORTEST_KEY]
-    name_begun = lookup.name_begun(keys)
+    # The plain word for a sort of place begins no name that its words do not find already.
+    is_one_sort = len(reading.words) == 1 and reading.terms[0].is_generic
+    name_begun = NOTHING if is_one_sort else lookup.name_begun(keys)
     begun, begun_elsewhere, guessed = _unfinished(reader, reading.terms[-1], words[-1])
     if may_mend and not name_begun:
         reader.mend(reading, last_is_begun=bool(begun))
