@@ -105,7 +105,10 @@ CASES: dict[str, Callable[[float, float], Query]] = {
     "q: a prefix of two letters": lambda *_: {"q": random.choice(WORDS)[:2]},
     "q: a word with a typo": lambda *_: {"q": _mistyped(random.choice(WORDS))},
     "q: a place type": lambda *_: {"q": f"best {random.choice(SEARCHED_CUISINES)} near me"},
-    "q: a whole name": lambda *_: {"q": f"{random.choice(WORDS)} {random.choice(WORDS)} {random.randrange(997)}"},
+    "q: two words": lambda *_: {"q": f"{random.choice(WORDS)} {random.choice(WORDS)}"},
+    "q: three words, no match": lambda *_: {
+        "q": f"{random.choice(WORDS)} {random.choice(WORDS)} {random.randrange(997)}"
+    },
     "q: 512 characters": lambda *_: {"q": " ".join(map(_mistyped, random.choices(WORDS, k=128)))[:512]},
     "filter, bbox and q together": lambda lat, lon: {
         **_view(0.05)(lat, lon),

@@ -14,7 +14,7 @@ from ml.catalogue.chunks import CATEGORY, Chunk, edited_chunk, field_of
 from ml.catalogue.postings import Postings
 from ml.catalogue.shelves import Shelf
 from ml.catalogue.text import match_key
-from ml.catalogue.values import Span, exactly, typed
+from ml.catalogue.values import Span, exactly, starting_with, typed
 
 COLUMNS = ("name", "names", "categories", "description", "attributes")
 # Enough for every pair of Latin letters in each field of words.
@@ -72,18 +72,18 @@ class VenueIndex:
                     postings.mark(part, span)
         return mask
 
-    def venues_with(self, field: str, span: Span) -> Array:
-        """List the venues that have a value in the span, once for each. For a few, this is quicker than a mask."""
-        firsts, parts = [], []
+    def starting(self, field: str, prefix: str) -> tuple[Array, Array]:
+        """List the venues that have just this text, and those whose text starts with it. Either may repeat a venue."""
+        span = starting_with(prefix)
+        firsts, whole, begun = [], [], []
         for number, chunk in enumerate(self.chunks):
             if postings := chunk.get(field):
                 start, stop = postings.ranks(span)
                 if start < stop:
                     firsts.append(number * self.chunk_size)
-                    parts.append(postings.offsets[postings.bounds[start] : postings.bounds[stop]])
-        if not parts:
-            return np.empty(0, np.intp)
-        return np.concatenate(parts) + np.repeat(firsts, list(map(len, parts)))
+                    whole.append(postings.between(start, start + (postings.values[start] == prefix)))
+                    begun.append(postings.between(start, stop))
+        return _joined(firsts, whole), _joined(firsts, begun)
 
     @cached_property
     def shelf(self) -> Callable[[str, str], Shelf]:
@@ -133,6 +133,11 @@ class VenueIndex:
                 shared += weight * holders[venues]
                 total += weight
         return shared / total if total else shared
+
+
+def _joined(firsts: list[int], offsets: list[Array]) -> Array:
+    """Turn the offsets in several chunks, which start at these venues, into one array of venues."""
+    return np.concatenate(offsets) + np.repeat(firsts, list(map(len, offsets))) if firsts else np.empty(0, np.intp)
 
 
 def _values_of(attributes: Mapping[str, Any]) -> list[tuple[str, Span]]:

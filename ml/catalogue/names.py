@@ -11,12 +11,17 @@ from ml.catalogue.text import words_asked, words_of
 ARTICLES = frozenset(["the", "le", "la", "les", "el", "los", "las", "il", "der", "die", "das", "de", "het"])
 # People type these for "&", and the other way round.
 CONJUNCTIONS = frozenset(["and", "und", "et"])
+# Fewer letters than this begin the first word of a name anyway, or else match across its spaces by chance.
+SHORTEST_KEY = 4
 _HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
 
 
 def name_words(name: str) -> list[str]:
     """List the words that find a name. "PizzaExpress" also has `express`, and "Пушкин" also `pushkin`."""
     words = words_of(name)
+    if 1 < len(words) < SHORTEST_KEY and len(joined := "".join(words)) < SHORTEST_KEY:
+        # Initials such as "H&M" are typed as one word.
+        words.append(joined)
     latin = _in_latin(name)
     spaced = _HUMP.sub(" ", latin)
     return words if spaced == name else [*words, *words_of(latin), *words_of(spaced)]

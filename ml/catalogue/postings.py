@@ -88,6 +88,10 @@ class Postings:
             return start, bisect_left(self.values, high, start, near)
         return start, bisect_left(self.values, high, near)
 
+    def between(self, start: int, stop: int) -> Array:
+        """List the venues that hold the values from one rank up to another."""
+        return self.offsets[self.bounds[start] : self.bounds[stop]]
+
     def mark(self, mask: Array, span: Span) -> None:
         """Set, in the chunk's mask, the venues that hold a value in the span."""
         start, stop = self.ranks(span)
@@ -111,7 +115,7 @@ class Postings:
 
     def _mark_each(self, mask: Array, start: int, stop: int) -> None:
         if start < stop:
-            mask[self.offsets[self.bounds[start] : self.bounds[stop]].astype(np.intp)] = True
+            mask[self.between(start, stop).astype(np.intp)] = True
 
     def mark_ranks(self, mask: Array, ranks: Array) -> None:
         """Like `mark`, for the values of these ranks."""

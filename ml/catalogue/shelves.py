@@ -10,10 +10,13 @@ from functools import cached_property
 
 import numpy as np
 
-from ml.arrays import Array
+from ml.arrays import Array, mask_of
 from ml.catalogue.chunks import Chunk
 from ml.catalogue.postings import Postings
 from ml.catalogue.values import Span, starting_with
+
+# A word or prefix that this share of the venues has is kept as a bitmap too, which is no larger than its postings.
+COMMON = 1 / 32
 
 
 class Shelf:
@@ -23,17 +26,23 @@ class Shelf:
         for _, postings, start, stop in self._parts:
             words.update(postings.values[start:stop].tolist())
         self.words = sorted(words)
+        self._bitmaps: dict[tuple[int, int], Array] = {}
 
     def words_in(self, span: Span) -> list[str]:
         return self.words[slice(*self._ranks(span))]
 
-    def venues_in(self, span: Span) -> Array:
-        """List the venues that have a word in the span. One that has several is listed for each."""
-        start, stop = self._ranks(span)
+    def holding(self, span: Span, size: int) -> Array | None:
+        """Return a new mask of the venues that have a word in the span, or None if there are none."""
+        ranks = start, stop = self._ranks(span)
         if start == stop:
-            return np.empty(0, np.int32)
+            return None
+        if ranks in self._bitmaps:
+            return np.unpackbits(self._bitmaps[ranks], count=size).view(bool)
         bounds, venues = self._postings
-        return venues[bounds[start] : bounds[stop]]
+        mask = mask_of(venues[bounds[start] : bounds[stop]].astype(np.intp), size)
+        if bounds[stop] - bounds[start] > size * COMMON:
+            self._bitmaps[ranks] = np.packbits(mask)
+        return mask
 
     def _ranks(self, span: Span) -> tuple[int, int]:
         return bisect_left(self.words, str(span[0])), bisect_left(self.words, str(span[1]))

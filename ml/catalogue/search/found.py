@@ -44,5 +44,5 @@ def in_all(sets: Iterable[Found]) -> Found:
     for each in sets:
         common = each if common is None else common & each
         if not common:
-            break
+            return NOTHING
     return common or NOTHING

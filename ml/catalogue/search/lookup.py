@@ -5,13 +5,15 @@ see. So a private venue can neither make a word known to a stranger, nor draw a 
 """
 
 from collections.abc import Collection, Sequence
+from functools import cache, partial
 from itertools import chain
 
 import numpy as np
 
-from ml.arrays import Array
+from ml.arrays import Array, mask_of
 from ml.catalogue.catalogue import Catalogue
 from ml.catalogue.chunks import NAME_KEYS, NAME_WORDS, OTHER_WORDS, SORT_WORDS
+from ml.catalogue.names import SHORTEST_KEY
 from ml.catalogue.search.found import NOTHING, Found, in_all
 from ml.catalogue.text import PIECE, is_character, is_unspaced
 from ml.catalogue.values import Span, after, exactly, starting_with
@@ -30,6 +32,7 @@ class Lookup:
         self.index = catalogue.terms
         self.everything = Found(visible & catalogue.active)
         self._known: dict[tuple[str, Span], Found] = {}
+        self._names = cache(partial(self.index.starting, NAME_KEYS))
 
     def word(self, word: str, fields: Sequence[str]) -> Found:
         """Find the venues that have a whole word, or in a script without spaces, that have it within a longer one."""
@@ -53,11 +56,15 @@ class Lookup:
         return self._holding(fields, prefix, (after(prefix), starting_with(prefix)[1]))
 
     def named(self, keys: Collection[str]) -> Found:
-        return self._visible([self.index.venues_with(NAME_KEYS, exactly(key)) for key in keys])
+        # A short key begins a great many names, so only a longer one is looked up in both ways at once.
+        if short := [exactly(key) for key in keys if len(key) < SHORTEST_KEY]:
+            longer = [key for key in keys if len(key) >= SHORTEST_KEY]
+            return self._visible(self.index.holding([NAME_KEYS], short)) | self.named(longer)
+        return self._listed([self._names(key)[0] for key in keys])
 
     def name_begun(self, keys: Collection[str]) -> Found:
-        """Find the venues that have a name which is, or starts with, one of the keys."""
-        return self._visible([self.index.venues_with(NAME_KEYS, starting_with(key)) for key in keys])
+        """Find the venues that have a name which is, or starts with, one of the keys. Short keys are passed over."""
+        return self._listed([self._names(key)[1] for key in keys if len(key) >= SHORTEST_KEY])
 
     def of_types(self, types: tuple[str, ...]) -> Found:
         return Found(self.catalogue.of_types(types)) & self.everything if types else NOTHING
@@ -74,21 +81,22 @@ class Lookup:
         found = NOTHING
         for field in fields:
             if (field, span) not in self._known:
-                self._known[field, span] = self._visible([self._venues_with(field, word[:HEAD], span)])
+                self._known[field, span] = self._visible(self._mask(field, word[:HEAD], span))
             found |= self._known[field, span]
         return found
 
-    def _venues_with(self, field: str, head: str, span: Span) -> Array:
-        # Numbers, such as those of phones, are too many for a shelf, and so are the words of one letter.
-        if head[0].isdigit() or (len(head) < HEAD and not is_character(head)):
-            return self.index.venues_with(field, span)
-        return self.index.shelf(field, head).venues_in(span)
+    def _mask(self, field: str, head: str, span: Span) -> Array | None:
+        # The numbers in attributes, such as those of phones, are too many for a shelf. So are the words of one letter.
+        is_crowded = field == OTHER_WORDS if head[0].isdigit() else len(head) < HEAD and not is_character(head)
+        if is_crowded:
+            return self.index.holding([field], [span])
+        return self.index.shelf(field, head).holding(span, len(self.index))
 
-    def _visible(self, lists: list[Array]) -> Found:
-        if self.everything.mask is None or not any(map(len, lists)):
+    def _listed(self, lists: list[Array]) -> Found:
+        return self._visible(mask_of(np.concatenate(lists), len(self.index))) if any(map(len, lists)) else NOTHING
+
+    def _visible(self, mask: Array | None) -> Found:
+        if mask is None or self.everything.mask is None:
             return NOTHING
-        mask = np.zeros(len(self.index), bool)
-        for venues in lists:
-            mask[venues.astype(np.intp, copy=False)] = True
         mask &= self.everything.mask
         return Found(mask)

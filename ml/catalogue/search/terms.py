@@ -12,6 +12,7 @@ from ml.catalogue.search.lookup import ANYWHERE, TITLE, Lookup
 from ml.catalogue.search.spelling import corrected, inflections, split
 from ml.catalogue.search.type_words import type_words_of
 from ml.catalogue.text import is_character, phrase_of, words_asked
+from ml.places.types.tree import tree
 
 # In words, or in characters for the scripts that are searched by those.
 LONGEST_PHRASE = 8
@@ -68,7 +69,7 @@ class Reader:
         """Replace the terms that mean nothing here. An unfinished last word is left alone."""
         whole = reading.terms[:-1] if last_is_begun else reading.terms
         unknown = [at for at, term in enumerate(whole) if not term.weak and not term.types]
-        if len(unknown) > MOST_CORRECTIONS:
+        if not 0 < len(unknown) <= MOST_CORRECTIONS:
             return
         context = in_all(term.weak for term in reading.terms if term.weak) or self.lookup.everything
         for at in unknown:
@@ -99,7 +100,7 @@ class Reader:
         in_title = [lookup.any_word(each, TITLE) for each in forms]
         titled = in_all(in_title)
         strong = weak = titled | lookup.of_types(types)
-        if types and all(id_.startswith("cuisine/") for id_ in types):
+        if types and all(id_.startswith("cuisine/") for id_ in types) and tree().under(types).sum() > len(types):
             # A pizzeria is Italian, but whoever asks for Italian expects the places that call themselves so first.
             strong = titled | lookup.of_own_types(types)
         elsewhere = [lookup.any_word(each, [OTHER_WORDS]) for each in forms]

@@ -23,8 +23,6 @@ from ml.places.types.tree import tree
 
 # A search of more words, or characters, is pasted and not typed. It is matched word for word, which bounds its cost.
 MOST_WORDS = 16
-# Fewer letters than this begin the first word of a name anyway, or else match across its spaces by chance.
-SHORTEST_KEY = 4
 
 
 class Matches(NamedTuple):
@@ -64,10 +62,9 @@ def search(catalogue: Catalogue, q: str, visible: Array) -> Matches:
 def _tiers(reader: Reader, reading: Reading, words: list[str], may_mend: bool) -> tuple[list[Found], list[str]]:
     """Return overlapping tiers, and the place types that were searched for. It mends `reading` on the way."""
     lookup = reader.lookup
-    keys = [key for key in {*keys_of(words), *keys_of(reading.words)} if len(key) >= SHORTEST_KEY]
     # The plain word for a sort of place begins no name that its words do not find already.
     is_one_sort = len(reading.words) == 1 and reading.terms[0].is_generic
-    name_begun = NOTHING if is_one_sort else lookup.name_begun(keys)
+    name_begun = NOTHING if is_one_sort else lookup.name_begun({*keys_of(words), *keys_of(reading.words)})
     begun, begun_elsewhere, guessed = _unfinished(reader, reading.terms[-1], words[-1])
     if may_mend and not name_begun:
         reader.mend(reading, last_is_begun=bool(begun))
@@ -77,10 +74,11 @@ def _tiers(reader: Reader, reading: Reading, words: list[str], may_mend: bool) -
     is_sort = all(term.is_generic for term in terms)
     tiers = []
     if not is_sort:
-        tiers.append(lookup.named({*keys_of(words), *keys_of(reading.words)}))
+        if name_begun or reading.corrected or any(term.strong for term in terms):
+            tiers.append(lookup.named({*keys_of(words), *keys_of(reading.words)}))
         if len(words) > 1 and not all(term.types for term in terms):
             tiers.append(name_begun | in_all(lookup.word(word, [NAME_WORDS]) for word in reading.words))
-    elif reading.ignored:
+    elif reading.ignored and all(lookup.word(word, [NAME_WORDS]) for word in words):
         # "Best Pizza" may be a name after all.
         tiers.append(lookup.named(["".join(words)]))
     tiers += [in_all(term.strong for term in terms), in_all(term.weak for term in terms)]
