@@ -61,6 +61,7 @@ def test_whole_words_come_before_prefixes_and_names_before_descriptions():
         ("Cafe", "cafe\u0301"),
         ("Łódź Straße", "lodz strasse"),
         ("東京ラーメン横丁", "ラーメン"),
+        ("サイゼリヤ", "さいぜりや"),
         ("北京烤鸭店", "烤鸭"),
         ("渋谷Tower", "tower"),
         ("김밥천국", "김밥"),
@@ -141,7 +142,18 @@ def test_a_correction_prefers_the_word_that_fits_the_others():
 
 
 @pytest.mark.parametrize(
-    "q", ["pizza", "pizzas", "piza", "best pizza", "pizza near me", "pizza food", "pizza in der Nähe", "附近的pizza"]
+    "q",
+    [
+        "pizza",
+        "pizzas",
+        "piza",
+        "best pizza",
+        "pizza near me",
+        "pizza food",
+        "pizza in der Nähe",
+        "附近的pizza",
+        "ピザ屋",
+    ],
 )
 def test_a_type_and_a_word_in_the_name_share_a_tier(q):
     venues = [serving("pizza"), serving("italian", "Pizza Posto"), serving("thai"), serving("pizza", "Pizza")]
@@ -214,6 +226,12 @@ def test_a_venue_with_all_the_words_always_matches(venues, q):
         words = words_of(f"{venue['name']} {venue['description'] or ''}")
         if set(whole) <= set(words) and any(word.startswith(last) for word in words):
             assert at in matched
+
+
+@settings(deadline=None)
+@given(st.text(max_size=30) | st.lists(st.sampled_from([*WORDS, "ก", "é", "7", "'", "ß"])).map("".join))
+def test_any_name_finds_itself(name):
+    assert tiers(named(name), name) == ([[0]] if words_asked(name) else [])
 
 
 @settings(deadline=None)

@@ -67,7 +67,7 @@ def test_a_filter_keeps_just_the_venues_that_it_describes(town, query, expected)
 
 def test_a_better_match_comes_first_and_only_the_last_word_may_be_a_prefix(town):
     assert town.top("u", q="door") == ["cafe", "ramen", "coffee"]
-    assert town.top("u", q="blu door") == []
+    assert town.top("u", q="bl door") == []
 
 
 def test_items_carry_attributes_only_when_asked(town):

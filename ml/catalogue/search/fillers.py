@@ -28,9 +28,9 @@ _BY_LANGUAGE = {
     "he": "לידי, קרוב אליי, בסביבה, הכי טוב",
     "hi": "मेरे पास, आस पास, सबसे अच्छा",
     "th": "ใกล้ฉัน, ใกล้ๆ, แถวนี้, อร่อย",
-    "ja": "近くの, 近く, 周辺の, 周辺, 近所の, おすすめの, おすすめ, 美味しい, おいしい, 人気の",
+    "ja": "近くの, 近く, 周辺の, 周辺, 近所の, おすすめの, おすすめ, 美味しい, おいしい, 人気の, 屋, 屋さん, 店, お店",
     "zh": "附近的, 附近, 最好的, 好吃的, 推荐, 推薦",
-    "ko": "근처, 내 주변, 주변, 가까운, 맛있는, 추천",
+    "ko": "근처, 내 주변, 주변, 가까운, 맛있는, 추천, 맛집",
 }
 # A catalogue has visitors from everywhere, so all languages apply. A name made of such words is still found as a name.
 FILLERS = frozenset(tuple(words_asked(phrase)) for phrases in _BY_LANGUAGE.values() for phrase in phrases.split(","))

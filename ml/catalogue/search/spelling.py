@@ -5,12 +5,14 @@ from functools import lru_cache
 from itertools import islice
 
 import Stemmer
+from anyascii import anyascii
 from rapidfuzz import process
 from rapidfuzz.distance import OSA, Indel
 
 from ml.catalogue.chunks import NAME_KEYS, NAME_WORDS, SORT_WORDS
 from ml.catalogue.search.found import Found
 from ml.catalogue.search.lookup import ANYWHERE, HEAD, TITLE, Lookup
+from ml.catalogue.text import words_asked
 
 # A shorter word is one slip away from too many others. From the second length on, a word may have two slips.
 ONE_SLIP_FROM, TWO_SLIPS_FROM = 4, 8
@@ -81,7 +83,15 @@ def split(lookup: Lookup, word: str) -> tuple[str, str] | None:
 
 
 def nearest_name(lookup: Lookup, key: str) -> str | None:
-    """Find the key of a whole name that is near this one, as `mcdonalds` is near `mcdonals` for "Mc Donald's"."""
+    """Find the key of a whole name that is near this one, as written or else in Latin letters.
+
+    So `mcdonals` finds "Mc Donald's", and hiragana finds a name in katakana.
+    """
+    latin = "".join(words_asked(anyascii(key)))
+    return _nearest_key(lookup, key) or (_nearest_key(lookup, latin) if latin != key else None)
+
+
+def _nearest_key(lookup: Lookup, key: str) -> str | None:
     if not (ONE_SLIP_FROM < len(key) <= LONGEST_WORD and key.isalpha()):
         return None
     near = sorted(_near(key, lookup.candidates(key[:HEAD], [NAME_KEYS])), key=lambda other: _likeliness(key, other))
