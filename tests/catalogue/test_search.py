@@ -152,7 +152,6 @@ def test_a_correction_prefers_the_word_that_fits_the_others():
         "pizza food",
         "pizza in der Nähe",
         "附近的pizza",
-        "ピザ屋",
     ],
 )
 def test_a_type_and_a_word_in_the_name_share_a_tier(q):
@@ -184,6 +183,11 @@ def test_a_type_is_found_by_a_word_that_no_venue_has(q):
 
 def test_the_language_of_the_country_is_understood():
     assert tiers([{"category": "Bakery"}, {"category": "Bank"}], "beste Bäckereien", "Europe/Berlin") == [[0]]
+
+
+def test_a_phrase_without_spaces_is_parted_into_fillers_and_a_type():
+    masks, understood = ask([serving("ramen"), serving("sushi")], "近くのラーメン屋", "Asia/Tokyo")
+    assert (masks, understood["words"], understood["ignored"]) == ([[0]], ["ラーメン"], ["近くの", "屋"])
 
 
 def test_fillers_alone_ask_for_anything():
