@@ -76,7 +76,7 @@ def merchant_codes() -> dict[str, str]:
 
 def words() -> Iterator[Word]:
     languages: list[str] = []
-    for line in lines("words.txt"):
+    for line in (*lines("words.txt"), *lines("homes.txt"), *lines("everyday.txt")):
         if line.startswith("["):
             languages = line.strip("[]").split()
             continue

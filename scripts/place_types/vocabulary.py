@@ -95,7 +95,8 @@ def index(vocabularies: dict[str, dict[str, Any]], own: list[Word]) -> dict[str,
     A value is one text, `de shop/bakery,nl shop/bakery`, which loads several times faster than nested lists.
     An exclamation mark after the language marks one of CARA's own words.
     """
-    tables: dict[str, dict[str, list[str]]] = {role: defaultdict(list) for role in ("names", "stems", "heads", "marks")}
+    roles = ("names", "stems", "heads", "marks", "owners", "endings")
+    tables: dict[str, dict[str, list[str]]] = {role: defaultdict(list) for role in roles}
     for language, words in vocabularies.items():
         if language == "en":
             continue
@@ -105,8 +106,8 @@ def index(vocabularies: dict[str, dict[str, Any]], own: list[Word]) -> dict[str,
             tables["names"][text.replace(" ", "")] += senses
             tables["stems"][stem_key(text)] += senses
     for word in own:
-        if word.role == "head":
-            tables["heads"][fold(word.text).replace(" ", "")].append(f"{word.language}! {word.type}")
+        if word.role in ("head", "owner", "ending"):
+            tables[f"{word.role}s"][fold(word.text).replace(" ", "")].append(f"{word.language}! {word.type}")
         elif word.role == "mark":
             tables["marks"][fold(word.text)].append(f"{word.language}! {word.type}")
     return {

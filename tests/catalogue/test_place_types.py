@@ -172,3 +172,33 @@ def test_the_build_refuses_another_release(tmp_path):
     (tmp_path / "other.tgz").write_bytes(b"other")
     with pytest.raises(SystemExit, match="not the pinned release"):
         presets.read_release(tmp_path / "other.tgz")
+
+
+@pytest.mark.parametrize(
+    ("country", "category", "kind"),
+    [
+        ("ES", "Restaurantes vegetarianos", "food"),
+        ("ES", "Cines", "culture"),
+        ("ES", "Empanadería", "food"),
+        ("FR", "Aide à domicile", "other"),
+        ("CN", "别墅区", "home"),
+        ("IT", "Alberghi", "lodging"),
+        ("TR", "Anadolu Lisesi", "work"),
+        ("TR", "Ev Yemekleri", "food"),
+        ("RU", "Вареничная", "food"),
+        ("RU", "Велотовары", "shop"),
+        ("NL", "Bierbrouwerij", "drink"),
+        ("KR", "골프연습장", "sport"),
+        ("KR", "매운탕", "food"),
+        ("MX", "Donde mi abuela", "home"),
+        ("DE", "Bei Oma", "home"),
+        ("RU", "Общага", "home"),
+        ("TR", "Huzurevi", "home"),
+        ("TW", "透天厝", "home"),
+        ("ES", "Mi oficina", "work"),
+        ("BR", "Casa de carnes", "shop"),
+        ("US", "Pool Cleaning", "other"),
+    ],
+)
+def test_inflections_endings_and_owners_give_kinds(country, category, kind):
+    assert understand(category, country).kind == kind

@@ -3,7 +3,7 @@
 import re
 
 from ml.places.kinds import english_kind
-from ml.places.types import english, foreign, heads
+from ml.places.types import english, foreign, guesses, heads
 from ml.places.types.folding import fold
 from ml.places.types.tree import tree
 
@@ -19,6 +19,14 @@ _SAFE_FROM_MARKS = frozenset(
 def read_name(name: str, spoken: tuple[str, ...]) -> list[str]:
     """Find the types of a name, or of one level of a path. `spoken` holds the languages of the venue's country."""
     name = _CATCH_ALL.sub("", name)
+    ids = _read_known(name, spoken)
+    # A name that English reads as no sort of outing, such as "Pool Cleaning", is understood and needs no guess.
+    if ids in ([], ["group/other"]) and not (english_kind(name) and (not spoken or "en" in spoken)):
+        return guesses.guess(fold(name), spoken) or ids
+    return ids
+
+
+def _read_known(name: str, spoken: tuple[str, ...]) -> list[str]:
     main = _ASIDE.sub(" ", name)
     folded = fold(main)
     if not folded:

@@ -58,7 +58,7 @@ def _index() -> dict[str, dict[str, str]]:
 
 
 def senses(table: str, key: str) -> list[Sense]:
-    """Look up a key without spaces in `names`, `stems` or `heads`, for every language but English."""
+    """Look up a key without spaces in `names`, `stems`, `heads`, `owners` or `endings`, in all but English."""
     found = _index()[table].get(key)
     if not found:
         return []
