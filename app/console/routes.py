@@ -1,5 +1,6 @@
 """The console's page and files. They hold no data: the page asks for a key and then uses the API."""
 
+from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -10,6 +11,8 @@ from jinja2 import Template
 
 from app.settings import Settings
 from ml.places.kinds import KINDS
+from ml.places.types.tree import tree
+from ml.places.types.words import name_of
 from ml.serving.preferences import EVENT_TYPES
 
 FOLDER = Path(__file__).parent
@@ -17,9 +20,6 @@ FOLDER = Path(__file__).parent
 
 def add_console(app: FastAPI, settings: Settings) -> None:
     tiles = "" if settings.tile_url == "none" else settings.tile_url
-    page = Template((FOLDER / "index.html").read_text("utf-8"), autoescape=True).render(
-        tiles=tiles, credit=settings.tile_credit, kinds=KINDS, event_types=EVENT_TYPES
-    )
     address = urlsplit(tiles.replace("{s}", "*"))
     tile_origin = f" {address.scheme}://{address.netloc}" if tiles else ""
     policy = (
@@ -29,7 +29,17 @@ def add_console(app: FastAPI, settings: Settings) -> None:
     )
 
     @app.get("/", include_in_schema=False)
-    async def console() -> HTMLResponse:
+    def console() -> HTMLResponse:
+        page = _page(tiles, settings.tile_credit)
         return HTMLResponse(page, headers={"Content-Security-Policy": policy, "Referrer-Policy": "strict-origin"})
 
     app.mount("/console", StaticFiles(directory=FOLDER / "static"))
+
+
+@cache
+def _page(tiles: str, credit: str) -> str:
+    """Render the page. It carries the names of all place types, because answers give only their ids."""
+    type_names = {id_: name_of(id_) for id_ in tree().ids}
+    return Template((FOLDER / "index.html").read_text("utf-8"), autoescape=True).render(
+        tiles=tiles, credit=credit, kinds=KINDS, event_types=EVENT_TYPES, type_names=type_names
+    )

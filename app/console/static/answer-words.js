@@ -1,6 +1,21 @@
 // What Explore says about an answer.
 
 import { counted } from "./dom.js";
+import { typeName } from "./place-types.js";
+
+const quoted = (words) => `“${words.join(" ")}”`;
+
+export function describeSearch({ understood }) {
+  if (!understood) return null;
+  const { words, place_types: types, corrected, ignored } = understood;
+  const asTypes = types.length ? `, taken for the ${types.length > 1 ? "types" : "type"} ${types.map(typeName).join(", ")}` : "";
+  const sentences = [
+    ...Object.entries(corrected).map(([typed, meant]) => `Read “${typed}” as “${meant}”.`),
+    words.length > 0 && `Searched for ${quoted(words)}${asTypes}.`,
+    ignored.length > 0 && `Ignored ${quoted(ignored)}.`,
+  ];
+  return sentences.filter(Boolean).join(" ");
+}
 
 export function describeSource({ source, model }) {
   if (source === "similar") return "Ranked by shared visitors, categories and attributes";

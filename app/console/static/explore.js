@@ -1,6 +1,6 @@
 // The first view: one user's answers, as the time, the place and the filters change.
 
-import { describeArm, describeScore, describeSource, whyEmpty } from "./answer-words.js";
+import { describeArm, describeScore, describeSearch, describeSource, whyEmpty } from "./answer-words.js";
 import { call, segment } from "./api.js";
 import { byId, counted, element, notePlace, replaceRows, showText, toast, toastWithUndo } from "./dom.js";
 import { itemRow } from "./items.js";
@@ -37,7 +37,7 @@ function fail(error) {
   if (error.name === "AbortError") return;
   for (const id of ["items", "warnings"]) byId(id).replaceChildren();
   map.showAnswer([]);
-  for (const id of ["answer-arm", "answer-empty", "answer-error", "score-means", "source"]) showText(byId(id), null);
+  for (const id of ["answer-arm", "answer-empty", "answer-error", "score-means", "source", "understood"]) showText(byId(id), null);
   showFilterError(error.field === "filter" ? error : null);
   if (error.field === "filter") return;
   showText(byId("answer-error"), error.message);
@@ -195,6 +195,7 @@ function showList(answer, items, user, days) {
   byId("warnings").replaceChildren(...answer.warnings.map((text) => element("li", { className: "notice warning" }, text)));
   showFilterError(null);
   showText(byId("answer-error"), null);
+  showText(byId("understood"), describeSearch(answer));
   showText(byId("answer-arm"), describeArm(answer, user));
   showText(byId("answer-empty"), items.length || !firstVenue ? null : whyEmpty(answer));
   showText(byId("source"), items.length ? describeSource(answer) : null);

@@ -1,6 +1,7 @@
 // One recommended venue, as a row of the list.
 
 import { bar, element, keyed, onSingleClick, percent } from "./dom.js";
+import { typeBeyondCategories } from "./place-types.js";
 
 // A venue may have 200.
 const ATTRIBUTES_SHOWN = 8;
@@ -25,6 +26,7 @@ export function itemRow(item, { rank, best, scoreMeans, forWeeks, saved, onCheck
   const facts = [
     item.arrival && `${clock(item.arrival)} to ${clock(item.departure)}`,
     item.categories.join(", "),
+    typeBeyondCategories(item),
     item.distance_km !== null && distance(item.distance_km),
     !item.visited && "New",
     // Whether it is open at this minute says nothing of the weeks to come.

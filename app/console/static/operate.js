@@ -1,6 +1,7 @@
-// The second view: data, surfaces, training, model versions and the live hit rate, kept up to date.
+// The second view: data, surfaces, categories, training, model versions and the live hit rate, kept up to date.
 
 import { call, explainToAdmin } from "./api.js";
+import { loadCategories } from "./categories.js";
 import { byId, showText } from "./dom.js";
 import { showStats } from "./stats.js";
 import { loadSurfaces } from "./surfaces.js";
@@ -14,9 +15,11 @@ const STATS_REST = 30;
 
 let timer;
 let statsDue = 0;
+let categoriesDue = false;
 
 export function showOperate() {
   statsDue = 0;
+  categoriesDue = true;
   refresh();
 }
 
@@ -36,6 +39,9 @@ async function refresh() {
 
 async function load() {
   await loadJob();
+  // The other cards do not wait for this one, which may be slow and shows its own failure.
+  if (categoriesDue) loadCategories();
+  categoriesDue = false;
   await loadVersions();
   await loadSurfaces();
   if (Date.now() >= statsDue) await loadStats();

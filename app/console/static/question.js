@@ -2,6 +2,7 @@
 
 import { call } from "./api.js";
 import { byId, element, showText } from "./dom.js";
+import { TypeFilter } from "./type-filter.js";
 
 const FIRST_SURFACE = "outing";
 // Only the admin key may list surfaces. Any key may use them, and these exist from the start.
@@ -12,6 +13,8 @@ const BUILT_IN_SURFACES = [
 const USUAL_DAYS = 30;
 
 const form = byId("question");
+const types = new TypeFilter();
+byId("place-types").append(types.node);
 let surfaces = BUILT_IN_SURFACES;
 
 export async function loadSurfaces() {
@@ -22,7 +25,7 @@ export async function loadSurfaces() {
   }
 }
 
-// As pairs of a name and a value, since `kind` repeats.
+// As pairs of a name and a value, since `kind` and `place_type` repeat.
 export const settings = () => [...new FormData(form)].map(([name, value]) => [name, value.trim()]).filter(([, value]) => value);
 
 const daysOfSurface = () => surfaces.find(({ name }) => name === byId("surface").value)?.parameters.within_days;
@@ -47,6 +50,8 @@ export function restoreSettings(address) {
     if (control.type === "checkbox") control.checked = address.getAll(control.name).includes(control.value);
     else control.value = address.get(control.name) ?? "";
   }
+  types.set(address.getAll("place_type"));
+  types.load();
   byId("surface").value = surface;
   byId("list").disabled = false;
   byId(["plan", "weeks"].includes(address.get("answer")) ? address.get("answer") : "list").checked = true;
@@ -57,6 +62,7 @@ export function clearFilters() {
     if (control.type === "checkbox") control.checked = false;
     else control.value = "";
   }
+  types.set([]);
 }
 
 // The panel may be folded away, and a list must never be narrowed unseen.

@@ -1,14 +1,18 @@
 // Parameters, boosts and rest days: what a surface sets, and a variant may set otherwise. The server judges the values.
 
 import { counted, element, fromTemplate } from "./dom.js";
+import { typeName } from "./place-types.js";
+import { TypeFilter } from "./type-filter.js";
 
-const LISTS = ["kind", "category", "exclude_category", "exclude", "include"];
+const LISTS = ["kind", "place_type", "category", "exclude_category", "exclude", "include"];
 // These stay texts even when they look like a number.
 const TEXTS = [...LISTS, "q", "filter"];
 
+const describeValues = (name, values) => (name === "place_type" ? values.map(typeName) : values).join(", ");
+
 export function describeTuning({ parameters, boosts, rest_days: restDays }) {
   return [
-    ...Object.entries(parameters ?? {}).map(([name, value]) => `${name}: ${[value ?? "unset"].flat().join(", ")}`),
+    ...Object.entries(parameters ?? {}).map(([name, value]) => `${name}: ${describeValues(name, [value ?? "unset"].flat())}`),
     ...(boosts ?? []).map(({ filter, factor }) => `× ${factor} where ${filter}`),
     restDays && `rests ${counted(restDays, "day")}`,
   ].filter(Boolean);
@@ -37,7 +41,14 @@ export class TuningFields {
     this.node = fromTemplate("tuning-fields");
     this.restDays = this.node.querySelector(".rest-days");
     this.restDays.value = restDays ?? "";
-    for (const [name, value] of Object.entries(parameters)) {
+    const { place_type: types, errands, ...others } = parameters;
+    this.errands = this.node.querySelector(".errands");
+    this.errands.value = errands ?? "";
+    this.types = new TypeFilter();
+    this.types.set([types ?? []].flat());
+    this.types.load();
+    this.node.prepend(this.types.node);
+    for (const [name, value] of Object.entries(others)) {
       // As in a query string, a list is its name repeated.
       for (const each of [value ?? []].flat()) this.#addRow("parameter", parameterInputs(name, each));
     }
@@ -49,7 +60,9 @@ export class TuningFields {
 
   read() {
     const textsOf = (list) => this.#inputsOf(list).map((inputs) => inputs.map((each) => each.value.trim()));
-    const parameters = [...Map.groupBy(textsOf("parameters"), ([name]) => name)].map(([name, pairs]) => {
+    const given = [...textsOf("parameters"), ...this.types.read().map((id) => ["place_type", id])];
+    if (this.errands.value) given.push(["errands", this.errands.value]);
+    const parameters = [...Map.groupBy(given, ([name]) => name)].map(([name, pairs]) => {
       const values = pairs.map(([, text]) => typed(name, text));
       return [name, LISTS.includes(name) || values.length > 1 ? values : values[0]];
     });
