@@ -1,6 +1,5 @@
 import base64
 import re
-import shutil
 import threading
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -8,7 +7,7 @@ from itertools import combinations
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from app.db.database import Database
 from app.db.tables import now
@@ -20,22 +19,12 @@ from benchmarks.rig.cara import ADMIN_KEY, API_KEY, Replica, environment
 from benchmarks.rig.proxies import Nginx
 from ml.evaluation.page import render_page
 from tests.api import MONDAY, small_city
-from tests.conftest import installed, missing
+from tests.conftest import installed
 from tests.learning.test_report import LONG_NAME, report_of
+from tests.processes.console import HOSTILE, PHONE, answer_to, fits_a_phone
 
-HOSTILE = "<img src=x onerror=alert(1)>"
-PHONE = {"width": 320, "height": 640}
 SIDEWAYS = {"width": 667, "height": 340}
 ONE_PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
-        missing("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 class Tiles(BaseHTTPRequestHandler):
@@ -81,32 +70,6 @@ def replica(home, database):
             {"checkins": [{"user": HOSTILE, "venue": "hostile", "time": MONDAY - at * 86_400} for at in range(5)]},
         )
         yield replica
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test on a script error, a dialog or a breach of the content security policy."""
-    page, trouble = browser.new_page(), []
-    page.on("pageerror", trouble.append)
-    page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-    page.on("console", lambda message: "Content Security Policy" in message.text and trouble.append(message.text))
-    yield page
-    page.close()
-    assert trouble == []
-
-
-def answer_to(page, action, path="recommendations"):
-    with page.expect_response(lambda response: f"/{path}?" in response.url) as caught:
-        action()
-    answer = caught.value.json()
-    expect(page.locator("#items h3")).to_have_text([item["name"] for item in answer.get("items", answer.get("stops"))])
-    asked = parse_qs(urlsplit(caught.value.url).query)
-    assert asked["log"] == ["false"]
-    return asked
-
-
-def fits_a_phone(page):
-    return page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
 
 def bodies_posted(page, path):

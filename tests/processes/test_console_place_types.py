@@ -1,0 +1,191 @@
+"""Correcting categories, filtering by place type and reading what a search meant, in the console."""
+
+from urllib.parse import quote
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.rig.cara import ADMIN_KEY, API_KEY, Replica, environment
+from tests.processes.console import HOSTILE, PHONE, answer_to, fits_a_phone
+
+AWKWARD = f"Qux/../50%?#{HOSTILE}"
+UNKNOWN = {"Bakkerry": 5, "Zorp": 4, AWKWARD: 3, "..": 2}
+UNDERSTOOD = {"Pub": 9, "Supermarket": 7, "Pizzeria": 6, "Bäckerei": 1}
+
+
+@pytest.fixture(scope="module")
+def replica(tmp_path_factory):
+    venues = [
+        {"id": f"{rank}-{at}", "name": f"No. {rank}{at}", "category": category, "lat": 52.48 + at / 999, "lon": -1.9}
+        for rank, (category, count) in enumerate((UNKNOWN | UNDERSTOOD).items())
+        for at in range(count)
+    ]
+    with Replica(environment(tmp_path_factory.mktemp("types")), "serve", "--no-worker") as replica:
+        assert replica.call("POST", "/venues/batch", {"venues": venues})["rejected"] == []
+        yield replica
+
+
+@pytest.fixture
+def operate(page, replica):
+    """Open Operate on a phone, and take back the test's corrections afterwards."""
+    page.set_viewport_size(PHONE)
+    page.goto(f"{replica.url}/#key={ADMIN_KEY}")
+    page.get_by_role("link", name="Operate").click()
+    expect(page.locator("#categories-summary")).to_have_text("Not understood: 4 of 8.")
+    yield
+    for category in corrections(replica):
+        replica.call("DELETE", f"/admin/categories/{quote(category, safe='')}_")
+
+
+def corrections(replica):
+    items = replica.call("GET", "/categories")["items"]
+    return {item["category"]: item["place_type"] for item in items if item["corrected"]}
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+@pytest.mark.usefixtures("operate")
+def test_unknown_categories_are_corrected_in_a_click_and_undone(page, replica):
+    meanings = page.locator("#categories .meaning")
+    expect(page.locator("#categories h3")).to_have_text(list(UNKNOWN))
+    expect(page.locator("#categories .title span")).to_have_text([f"{count} venues" for count in UNKNOWN.values()])
+
+    button(page, "Bakery: Bakkerry").dblclick()
+    expect(button(page, "Undo: Bakkerry")).to_be_focused()
+    box = page.get_by_label("Find a type for Zorp")
+    box.fill("qqqqq")
+    expect(page.get_by_text("No type matches")).to_be_visible()
+    box.fill("conveni")
+    expect(page.locator(".type-results button").first).to_contain_text("Convenience Store")
+    assert fits_a_phone(page)
+    box.press("ArrowDown")
+    page.keyboard.press("Enter")
+    button(page, f"A home (private): {AWKWARD}").click()
+    button(page, "A home (private): ..").click()
+    names = ["Bakery", "Convenience Store", "Home (private)", "Home (private)"]
+    expect(meanings).to_have_text([f"Corrected to {name}" for name in names])
+    expect(page.locator("#categories-summary")).to_have_text("Every category is understood.")
+    others = {"Zorp": "shop/convenience", AWKWARD: "group/home", "..": "group/home"}
+    assert corrections(replica) == {"Bakkerry": "shop/bakery", **others}
+    assert replica.call("GET", "/venues/2-0")["private"] is True
+    assert page.locator("img[src=x]").count() == 0
+
+    button(page, "Undo: Bakkerry").press("Enter")
+    expect(button(page, "Bakery: Bakkerry")).to_be_focused()
+    expect(page.locator("#categories-summary")).to_have_text("Not understood: 1 of 8.")
+    assert corrections(replica) == others
+
+
+@pytest.mark.usefixtures("operate")
+def test_any_category_is_found_and_undo_restores_an_earlier_correction(page, replica):
+    def change_to(name):
+        button(page, "Change: Bäckerei").press("Enter")
+        page.keyboard.type(name)
+        page.locator(".type-results button", has_text=name).first.click()
+        expect(meaning).to_have_text(f"Corrected to {name}")
+
+    meaning = page.locator("#categories .meaning")
+    page.get_by_label("Find any category").fill("nothing like it")
+    expect(page.get_by_text("No category matches")).to_be_visible()
+    page.get_by_label("Find any category").fill("BACKER")
+    expect(meaning).to_have_text("Taken for Bakery")
+    change_to("Museum")
+    change_to("Library")
+    button(page, "Undo: Bäckerei").click()
+    expect(meaning).to_have_text("Corrected to Museum")
+    assert corrections(replica) == {"Bäckerei": "tourism/museum"}
+
+    page.route("**/admin/categories/*", lambda route: route.abort(), times=1)
+    button(page, "Remove correction: Bäckerei").click()
+    expect(page.locator("#categories").get_by_role("alert")).to_contain_text("cannot be reached")
+    button(page, "Remove correction: Bäckerei").click()
+    expect(meaning).to_have_text("Taken for Bakery")
+    assert corrections(replica) == {}
+
+
+@pytest.mark.usefixtures("operate")
+def test_thousands_of_categories_come_a_few_at_a_time(page):
+    unknown = {"kind": "other", "place_type": None, "corrected": False, "suggestion": None, "venues": 1}
+    items = [{"category": f"c{number}", **unknown} for number in range(5000, 0, -1)]
+    page.route("**/categories?*", lambda route: route.fulfill(json={"items": items}))
+    page.reload()
+    names = page.locator("#categories h3")
+    button(page, "Show more (4,995 left)").press("Enter")
+    expect(names).to_have_text([item["category"] for item in items[:25]])
+    expect(page.locator("#categories > li").nth(5)).to_be_focused()
+    page.get_by_label("Find any category").fill("c4")
+    expect(names).to_have_text(["c4", "c4999", "c4998", "c4997", "c4996"])
+
+
+def test_the_api_key_is_offered_no_corrections(page, replica):
+    page.goto(f"{replica.url}/#key={API_KEY}")
+    page.get_by_role("link", name="Operate").click()
+    expect(page.get_by_text("needs the admin key")).to_be_visible()
+    expect(page.locator("#category-card")).to_be_hidden()
+
+
+def test_exploring_by_place_type_and_without_errands(page, replica):
+    def facts():
+        return {text.partition(" · New")[0] for text in page.locator("#items .about > .muted").all_inner_texts()}
+
+    page.set_viewport_size(PHONE)
+    answer_to(page, lambda: page.goto(f"{replica.url}/#key={API_KEY}"))
+    answer_to(page, lambda: page.get_by_label("Surface", exact=True).select_option("None"))
+    page.get_by_text("Kinds and filters").click()
+    types = page.get_by_role("group", name="Place types")
+    commonest = [item["name"] for item in replica.call("GET", "/place-types")["items"] if item["parent"]]
+    expect(types.locator(".chips label")).to_have_text(commonest[:8])
+    answer_to(page, lambda: types.get_by_label("Supermarket").press("Space"))
+    assert facts() == {"Supermarket"}
+    types.get_by_role("searchbox").fill("bakery")
+    expect(types.locator(".chips label")).to_have_text(["Supermarket", "Bakery"])
+    assert answer_to(page, types.get_by_label("Bakery").check)["place_type"] == ["shop/supermarket", "shop/bakery"]
+    asked = answer_to(page, lambda: page.locator("#errands").select_option("Leave out"))
+    assert (asked["errands"], facts()) == (["false"], {"Bäckerei · Bakery"})
+    assert fits_a_phone(page)
+
+    assert answer_to(page, page.reload) == asked
+    expect(page.locator("#filter-count")).to_have_text("3 set")
+    page.get_by_text("Kinds and filters").click()
+    assert not {"place_type", "errands"} & set(answer_to(page, button(page, "Clear").click))
+
+
+@pytest.mark.usefixtures("operate")
+def test_a_surface_keeps_its_place_types_and_errands(page, replica):
+    def saved():
+        button(page, "Save").click()
+        expect(button(page, "Edit pints")).to_be_focused()
+        return replica.call("GET", "/admin/surfaces/pints")["parameters"]
+
+    editor = page.locator("#surface-editor")
+    replica.call("PUT", "/admin/surfaces/pints", {"parameters": {"place_type": ["tourism/museum"], "k": 3}})
+    button(page, "Edit pints").click()
+    expect(editor.get_by_label("Museum")).to_be_checked()
+    editor.get_by_role("searchbox").fill("pub")
+    page.keyboard.press("Enter")
+    editor.get_by_label("Pub", exact=True).check()
+    editor.get_by_label("Errands").select_option("Leave out")
+    assert fits_a_phone(page)
+    assert saved() == {"place_type": ["tourism/museum", "amenity/pub"], "errands": False, "k": 3}
+    expect(page.locator("#surfaces")).to_contain_text("place_type: Museum, Pub")
+
+    button(page, "Edit pints").click()
+    expect(editor.get_by_label("Errands")).to_have_value("false")
+    editor.get_by_label("Errands").select_option("Default")
+    for name in ("Museum", "Pub"):
+        editor.get_by_label(name, exact=True).uncheck()
+    assert saved() == {"k": 3}
+
+
+def test_a_search_says_what_it_was_understood_as(page, replica):
+    understood = page.locator("#understood")
+    answer_to(page, lambda: page.goto(f"{replica.url}/#key={API_KEY}"))
+    expect(understood).to_be_hidden()
+    answer_to(page, lambda: page.get_by_label("Search", exact=True).fill("piza near me"))
+    expect(understood).to_have_text(
+        "Read “piza” as “pizza”. Searched for “pizza”, taken for the type Pizza. Ignored “near me”."
+    )
+    answer_to(page, lambda: page.get_by_label("Search", exact=True).fill(""))
+    expect(understood).to_be_hidden()
