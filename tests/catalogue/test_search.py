@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,7 +9,7 @@ from ml.catalogue.catalogue import Catalogue
 from ml.catalogue.search.tiers import search
 from ml.catalogue.text import words_asked, words_of
 from ml.places.venue_fields import FIELD_NAMES
-from tests.catalogue.test_index import found
+from tests.catalogue.test_index import edited, found, index_of
 
 
 def catalogue_of(venues, zone="Europe/London"):
@@ -59,6 +61,7 @@ def test_whole_words_come_before_prefixes_and_names_before_descriptions():
         ("Cafe", "cafe\u0301"),
         ("Łódź Straße", "lodz strasse"),
         ("東京ラーメン横丁", "ラーメン"),
+        ("サイゼリヤ", "さいぜりや"),
         ("北京烤鸭店", "烤鸭"),
         ("渋谷Tower", "tower"),
         ("김밥천국", "김밥"),
@@ -100,6 +103,21 @@ def test_every_other_name_is_searched(q):
     assert tiers([{"name": "Other"}, tower], q) == [[1]]
 
 
+def test_a_search_reads_every_chunk_and_follows_an_edit():
+    venues = named(*["Kiln", "Kilt 7", "Other", "Kilt Kiln", "Other"] * 2)
+    catalogue = catalogue_of(venues)
+    catalogue = replace(catalogue, terms=index_of(venues, chunk_size=3))
+    renamed = replace(catalogue, terms=edited(catalogue.terms, {8: {"name": "Other"}, 9: {"name": "Kiln"}}))
+
+    def listed(catalogue, q):
+        return [found(mask) for mask in search(catalogue, q, catalogue.active).tiers]
+
+    assert listed(catalogue, "kiln") == [[0, 5], [3, 8]]
+    assert listed(catalogue, "kil") == [[0, 1, 3, 5, 6, 8]]
+    assert listed(catalogue, "7") == [[1, 6]]
+    assert listed(renamed, "kiln") == [[0, 5, 9], [3]]
+
+
 def test_vowel_marks_do_not_split_a_word():
     assert tiers(named("किताब", "कुतुब"), "किताब") == [[0]]
 
@@ -124,7 +142,18 @@ def test_a_correction_prefers_the_word_that_fits_the_others():
 
 
 @pytest.mark.parametrize(
-    "q", ["pizza", "pizzas", "piza", "best pizza", "pizza near me", "pizza food", "pizza in der Nähe", "附近的pizza"]
+    "q",
+    [
+        "pizza",
+        "pizzas",
+        "piza",
+        "best pizza",
+        "pizza near me",
+        "pizza food",
+        "pizza in der Nähe",
+        "附近的pizza",
+        "ピザ屋",
+    ],
 )
 def test_a_type_and_a_word_in_the_name_share_a_tier(q):
     venues = [serving("pizza"), serving("italian", "Pizza Posto"), serving("thai"), serving("pizza", "Pizza")]
@@ -197,6 +226,12 @@ def test_a_venue_with_all_the_words_always_matches(venues, q):
         words = words_of(f"{venue['name']} {venue['description'] or ''}")
         if set(whole) <= set(words) and any(word.startswith(last) for word in words):
             assert at in matched
+
+
+@settings(deadline=None)
+@given(st.text(max_size=30) | st.lists(st.sampled_from([*WORDS, "ก", "é", "7", "'", "ß"])).map("".join))
+def test_any_name_finds_itself(name):
+    assert tiers(named(name), name) == ([[0]] if words_asked(name) else [])
 
 
 @settings(deadline=None)
