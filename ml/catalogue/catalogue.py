@@ -242,7 +242,9 @@ class Catalogue:
     @cached_property
     def usual_zone(self) -> str:
         """Find the venues' commonest time zone, which is assumed for a user of whom nothing is known."""
-        sample = self.zone[:: len(self) // 1_000 + 1].tolist()
+        # Private venues have no say, so that nothing a stranger sees depends on them.
+        public = np.flatnonzero(~self.private)
+        sample = self.zone[public[:: len(public) // 1_000 + 1]].tolist()
         return str(max(sorted(set(sample)), key=sample.count, default="UTC"))
 
     def zone_of(self, position: Position | None, recent: Array) -> str:

@@ -45,7 +45,7 @@ class Untyped:
     def __str__(self) -> str:
         said = f"{self.untyped:,} of {self.venues:,} venues have no known place type"
         if self.are_too_many:
-            said += ", so they are never outings, and a home among them is public"
+            said += ", so they are never outings, and none is recognised as a home"
         sentences = [said]
         if self.uncategorised:
             sentences.append(f"Without any category: {self.uncategorised:,}")

@@ -53,6 +53,15 @@ class Nearest:
             return self.tree.venues[:0]
         return nearest(self.tree, self._is_edited, self._unindexed, np.ascontiguousarray(points), count)
 
+    def among(self, point: Array, chosen: Array, count: int) -> Array:
+        """List the `count` nearest to one point [1, 3] of the members that the mask `chosen` has."""
+        skipped = ~chosen
+        skipped[self.edited] = True
+        unindexed = self._unindexed
+        if len(self.edited):
+            unindexed = _tree_of(self.catalogue, self.edited[(self.members[self.edited] & chosen[self.edited])])
+        return nearest(self.tree, skipped, unindexed, np.ascontiguousarray(point), count)
+
 
 def _tree_of(catalogue: Catalogue, venues: Array) -> Tree:
     starts = np.arange(0, len(venues), LEAF)

@@ -19,6 +19,8 @@ MOST_POPULAR = 1_200
 SAMPLES = ((32, 256, 16), (256, 128, 0), (4_096, 256, 0))
 # Up to this many eligible venues, all are scored.
 ALL_ELIGIBLE = 12_000
+# A mask with fewer than one venue in this many is too sparse to look for in the tree.
+SPARSE = 80
 # A list can be paged to this depth.
 LONGEST_LIST = 2_000
 
@@ -66,7 +68,7 @@ class Shortlist:
             more = [eligible.nonzero()[0]]
         else:
             short = [part for part in (eligible, *candidates.favoured) if part[likely].sum() < LONGEST_LIST]
-            more = [around(self.catalogue, centre, part, LONGEST_LIST) for part in short]
+            more = [self._around(centre, part) for part in short]
             more += [self.by_popularity[part[self.by_popularity]][: MOST_POPULAR // 4] for part in short]
         if not more:
             return likely, stands_for
@@ -75,6 +77,12 @@ class Shortlist:
         counts = np.zeros(len(venues))
         counts[venues.searchsorted(likely)] = stands_for
         return venues, counts
+
+    def _around(self, centre: Position, part: Array) -> Array:
+        """Find enough of a mask's venues near the centre. Walking the tree is quicker, unless the mask skips most of it."""
+        if np.count_nonzero(part) * SPARSE < len(part):
+            return around(self.catalogue, centre, part, LONGEST_LIST)
+        return self.tiers[0].among(to_points(*centre)[None], part, LONGEST_LIST)
 
     def _usual_position(self) -> Position:
         return self.catalogue.position_of(self.most_popular[0]) if len(self.most_popular) else (0.0, 0.0)

@@ -61,9 +61,10 @@ def test_nothing_that_was_offered_is_withdrawn_or_newly_required(embedded):
     demands = {
         fact for fact in current - promised if fact.partition(" takes")[0] in routes and fact.endswith("required")
     }
-    assert sorted(promised - current) == []
+    # A request may ask for less than it did.
+    assert sorted(fact for fact in promised - current if not (" takes " in fact and fact.endswith("required"))) == []
     assert sorted(demands) == []
     if os.environ.get("UPDATE_OPENAPI"):
-        SNAPSHOT.write_text("".join(f"{fact}\n" for fact in sorted(current)))
+        SNAPSHOT.write_text("".join(f"{fact}\n" for fact in sorted(current | promised)))
     else:
         assert sorted(current - promised) == []

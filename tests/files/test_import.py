@@ -127,7 +127,7 @@ def test_a_file_gives_venues_their_details_and_the_summary_counts_the_private(ap
 
 def test_the_summary_warns_when_nothing_tells_homes_from_other_venues(embedded, run_import):
     assert "2 of 2 venues have no categories to tell homes by" in run_import(embedded, snap=SNAP)
-    assert "Warning" not in run_import(embedded, venues="id,lat,lon,private\nA,1,2,no\ngreenwich,1,2,\n")
+    assert "to tell homes by" not in run_import(embedded, venues="id,lat,lon,private\nA,1,2,no\ngreenwich,1,2,\n")
 
 
 def test_an_empty_cell_never_makes_a_private_venue_public(embedded, run_import):

@@ -88,7 +88,7 @@ def test_attributes_cannot_grow_past_their_limit_by_patches(embedded):
 def test_categories_are_counted_across_spellings_commonest_first(embedded):
     embedded.put_venues(ABC | {"D": HERE | {"categories": ["Park", "Café", "bar"]}})
     embedded.put_venues({"shut": HERE | {"category": "Zoo", "active": False}})
-    assert [tuple(row.values()) for row in embedded.ok("GET", "/categories")["items"]] == [
+    assert [(row["category"], row["kind"], row["venues"]) for row in embedded.ok("GET", "/categories")["items"]] == [
         ("cafe", "drink", 3),
         ("bar", "drink", 2),
         ("Park", "outdoors", 1),
@@ -99,7 +99,8 @@ def test_a_correction_holds_for_stored_and_later_venues_until_it_is_undone(api):
     odd = HERE | {"category": "Gym / Pool"}
     path = f"/admin/categories/{segment('gym / POOL')}"
     api.put_venues({"before": odd, "given": odd | {"kind": "work"}})
-    assert api.ok("PUT", path, {"kind": "culture"}) == {"category": "Gym / Pool", "kind": "culture", "venues": 2}
+    corrected = api.ok("PUT", path, {"kind": "culture"})
+    assert (corrected["category"], corrected["kind"], corrected["venues"]) == ("Gym / Pool", "culture", 2)
     api.put_venues({"later": odd})
     assert api.top("u", kind="culture") == ["before", "later"]
     assert [venue["kind"] for venue in api.ok("GET", "/venues")["items"]] == ["culture", "work", "culture"]

@@ -97,8 +97,8 @@ def test_stated_likes_are_replaced_whole_and_a_typo_warns(client):
     client.put_user("a/b", likes={"categories": ["bar"]}, home={"lat": 40.75, "lon": -73.99})
     assert ids(client.recommend("a/b"))[0] == "B"
     with pytest.warns(CaraWarning, match="did you mean 'cafe'"):
-        user = client.put_user("a/b", dislikes={"categories": ["caffe"]})
-    assert (user["likes"], user["dislikes"], user["home"]) == (None, {"categories": ["caffe"]}, None)
+        user = client.put_user("a/b", dislikes={"categories": ["cfae"]})
+    assert (user["likes"], user["dislikes"], user["home"]) == (None, {"categories": ["cfae"]}, None)
 
 
 @pytest.mark.parametrize("name", ["companions", "with"])
@@ -134,9 +134,14 @@ def test_a_patch_sends_none_to_remove(client):
 def test_it_corrects_a_category_and_takes_that_back(client):
     client.patch_venue("B", category="Bar / Grill")
     before = client.categories()
-    assert before[0] == {"category": "cafe", "kind": "drink", "venues": 2}
+    assert before[0] == {"category": "cafe", "kind": "drink", "place_type": "amenity/cafe", "venues": 2} | {
+        "corrected": False,
+        "suggestion": None,
+    }
     assert client.correct_category("Bar / Grill", "home")["venues"] == 1
     assert client.venue("B")["private"]
+    assert client.correct_category("Bar / Grill", place_type="amenity/pub")["kind"] == "drink"
+    assert client.place_types("pub", lang="de")[0]["name"].startswith("Kneipe")
     client.undo_correction("Bar / Grill")
     assert client.categories() == before
 

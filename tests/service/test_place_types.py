@@ -98,10 +98,10 @@ def test_given_types_names_and_extents_stand_and_derived_ones_follow_an_edit(api
 
 
 def test_a_correction_to_a_type_reaches_every_replica_and_can_be_undone(api, other):
-    api.put_venues({"odd": BERLIN | {"category": "Zwiebelquark"}, "typo": BERLIN | {"category": "Suprmarket"}})
+    api.put_venues({"odd": BERLIN | {"category": "Zwiebelquark"}, "typo": BERLIN | {"category": "Libary"}})
     listed = {item["category"]: item for item in other.ok("GET", "/categories")["items"]}
     assert [(item["place_type"], item["suggestion"]) for item in listed.values()] == [
-        (None, "shop/supermarket"),
+        (None, "amenity/library"),
         (None, None),
     ]
     corrected = api.ok("PUT", "/admin/categories/zwiebelquark", {"place_type": "cuisine/pizza"})

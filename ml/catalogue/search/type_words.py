@@ -10,6 +10,8 @@ from ml.places.types.words import languages_of, name_of, search_phrases, types_f
 
 # Fewer letters begin too many words to guess from. A type's own name is guessed one letter sooner than other words.
 COMPLETE_NAMES_FROM, COMPLETE_WORDS_FROM = 3, 4
+# Japanese, Chinese and Korean make a word for a place by adding one of these to what it sells, as in ピザ屋.
+_SHOP_ENDINGS = ("屋", "店", "집")
 
 
 class TypeWords:
@@ -29,7 +31,10 @@ class TypeWords:
         return self.in_any_language(phrase)
 
     def in_any_language(self, phrase: str) -> tuple[str, ...]:
-        return types_for_search(phrase, self.languages)
+        types = types_for_search(phrase, self.languages)
+        if not types and phrase.endswith(_SHOP_ENDINGS):
+            return types_for_search(phrase[:-1], self.languages)
+        return types
 
     def is_name(self, phrase: str) -> bool:
         """Tell a type's own name, such as `pharmacy`, from a word that merely suggests it, such as `pho`."""
