@@ -79,7 +79,7 @@ class Shortlist:
         return venues, counts
 
     def _around(self, centre: Position, part: Array) -> Array:
-        """Find enough of a mask's venues near the centre. Walking the tree is quicker, unless the mask skips most of it."""
+        """Find enough of a mask's venues near the centre. The tree is quicker, unless the mask skips nearly all."""
         if np.count_nonzero(part) * SPARSE < len(part):
             return around(self.catalogue, centre, part, LONGEST_LIST)
         return self.tiers[0].among(to_points(*centre)[None], part, LONGEST_LIST)

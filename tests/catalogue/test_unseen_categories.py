@@ -1,7 +1,7 @@
 """Categories in ten languages that the vocabulary was not built from. Keep it so: add no word because it is here.
 
-A model wrote them from memory in the manner of Google's, Foursquare's and Yelp's lists, apart from a few Korean ones from
-Kakao's, without seeing the resolver or its source. Their kinds are model-labelled.
+A model wrote them from memory in the manner of Google's, Foursquare's and Yelp's lists, apart from a few Korean ones
+from Kakao's, without seeing the resolver or its source. Their kinds are model-labelled.
 """
 
 import csv
