@@ -198,6 +198,12 @@ class Catalogue:
         type_lists, type_list = self.type_lists, self.type_list
         return lru_cache(KEPT_MASKS)(lambda ids: type_lists.under(ids).take(type_list))
 
+    @cached_property
+    def of_own_types(self) -> Callable[[tuple[str, ...]], Array]:
+        """Do as `of_types` does, without the venues that only have a type under these."""
+        lists, type_list = self.type_lists.values, self.type_list
+        return lru_cache(KEPT_MASKS)(lambda ids: ~np.array(list(map(set(ids).isdisjoint, lists))).take(type_list))
+
     def types_at(self, venues: Array) -> list[tuple[str, ...]]:
         return [self.type_lists.values[number] for number in self.type_list[venues].tolist()]
 
@@ -252,7 +258,9 @@ class Catalogue:
     @cached_property
     def usual_zone(self) -> str:
         """Find the venues' commonest time zone, which is assumed for a user of whom nothing is known."""
-        sample = self.zone[:: len(self) // 1_000 + 1].tolist()
+        # Private venues have no say, so that nothing a stranger sees depends on them.
+        public = np.flatnonzero(~self.private)
+        sample = self.zone[public[:: len(public) // 1_000 + 1]].tolist()
         return str(max(sorted(set(sample)), key=sample.count, default="UTC"))
 
     def zone_of(self, position: Position | None, recent: Array) -> str:

@@ -1,9 +1,9 @@
 """Find venues by their names, categories, attributes and words. An index never changes: an edit makes the next one."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 from typing import Any
 
@@ -12,10 +12,13 @@ import numpy as np
 from ml.arrays import Array, run_starts
 from ml.catalogue.chunks import CATEGORY, Chunk, edited_chunk, field_of
 from ml.catalogue.postings import Postings
+from ml.catalogue.shelves import Shelf
 from ml.catalogue.text import match_key
-from ml.catalogue.values import Span, exactly, typed
+from ml.catalogue.values import Span, exactly, starting_with, typed
 
-COLUMNS = ("name", "categories", "description", "attributes")
+COLUMNS = ("name", "names", "categories", "description", "attributes")
+# Enough for every pair of Latin letters in each field of words.
+KEPT_SHELVES = 2_048
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,6 +72,24 @@ class VenueIndex:
                     postings.mark(part, span)
         return mask
 
+    def starting(self, field: str, prefix: str) -> tuple[Array, Array]:
+        """List the venues that have just this text, and those whose text starts with it. Either may repeat a venue."""
+        span = starting_with(prefix)
+        firsts, whole, begun = [], [], []
+        for number, chunk in enumerate(self.chunks):
+            if postings := chunk.get(field):
+                start, stop = postings.ranks(span)
+                if start < stop:
+                    firsts.append(number * self.chunk_size)
+                    whole.append(postings.between(start, start + (postings.values[start] == prefix)))
+                    begun.append(postings.between(start, stop))
+        return _joined(firsts, whole), _joined(firsts, begun)
+
+    @cached_property
+    def shelf(self) -> Callable[[str, str], Shelf]:
+        """Give the shelf of a field's words that start with some letters."""
+        return lru_cache(KEPT_SHELVES)(partial(Shelf, self.chunks, self.chunk_size))
+
     def holding_pattern(self, field: str, span: Span, expression: str, needle: bytes) -> Array:
         """Like `holding`, for the texts of the span in which RE2 finds the expression. It never backtracks.
 
@@ -112,6 +133,11 @@ class VenueIndex:
                 shared += weight * holders[venues]
                 total += weight
         return shared / total if total else shared
+
+
+def _joined(firsts: list[int], offsets: list[Array]) -> Array:
+    """Turn the offsets in several chunks, which start at these venues, into one array of venues."""
+    return np.concatenate(offsets) + np.repeat(firsts, list(map(len, offsets))) if firsts else np.empty(0, np.intp)
 
 
 def _values_of(attributes: Mapping[str, Any]) -> list[tuple[str, Span]]:
