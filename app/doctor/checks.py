@@ -130,7 +130,7 @@ def _model(connection: Connection) -> Iterator[Finding]:
     if not (live := model_store.active(connection)):
         has_checkins = connection.scalar(select(checkins.c.id).limit(1))
         remedy = "run `cara train`" if has_checkins else "import check-ins, and run `cara train`"
-        yield Finding("warning", f"no version is active, so counting answers: {remedy}")
+        yield Finding("warning", f"no version is active, so the starter answers: {remedy}")
         return
     with model_store.refusing(live.version):
         verify(model_store.load(connection, live.version))

@@ -56,7 +56,7 @@ class Answer(BaseModel):
     id: str = Field(description="Send it as `answer` with a check-in or event that it led to.")
     model: str | None = Field(description="The model version being served.")
     source: Literal["model", "fallback", "transitions", "similar"] = Field(
-        description="What ranked it. `fallback` is counting, where no model can answer."
+        description="What ranked it. `fallback` is the shipped starter, where no trained model can answer."
     )
     warnings: list[str] = Field(description="An unknown parameter, category or attribute, or why the list is empty.")
     experiment: str | None = Field(description="The running experiment that covers this request, if one does.")

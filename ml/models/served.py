@@ -53,7 +53,7 @@ class Servable(Recommender):
         )
 
     def add_weeks(self, train: Dataset, run: Run, held_out: Array | None = None) -> None:
-        """Give `artifact` a coming-weeks part, if this model has one. Otherwise counting answers for it."""
+        """Give `artifact` a coming-weeks part, if this model has one. Otherwise the starter answers for it."""
 
     def score(self, data: Dataset, queries: Queries) -> Iterator[Array]:
         return score_artifact(self.artifact, data, queries)

@@ -3,7 +3,6 @@
 No public check-ins come with ratings, so these weights are stated defaults, and not learnt.
 """
 
-
 import numpy as np
 
 from ml.arrays import Array

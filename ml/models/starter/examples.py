@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ml.arrays import Array
-from ml.kernels.starter import KNOWN_FEATURES
+from ml.kernels.starter_types import KNOWN_FEATURES
 from ml.models.starter.launches import Moment
 from ml.serving.starter.situation import Situation
 from ml.serving.state import UserState
@@ -66,7 +66,7 @@ class Examples:
         drawn = np.searchsorted(np.cumsum(chances), self.random.random(NEGATIVES)).clip(max=len(venues) - 1)
         self.new["values"].append(situation.describe(np.append(went, venues[drawn])).T)
         self.new["shift"].append(np.append(0, -np.log(NEGATIVES * chances[drawn])).astype(np.float32))
-        self.new["context"].append(situation.context)
+        self.new["context"].append(situation.person.context)
 
     def _add_choice(self, situation: Situation, went: int) -> None:
         """Put the choice first: the venue that they went back to, or else an empty place that stands for exploring."""
@@ -74,11 +74,11 @@ class Examples:
         rivals = self.random.permutation(np.flatnonzero(visited != went))
         kept = np.concatenate([np.flatnonzero(visited == went), rivals[: MOST_KNOWN - 1]])
         values = np.zeros((MOST_KNOWN, len(KNOWN_FEATURES)), np.float32)
-        values[: len(kept)] = situation.known[:, kept].T
+        values[: len(kept)] = situation.person.known[:, kept].T
         shift = np.full(MOST_KNOWN, -1e4, np.float32)
         # The rivals that are kept stand for those that are left out.
         shift[: len(kept)] = np.log(max(len(rivals) / (MOST_KNOWN - 1), 1)) * (visited[kept] != went)
         self.known["values"].append(values)
         self.known["shift"].append(shift)
-        self.known["context"].append(situation.context)
+        self.known["context"].append(situation.person.context)
         self.known["explored"].append(np.array(went not in visited))

@@ -10,29 +10,28 @@ from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
 from ml.datasets.dataset import TRAIN, Dataset
 from ml.errors import DataError
-from ml.kernels.starter import KNOWN_FEATURES, NEW_FEATURES
+from ml.kernels.starter_types import CONTEXT, KNOWN_FEATURES, NEW_FEATURES, Head
 from ml.models.starter.examples import Columns, Examples
 from ml.models.starter.launches import RUN, draw_launch, moments
 from ml.serving.starter.areas import Areas
 from ml.serving.starter.sample import Sample
-from ml.serving.starter.situation import CONTEXT
 from ml.serving.starter.type_lifts import Evidence, gather_evidence, stated_lifts, updated
-from ml.serving.starter.weights import Head, Starter
+from ml.serving.starter.weights import Starter
 from ml.settings import Run
 
 LAUNCHES = 60
 RUNS_A_LAUNCH = 14
 FEWEST_CHECKINS = 1_000
-WIDTH = 16
+WIDTH = 8
 EPOCHS = 8
 BATCH = 256
 LEARNING_RATE = 0.02
 # This holds the hidden layer and the context's part near zero, which leaves one linear rule where the cities disagree.
-PENALTY = 1e-3
+PENALTY = 3e-3
 
 
 class _Head(nn.Module):
-    """The torch form of `ml.kernels.starter.head`."""
+    """The torch form of `ml.kernels.starter_types.Head`."""
 
     def __init__(self, features: int) -> None:
         super().__init__()

@@ -5,20 +5,19 @@ than three people have been to, except as part of its type and of how far people
 """
 
 import copy
-from functools import cached_property
 
 import numpy as np
 
 from ml.arrays import Array, mask_of, top
 from ml.catalogue.catalogue import Catalogue
-from ml.kernels.starter import Venues
+from ml.kernels.starter_types import Moment, Venues
 from ml.places.clock import DAY
-from ml.places.types.tree import tree
 from ml.serving.popularity import FEWEST_PEOPLE, Popularity
 from ml.serving.ratings import rating_logits
 from ml.serving.starter import type_lifts
 from ml.serving.starter.areas import Areas
 from ml.serving.starter.sample import Sample
+from ml.serving.starter.sorts import Sorts
 from ml.serving.starter.travel import measure_travel
 
 TREND_HALF_LIFE_S = 7 * DAY
@@ -26,6 +25,8 @@ TREND_HALF_LIFE_S = 7 * DAY
 PRIOR_VISITS = 3.0
 # Until an installation shows its own, this share of check-ins is taken to be first visits.
 FIRST_VISIT_SHARE = 0.5
+# Reasons compare a venue with the mean of this many.
+ORDINARY_VENUES = 54
 MOST_POPULAR = 1_000
 
 
@@ -45,32 +46,34 @@ class Crowd:
             returns + 50
         )
 
-        public = self.is_public
+        public = mask_of(catalogue.public_venues, len(catalogue))
         visitors = popularity.visitors(np.arange(len(catalogue)))
         self.visitors = visitors * (public & (visitors >= FEWEST_PEOPLE))
         self.size = float(self.visitors.sum())
         self._counts = self._count(sample, public, own_lifts[:, type_lifts.APPEAL])
-        self._by_type: dict[tuple[int | None, int | None], Array] = {}
-        self._own_hours: dict[int | None, Array] = {}
-        self.table = self._table(catalogue)
+        self._bind()
 
-    def by_type(self, hour: int | None, kind_before: int | None) -> Array:
-        """Return [types, 4] for `describe_new`. With no hour or no place before, those features say nothing."""
-        if (hour, kind_before) not in self._by_type:
-            table = np.zeros((len(self._lifts), 4), np.float32)
-            table[:, 0] = self._lifts[:, type_lifts.APPEAL]
-            if hour is not None:
-                table[:, 1] = self._lifts[:, type_lifts.HOURS.start + hour]
-                table[:, 2] = 0.5 * np.log(tree().hours[:, hour] + type_lifts.OPEN_ANYWAY)
-            if kind_before is not None:
-                table[:, 3] = self._lifts[:, type_lifts.AFTER.start + kind_before]
-            self._by_type[hour, kind_before] = table
-        return self._by_type[hour, kind_before]
+    def on(self, catalogue: Catalogue) -> "Crowd":
+        """Bind the same counts to an edit of their catalogue, in which nothing is known yet of the new venues."""
+        crowd = copy.copy(self)
+        crowd.catalogue = catalogue
+        crowd.visitors = _fitted(self.visitors, len(catalogue))
+        crowd._bind()
+        return crowd
 
-    def own_hour(self, hour: int | None) -> Array:
+    def moment(self, hour: int | None, kind_before: int | None, gap_class: int) -> Moment:
+        """With no hour, or no kind of place just before, the features that need one are 0."""
+        key = hour, kind_before, gap_class
+        if key not in self._moments:
+            by_sort = self._sorts.features(self._lifts, hour, kind_before)
+            curve, farther = self.travel.curves[gap_class], float(self.travel.farther[gap_class])
+            self._moments[key] = Moment(by_sort, self._own_hour(hour), curve, farther)
+        return self._moments[key]
+
+    def _own_hour(self, hour: int | None) -> Array:
         """Return, by venue, the log of how much busier it is at this hour than on its average hour."""
         if hour not in self._own_hours:
-            lift = np.zeros(len(self.table.category), np.float32)
+            lift = np.zeros(len(self.catalogue), np.float32)
             if hour is not None:
                 venues = np.flatnonzero(self.visitors)
                 now, usual = self.popularity.near(hour, venues), self.popularity.usual(venues)
@@ -78,33 +81,27 @@ class Crowd:
             self._own_hours[hour] = lift
         return self._own_hours[hour]
 
-    def on(self, catalogue: Catalogue) -> "Crowd":
-        """Bind the same counts to an edit of their catalogue, in which nothing is known yet of the new venues."""
-        crowd = copy.copy(self)
-        crowd.catalogue = catalogue
-        crowd.table = self._table(catalogue)
-        crowd.visitors = _fitted(self.visitors, len(catalogue))
-        crowd._own_hours = {}
-        for name in ("is_public", "most_popular", "ratings"):
-            vars(crowd).pop(name, None)
-        return crowd
-
-    @cached_property
-    def is_public(self) -> Array:
-        return mask_of(self.catalogue.public_venues, len(self.catalogue))
-
-    @cached_property
-    def most_popular(self) -> Array:
-        """List the public venues that a stranger would most likely go to, wherever they are."""
-        public = self.catalogue.public_venues
-        merit = self.table.counts[0] + 0.1 * self.table.counts[-1] + sum(self.ratings or ())
-        return public[top(merit[public], MOST_POPULAR)]
-
-    @cached_property
-    def ratings(self) -> tuple[Array, Array] | None:
-        """The logits for each venue's rating and for its number of ratings, or None if the catalogue has neither."""
-        has_any = self.catalogue.rating.any() or self.catalogue.rating_count.any()
-        return rating_logits(self.catalogue) if has_any else None
+    def _bind(self) -> None:
+        catalogue = self.catalogue
+        public = catalogue.public_venues
+        self._sorts = Sorts(catalogue)
+        self._moments: dict[tuple[int | None, int | None, int], Moment] = {}
+        self._own_hours: dict[int | None, Array] = {}
+        quality, fame = rating_logits(catalogue)
+        self.quality = quality if quality.any() else None
+        self.table = Venues(
+            np.ascontiguousarray(catalogue.points),
+            catalogue.category,
+            catalogue.lead_type.astype(np.int32),
+            self._sorts.of_venue,
+            _fitted(self._counts, len(catalogue)),
+            quality + fame,
+        )
+        self.is_public = mask_of(public, len(catalogue))
+        self.ordinary_venues = public[:: len(public) // ORDINARY_VENUES + 1]
+        # These are where a stranger would most likely go, wherever they are: by visitors, ratings and then density.
+        merit = self.table.counts[0] + self.table.stated + 0.1 * self.table.counts[-1]
+        self.most_popular = public[top(merit[public], MOST_POPULAR)]
 
     def _count(self, sample: Sample, public: Array, appeal: Array) -> Array:
         """Make the rows of `NEW_FEATURES` from `visitors` on."""
@@ -130,16 +127,6 @@ class Crowd:
         loyalty = np.log1p(returns / (np.bincount(sample.venue, sample.is_first, len(catalogue)) + 1)) * (visitors > 0)
         popular = np.log((visitors + 0.5) / (per_venue + 0.5))
         return np.array([popular, loyalty, np.log1p(trend), category_lift, *busy, *dense], np.float32)
-
-    def _table(self, catalogue: Catalogue) -> Venues:
-        return Venues(
-            np.ascontiguousarray(catalogue.points),
-            catalogue.category,
-            catalogue.lead_type.astype(np.int32),
-            catalogue.main_type.astype(np.int32),
-            (catalogue.schedule == 0).astype(np.float32),
-            _fitted(self._counts, len(catalogue)),
-        )
 
 
 def _fitted(by_venue: Array, size: int) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
-from ml.kernels.starter import KNOTS, SOFTENING_KM2
+from ml.kernels.starter_types import KNOTS, SOFTENING_KM2
 from ml.places.clock import HOUR
 from ml.serving.popularity import FEWEST_PEOPLE
 from ml.serving.starter.sample import Sample

@@ -13,7 +13,6 @@ from ml.features.weeks import BY_VISITS
 from ml.serving.scorer import Candidates, Contribution, Request, Scored, Scorer
 from ml.serving.starter.candidates import worth_scoring
 from ml.serving.starter.crowd import Crowd
-from ml.serving.starter.first_visits import FirstVisits
 from ml.serving.starter.situation import Situation
 from ml.serving.starter.weights import Starter
 from ml.serving.weeks import position_bonus
@@ -46,8 +45,7 @@ class StarterWeeksScorer(Scorer):
         if not len(venues):
             return Scored(venues, np.empty(0))
 
-        first_visits = FirstVisits(self.starter.new, situation, venues)
-        logits = first_visits.logits.astype(float)
+        logits = situation.score(self.starter.new, venues).astype(float)
         visits, own_rate, pull, region = np.zeros((4, len(venues)))
         pace = FIRST_VISITS_A_DAY
         if user_map:
@@ -64,9 +62,7 @@ class StarterWeeksScorer(Scorer):
         expected = np.clip((own_rate + new_rate) * np.exp(pull + region) * self.days, 1e-300, 30)
 
         def explain(chosen: Array) -> Mapping[str, Contribution]:
-            is_new = visits[chosen] == 0
-            as_new = first_visits.explain(chosen)
-            found = {code: Contribution(lift * is_new, support) for code, (lift, support) in as_new.items()}
+            found = situation.explain(self.starter.new, venues[chosen], visits[chosen] == 0)
             found["visits"] = Contribution(np.log1p(own_rate[chosen] * len(venues) / pace), visits[chosen])
             found["near"] = Contribution(found["near"].lift + pull[chosen] - pull.mean(), pull[chosen])
             return found

@@ -4,7 +4,6 @@ import json
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import safetensors
@@ -12,23 +11,13 @@ import safetensors.numpy
 
 from ml.arrays import Array
 from ml.errors import ModelFormatError
-from ml.kernels import starter as kernels
+from ml.kernels.starter_types import CONTEXT, KNOWN_FEATURES, NEW_FEATURES, Head
 from ml.places.types.tree import tree
-from ml.serving.starter.situation import CONTEXT
 from ml.serving.starter.type_lifts import stated_lifts
 
 FORMAT = 1
 SHIPPED = Path(__file__).with_name("starter.safetensors")
-_INPUTS = {"new": list(kernels.NEW_FEATURES), "known": list(kernels.KNOWN_FEATURES), "context": list(CONTEXT)}
-
-
-class Head(NamedTuple):
-    hidden: Array
-    output: Array
-    from_context: Array
-
-    def score(self, values: Array, context: Array) -> Array:
-        return kernels.head(values, self.hidden, self.output, self.from_context, context)
+_INPUTS = {"new": list(NEW_FEATURES), "known": list(KNOWN_FEATURES), "context": list(CONTEXT)}
 
 
 @dataclass(frozen=True)
@@ -44,7 +33,7 @@ class Starter:
         tensors = {f"{name}.{part}": values for name, head in heads.items() for part, values in head._asdict().items()}
         tensors |= {"exploring": self.exploring, "lifts": (self.lifts / stated_lifts()).astype(np.float16)}
         description = {"format": FORMAT, "inputs": _INPUTS, "place_types": tree().ids, "taught_by": taught_by}
-        safetensors.numpy.save_file(tensors, path, {"cara_starter": json.dumps(description)})
+        path.write_bytes(safetensors.numpy.save(tensors, {"cara_starter": json.dumps(description)}))
 
 
 @cache
