@@ -39,10 +39,11 @@ class _Fixed(Collector):
 
 def stored_gauges(connection: Connection) -> list[GaugeMetricFamily]:
     age = GaugeMetricFamily(
-        "cara_model_age_seconds", "Time since the active model version was trained.", labels=["version"]
+        "cara_model_age_seconds", "Time since the active version's weights were trained.", labels=["version"]
     )
-    for version, created in connection.execute(select(models.c.version, models.c.created).join_from(models, service)):
-        age.add_metric([version], (now() - created) / 1e6)
+    active = select(models.c.version, func.coalesce(models.c.trained, models.c.created)).join_from(models, service)
+    for version, trained in connection.execute(active):
+        age.add_metric([version], (now() - trained) / 1e6)
     by_status = GaugeMetricFamily("cara_jobs", "Training jobs.", labels=["status"])
     counts = dict(connection.execute(select(jobs.c.status, func.count()).group_by(jobs.c.status)).all())
     for status in ("queued", "running", "succeeded", "failed", "cancelled"):

@@ -211,6 +211,10 @@ class Client:
     def retrain(self, **settings: Any) -> shapes.Job:
         return cast(shapes.Job, self._call("POST", "/admin/retrain", settings))
 
+    def refresh(self) -> shapes.Job:
+        """Queue a job that counts the crowd again under the live weights."""
+        return cast(shapes.Job, self._call("POST", "/admin/refresh"))
+
     def job(self, id: str) -> shapes.Job:
         return cast(shapes.Job, self._call("GET", f"/admin/jobs/{_segment(id)}"))
 

@@ -289,6 +289,7 @@ class ExperimentResult(Experiment):
 
 class Job(TypedDict):
     id: str
+    refresh: bool
     status: Literal["queued", "running", "succeeded", "failed", "cancelled"]
     progress: float
     metrics: dict[str, Any] | None

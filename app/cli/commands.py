@@ -119,6 +119,16 @@ def train(
     train_now(_database(), load_settings(), request)
 
 
+@commands.command()
+def refresh() -> None:
+    """Count the crowd again under the live weights, in the foreground. It is much quicker than training."""
+    from app.jobs.foreground import refresh_now
+    from app.settings import load_settings
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    refresh_now(_database(), load_settings())
+
+
 commands.command()(evaluate)
 
 

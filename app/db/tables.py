@@ -17,6 +17,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
     text,
 )
 
@@ -173,6 +174,9 @@ models = Table(
     Column("metrics", JSON, nullable=False),
     Column("bytes", BigInteger, nullable=False),
     Column("sha256", Text, nullable=False),
+    # A refresh names the trained version whose weights it has, and when that was made. That version may be gone.
+    Column("refresh_of", Text),
+    Column("trained", BigInteger),
 )
 
 # A model file is stored in pieces, because either database limits one value to 1 GB.
@@ -188,7 +192,9 @@ jobs = Table(
     "jobs",
     metadata,
     Column("id", IdText, primary_key=True),
+    # This is the same in every job, so that the unique index allows one live job, be it a retrain or a refresh.
     Column("kind", Text, nullable=False),
+    Column("refresh", Boolean, nullable=False, server_default=false()),
     Column("status", Text, nullable=False),
     Column("request", JSON, nullable=False),
     Column("progress", Double, nullable=False),

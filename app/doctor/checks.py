@@ -134,8 +134,9 @@ def _model(connection: Connection) -> Iterator[Finding]:
         return
     with model_store.refusing(live.version):
         verify(model_store.load(connection, live.version))
-    days = (now() - live.created) // DAY_US
+    days = (now() - model_store.origin_of(live).trained) // DAY_US
     if days > OLD_MODEL_DAYS:
-        yield Finding("warning", f"{live.version} is {days} days old: retrain, and set CARA_RETRAIN_EVERY_HOURS")
+        subject = f"{live.version} has weights that are" if live.refresh_of else f"{live.version} is"
+        yield Finding("warning", f"{subject} {days} days old: retrain, and set CARA_RETRAIN_EVERY_HOURS")
     else:
         yield Finding("ok", f"{live.version} loads, and answers its probe")

@@ -1,1 +1,1 @@
-"""The retraining queue and its worker."""
+"""The queue of retrains and refreshes, and its worker."""

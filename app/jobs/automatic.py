@@ -44,8 +44,10 @@ def _last_attempted(connection: Connection) -> int:
 
     A job that failed or was cancelled counts too, or it would be tried for ever.
     """
-    sizes = [row.metrics.get("checkins", 0) for row in model_store.newest_first(connection)[:1]]
-    for job in store.newest_first(connection, RECENT_JOBS):
+    # A refresh has the metrics of its weights, which may be older than those of a version before it.
+    versions = sorted(model_store.newest_first(connection), key=lambda row: model_store.origin_of(row).trained)
+    sizes = [row.metrics.get("checkins", 0) for row in versions[-1:]]
+    for job in store.newest_first(connection, RECENT_JOBS, refresh=False):
         sizes.append(job.request.get(store.AUTOMATIC, 0))
         if job.status == "succeeded":
             break

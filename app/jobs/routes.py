@@ -1,4 +1,4 @@
-"""`/admin/retrain` and `/admin/jobs`."""
+"""`/admin/retrain`, `/admin/refresh` and `/admin/jobs`."""
 
 from fastapi import APIRouter
 
@@ -6,6 +6,7 @@ from app.api.fields import PageSize, PathId
 from app.api.parts import DatabaseDep
 from app.errors import ConflictError, NotFoundError, documented
 from app.jobs import store
+from app.jobs.refresh import require_refreshable
 from app.jobs.schemas import Job, Jobs, Retrain
 
 router = APIRouter(tags=["admin"])
@@ -13,8 +14,19 @@ router = APIRouter(tags=["admin"])
 
 @router.post("/admin/retrain", status_code=202)
 def retrain(database: DatabaseDep, request: Retrain | None = None) -> Job:
-    """Queue a job. While one is queued or running, that job is the answer, unless it is automatic."""
+    """Queue a job. While one is queued or running, that job is the answer, unless it is automatic or a refresh."""
     job, _ = database.write(store.request, (request or Retrain()).recipe())
+    return Job.model_validate(job)
+
+
+@router.post("/admin/refresh", status_code=202, responses=documented(ConflictError))
+def refresh(database: DatabaseDep) -> Job:
+    """Queue a job that counts the crowd again under the live weights, and activates the result as a new version.
+
+    While a retrain or a requested refresh is queued or running, that job is the answer.
+    """
+    database.read(require_refreshable)
+    job, _ = database.write(store.request, {}, refresh=True)
     return Job.model_validate(job)
 
 

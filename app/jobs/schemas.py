@@ -51,6 +51,7 @@ class Retrain(Input):
 
 class Job(Output):
     id: str = Field(description="For following or cancelling it.")
+    refresh: bool = Field(description="Whether it only counts the crowd again, under the live weights.")
     status: Literal["queued", "running", "succeeded", "failed", "cancelled"] = Field(
         description="Only one job is queued or running at a time."
     )

@@ -18,7 +18,7 @@ from app.errors import ConflictError, NotFoundError
 from app.jobs.schemas import Recipe
 
 MOST_ATTEMPTS = 3
-# An automatic job's request has this key. Its value is the number of check-ins that triggered the job.
+# An automatic job's request has this key. Its value is the number of check-ins stored when it was queued.
 AUTOMATIC = "automatic_at"
 
 
@@ -26,13 +26,21 @@ class Lease(NamedTuple):
     job: str
     token: int
     recipe: Recipe
+    refresh: bool
 
 
-def enqueue(connection: Connection, recipe: Recipe) -> tuple[AnyRow, bool]:
-    """Queue a job unless one is queued or running. Return the live job, and whether it is the new one."""
+def enqueue(connection: Connection, recipe: Recipe, refresh: bool = False) -> tuple[AnyRow, bool]:
+    """Queue a job unless one is queued or running. Return the live job, and whether it is the new one.
+
+    An automatic refresh is cancelled to make way for any retrain, which counts the crowd anyway.
+    """
+    live = _lock_live(connection)
+    if live and live.refresh and AUTOMATIC in live.request and not refresh:
+        _replace(connection, live, "a retrain")
     job = {
         "id": secrets.token_hex(8),
         "kind": "retrain",
+        "refresh": refresh,
         "status": "queued",
         "request": recipe,
         "progress": 0.0,
@@ -47,13 +55,31 @@ def enqueue(connection: Connection, recipe: Recipe) -> tuple[AnyRow, bool]:
     raise RaceLostError
 
 
-def request(connection: Connection, recipe: Recipe) -> tuple[AnyRow, bool]:
-    """Enqueue a job that someone asked for. An automatic job is cancelled to make way, even while it runs."""
-    live = connection.execute(select(jobs).where(JOB_IS_LIVE).with_for_update()).first()
-    if live and AUTOMATIC in live.request:
-        replaced = {"status": "cancelled", "reason": "replaced by a requested retrain", "finished": now()}
-        connection.execute(update(jobs).where(jobs.c.id == live.id).values(**replaced))
-    return enqueue(connection, recipe)
+def request(connection: Connection, recipe: Recipe, refresh: bool = False) -> tuple[AnyRow, bool]:
+    """Enqueue a job that someone asked for. A job that gives way to it is cancelled, even while it runs."""
+    live = _lock_live(connection)
+    if live and _gives_way(live, to_refresh=refresh):
+        _replace(connection, live, "a requested refresh" if refresh else "a requested retrain")
+    job, is_ours = enqueue(connection, recipe, refresh)
+    if not is_ours and _gives_way(job, to_refresh=refresh):
+        # There was no live job to lock, and another transaction has queued this one since.
+        raise RaceLostError
+    return job, is_ours
+
+
+def _gives_way(job: AnyRow, to_refresh: bool) -> bool:
+    """A requested retrain replaces any refresh or automatic job. A requested refresh replaces only an automatic one."""
+    is_automatic = AUTOMATIC in job.request
+    return bool(job.refresh and is_automatic if to_refresh else job.refresh or is_automatic)
+
+
+def _lock_live(connection: Connection) -> AnyRow | None:
+    return connection.execute(select(jobs).where(JOB_IS_LIVE).with_for_update()).first()
+
+
+def _replace(connection: Connection, job: AnyRow, successor: str) -> None:
+    replaced = {"status": "cancelled", "reason": f"replaced by {successor}", "finished": now()}
+    connection.execute(update(jobs).where(jobs.c.id == job.id).values(**replaced))
 
 
 def get(connection: Connection, id_: str) -> AnyRow:
@@ -62,8 +88,10 @@ def get(connection: Connection, id_: str) -> AnyRow:
     raise NotFoundError(f"no job has the id {id_!r}: GET /admin/jobs lists them", "id")
 
 
-def newest_first(connection: Connection, limit: int) -> Sequence[AnyRow]:
-    return connection.execute(select(jobs).order_by(jobs.c.created.desc()).limit(limit)).all()
+def newest_first(connection: Connection, limit: int, refresh: bool | None = None) -> Sequence[AnyRow]:
+    """List all jobs or, given `refresh`, only the refreshes or only the retrains."""
+    query = select(jobs) if refresh is None else select(jobs).where(jobs.c.refresh == refresh)
+    return connection.execute(query.order_by(jobs.c.created.desc()).limit(limit)).all()
 
 
 def cancel(connection: Connection, id_: str) -> AnyRow:
@@ -102,21 +130,21 @@ def claim(connection: Connection, seconds: float) -> Lease | None:
             status="running", attempts=job.attempts + 1, lease=token, lease_until=until, progress=0.0, stage="starting"
         )
     )
-    return Lease(job.id, token, job.request)
+    return Lease(job.id, token, job.request, job.refresh)
 
 
-def enqueue_and_claim(connection: Connection, recipe: Recipe, seconds: float) -> Lease:
-    """Queue a job and take it at once, to train in the foreground. A job that no worker holds is cancelled."""
-    if waiting := claimable(connection, lock=True):
-        connection.execute(
-            update(jobs)
-            .where(jobs.c.id == waiting.id)
-            .values(status="cancelled", reason="replaced by `cara train`", finished=now())
-        )
-    job, is_ours = request(connection, recipe)
+def enqueue_and_claim(connection: Connection, recipe: Recipe, seconds: float, refresh: bool = False) -> Lease:
+    """Queue a job and take it at once, to run it in the foreground.
+
+    A job that no worker holds is cancelled, except that a refresh never takes a retrain's place.
+    """
+    waiting = claimable(connection, lock=True)
+    if waiting and (waiting.refresh or not refresh):
+        _replace(connection, waiting, "`cara refresh`" if refresh else "`cara train`")
+    job, is_ours = request(connection, recipe, refresh)
     if is_ours and (lease := claim(connection, seconds)):
         return lease
-    raise ConflictError(f"job {job.id} is running: wait for it, or cancel it with DELETE /admin/jobs/{job.id}")
+    raise ConflictError(f"job {job.id} is {job.status}: wait for it, or cancel it with DELETE /admin/jobs/{job.id}")
 
 
 def renew(connection: Connection, lease: Lease, seconds: float, progress: float, stage: str) -> bool:
@@ -142,9 +170,9 @@ def _while_held(connection: Connection, held: Lease, **values: Any) -> bool:
 def is_due(connection: Connection, every_hours: float | None, after_checkins: int | None) -> bool:
     """Tell whether a scheduled retrain is due. It never is without a new check-in.
 
-    Both the hours and the check-ins count from the last job, whatever became of it.
+    Both the hours and the check-ins count from the last retrain, whatever became of it.
     """
-    last = next(iter(newest_first(connection, 1)), None)
+    last = next(iter(newest_first(connection, 1, refresh=False)), None)
     arrived = (
         select(checkins.c.arrival)
         .where(checkins.c.arrival > (last.last_arrival if last else 0))

@@ -9,8 +9,9 @@ from sqlalchemy import Connection
 from app.db.database import Database
 from app.errors import UnavailableError
 from app.jobs import store
+from app.jobs.attempt import Attempt
+from app.jobs.auto_refresh import AutoRefresh
 from app.jobs.automatic import AutoTrain
-from app.jobs.retrain import Attempt
 from app.jobs.schemas import Recipe, Retrain
 from app.models import store as model_store
 from app.settings import Settings
@@ -27,6 +28,7 @@ def work(database: Database, settings: Settings) -> None:
     """Queue and run jobs until interrupted."""
     scheduled = 0.0
     auto_train = AutoTrain()
+    auto_refresh = AutoRefresh(settings.refresh_hours)
     while True:
         try:
             if time.monotonic() - scheduled > SCHEDULE_S:
@@ -34,6 +36,7 @@ def work(database: Database, settings: Settings) -> None:
                 queue_if_due(database, settings)
                 if settings.auto_train:
                     queue_unasked(database, auto_train)
+                queue_refresh_if_due(database, auto_refresh)
             if run_next(database, settings):
                 continue
         except UnavailableError as error:
@@ -51,6 +54,11 @@ def queue_if_due(database: Database, settings: Settings) -> None:
 def queue_unasked(database: Database, auto_train: AutoTrain) -> None:
     if stored := database.read(auto_train.due):
         database.write(store.enqueue, database.read(_recipe_of_active_version) | {store.AUTOMATIC: stored})
+
+
+def queue_refresh_if_due(database: Database, auto_refresh: AutoRefresh) -> None:
+    if (stored := database.read(auto_refresh.due)) is not None:
+        database.write(store.enqueue, {store.AUTOMATIC: stored}, refresh=True)
 
 
 def _recipe_of_active_version(connection: Connection) -> Recipe:

@@ -19,7 +19,10 @@ class ModelVersion(Output):
     version: str = Field(description="Its name, which answers give as `model`.")
     active: bool = Field(description="Whether it is the one being served.")
     model: str = Field(description="What sort of model it is.", examples=["cara-plus"])
-    created: Moment = Field(description="When it was trained, or imported.")
+    created: Moment = Field(description="When it was trained, refreshed or imported.")
+    refresh_of: str | None = Field(
+        description="For a refresh, the trained version whose weights, settings and metrics it has."
+    )
     settings: dict[str, Any] = Field(description="Those that it was trained with.")
     metrics: dict[str, Any] = Field(
         description="On the newest check-ins, before it learnt from them, beside the baselines."

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
@@ -21,11 +22,30 @@ _LISTED = select(
 )
 
 
+class Origin(NamedTuple):
+    """The trained version whose weights a version has, and when that was made."""
+
+    version: str
+    trained: int
+
+
+def origin_of(row: AnyRow) -> Origin:
+    return Origin(row.refresh_of, row.trained) if row.refresh_of else Origin(row.version, row.created)
+
+
 def new_version() -> str:
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
 
 
-def save(connection: Connection, version: str, created: int, artifact: Artifact, content: bytes) -> None:
+def save(
+    connection: Connection,
+    version: str,
+    created: int,
+    artifact: Artifact,
+    content: bytes,
+    origin: Origin | None = None,
+) -> None:
+    """Store a version. Only a refresh has an `origin`."""
     connection.execute(
         insert(models).values(
             version=version,
@@ -35,6 +55,8 @@ def save(connection: Connection, version: str, created: int, artifact: Artifact,
             metrics=artifact.metrics,
             bytes=len(content),
             sha256=hashlib.sha256(content).hexdigest(),
+            refresh_of=origin.version if origin else None,
+            trained=origin.trained if origin else None,
         )
     )
     for position, start in enumerate(range(0, len(content), CHUNK_BYTES)):
@@ -80,11 +102,20 @@ def newest_first(connection: Connection) -> Sequence[AnyRow]:
     return connection.execute(_LISTED.order_by(models.c.created.desc())).all()
 
 
-def activate(connection: Connection, version: str) -> None:
+def locked_active(connection: Connection) -> AnyRow | None:
+    """Return the active version, which nobody else can then change until the transaction ends."""
     _lock_active(connection)
-    get(connection, version)
-    switching = update(service).where(service.c.active_model.is_distinct_from(version))
-    connection.execute(switching.values(active_model=version, previous_model=service.c.active_model))
+    return active(connection)
+
+
+def activate(connection: Connection, version: str) -> None:
+    """Make a version the active one. A switch between versions with the same weights keeps the one to roll back to."""
+    live = locked_active(connection)
+    chosen = get(connection, version)
+    if live and origin_of(live).version == origin_of(chosen).version:
+        connection.execute(update(service).values(active_model=version))
+    else:
+        connection.execute(update(service).values(active_model=version, previous_model=service.c.active_model))
 
 
 def remove(connection: Connection, version: str) -> None:
@@ -97,16 +128,26 @@ def remove(connection: Connection, version: str) -> None:
 
 
 def prune(connection: Connection, keep: int) -> None:
-    """Delete old versions, but keep the newest `keep` of them.
+    """Delete old versions, but keep those of the newest `keep` trainings. Refreshes take none of these places.
 
-    The active one, the one before it, and those in a running experiment are kept at any age.
+    The active one, the one before it, and those in a running experiment are kept at any age, and so are the trained
+    versions that they are refreshes of.
     """
     _lock_active(connection)
+    stored = newest_first(connection)
     kept = {
         *connection.execute(select(*service.c["active_model", "previous_model"])).one(),
         *_in_experiments(connection),
     }
-    old = [row.version for row in newest_first(connection)[keep:] if row.version not in kept]
+    kept |= {row.refresh_of for row in stored if row.version in kept}
+    # Where a trained version was deleted by hand, its newest refresh takes its place.
+    by_training: dict[Origin, str] = {}
+    for row in stored:
+        if not row.refresh_of or origin_of(row) not in by_training:
+            by_training[origin_of(row)] = row.version
+    newest = sorted(by_training, key=lambda origin: origin.trained, reverse=True)[:keep]
+    kept |= {by_training[origin] for origin in newest}
+    old = [row.version for row in stored if row.version not in kept]
     connection.execute(delete(models).where(models.c.version.in_(old)))
 
 

@@ -30,6 +30,7 @@ class Settings(BaseSettings):
     auto_train: bool = True
     retrain_every_hours: float | None = Field(None, gt=0)
     retrain_after_checkins: int | None = Field(None, gt=0)
+    refresh_hours: float = Field(24, ge=0, le=87_600)
     answer_retention_days: float = Field(35, ge=0, le=3_650)
     max_requests: int = Field(256, ge=1)
     root_path: str = Field("", pattern=r"^/?([\w~-][\w.~-]*/?)*$", max_length=200)

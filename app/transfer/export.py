@@ -86,7 +86,9 @@ def export(connection: Connection, folder: Path) -> dict[str, Any]:
     for model in model_store.newest_first(connection):
         with model_store.refusing(model.version):
             (folder / model_file(model.version)).write_bytes(model_store.content_of(connection, model.version))
-        models.append({"version": model.version, "created": model.created, "active": model.active})
+        models.append(
+            {name: getattr(model, name) for name in ("version", "created", "active", "refresh_of", "trained")}
+        )
     files = {path.name: checksum(path) for path in sorted(folder.iterdir())}
     manifest = {"cara_export": FORMAT, "counts": counts | {"models": len(models)}, "models": models, "sha256": files}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=1))

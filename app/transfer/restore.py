@@ -23,6 +23,7 @@ from app.history.checkins import store as checkin_store
 from app.history.checkins.store import CheckinRow, Recorded
 from app.history.events import store as event_store
 from app.models import store as model_store
+from app.models.store import Origin
 from app.replica.histories import open_histories
 from app.surfaces import store as surface_store
 from app.transfer.export import FORMAT, MANIFEST, checksum, model_file
@@ -93,8 +94,11 @@ def restore(database: Database, folder: Path, manifest: dict[str, Any], progress
     refusals = []
     for model in manifest["models"]:
         path = folder / model_file(model["version"])
+        origin = Origin(model["refresh_of"], model["trained"]) if model.get("refresh_of") else None
         try:
-            stored["models"] += _import_model(database, path, model["version"], model["created"], model["active"])
+            stored["models"] += _import_model(
+                database, path, model["version"], model["created"], model["active"], origin
+            )
         except ModelFormatError as error:
             refusals.append(str(error))
     if manifest["cara_export"] > 2:
@@ -114,12 +118,14 @@ def import_model(database: Database, path: Path) -> str:
     return version
 
 
-def _import_model(database: Database, path: Path, version: str, created: int, activate: bool) -> bool:
+def _import_model(
+    database: Database, path: Path, version: str, created: int, activate: bool, origin: Origin | None = None
+) -> bool:
     content = path.read_bytes()
     with model_store.refusing(f"{version} ({path.name})"):
         artifact = Artifact.from_bytes(content)
         verify(artifact)
-    return database.write(_model, artifact, content, version, created, activate)
+    return database.write(_model, artifact, content, version, created, activate, origin)
 
 
 def _batches(path: Path) -> Iterator[Records]:
@@ -205,11 +211,17 @@ def _packed(connection: Connection, records: Records) -> Records:
 
 
 def _model(
-    connection: Connection, artifact: Artifact, content: bytes, version: str, created: int, activate: bool
+    connection: Connection,
+    artifact: Artifact,
+    content: bytes,
+    version: str,
+    created: int,
+    activate: bool,
+    origin: Origin | None,
 ) -> bool:
     if connection.scalar(select(models.c.version).where(models.c.version == version)):
         return False
-    model_store.save(connection, version, created, artifact, content)
+    model_store.save(connection, version, created, artifact, content, origin)
     if activate and revisions_of(connection).model is None:
         model_store.activate(connection, version)
     return True

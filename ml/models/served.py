@@ -43,9 +43,7 @@ class Servable(Recommender):
 
         In a group of processes only the leader calls this, so `shards` must cover every user.
         """
-        newest = np.empty(0)
-        for past in shards.pasts():
-            newest = np.sort(np.append(newest, past.time))[-NEWEST_TIMES:]
+        newest = newest_times(shards)
         sample = next(shards.pasts())
         artifact = Artifact.of(self.name, self.settings, sample, weights, users, features)
         self.artifact = with_probe(
@@ -78,6 +76,14 @@ class Fallback(Recommender):
 
     def score_weeks(self, data: Dataset, queries: Queries, days: float) -> Iterator[Array]:
         return vectors(self.weeks_scorer(Catalogue.of(data.venues), days), data, queries)
+
+
+def newest_times(shards: Shards) -> Array:
+    """Return the times of the newest training rows, oldest first, for `Artifact.newest_times`."""
+    newest = np.empty(0)
+    for past in shards.pasts():
+        newest = np.sort(np.append(newest, past.time))[-NEWEST_TIMES:]
+    return newest
 
 
 def _latest_checkins(pasts: Iterable[Dataset]) -> tuple[Array, Array, Array, Array]:

@@ -480,6 +480,10 @@ def test_training_and_switching_versions(page, replica, database):
     expect(page.locator("#damaged")).to_be_hidden()
     assert served() == first
 
+    button("Refresh the crowd").click()
+    expect(page.locator("#job")).to_contain_text("Last refresh succeeded")
+    expect(live).to_contain_text(f"a refresh of {first}")
+
 
 def test_starting_promoting_and_deleting_an_experiment_on_a_phone(page, replica):
     def button(name):

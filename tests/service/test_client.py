@@ -62,6 +62,8 @@ def test_every_call_survives_a_lost_answer(embedded, monkeypatch):
         assert client.after("B", k=1)["items"][0]["venue"] == "A"
         assert len(client.itinerary("u", stops=2)["stops"]) == 2
         assert client.job(client.retrain()["id"])["status"] == "queued"
+        with pytest.raises(CaraApiError, match="nothing to refresh"):
+            client.refresh()
         client.delete_checkin(stored["id"])
         client.delete_user("u")
         with pytest.raises(CaraApiError) as refusal:

@@ -1,7 +1,7 @@
 """What the console relies on, on both databases and across replicas."""
 
 from app.jobs import store
-from app.jobs.retrain import Attempt
+from app.jobs.attempt import Attempt
 from tests.api import MONDAY
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import update
 
 from app.db.tables import jobs, model_chunks, now
 from app.jobs import store
-from app.jobs.retrain import FOLDER_PREFIX, Attempt
+from app.jobs.attempt import FOLDER_PREFIX, Attempt
 from app.jobs.worker import queue_if_due, run_next
 from app.models import store as model_store
 from ml.models.plus.objective import PlusObjective

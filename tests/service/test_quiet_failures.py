@@ -10,7 +10,7 @@ from app.history.changes import Histories, Listener
 from app.history.checkins import store as checkin_store
 from app.history.events import store as event_store
 from app.history.stores import ROW_STORES
-from app.jobs import retrain
+from app.jobs.attempt import Attempt
 from app.recommendations import popularity
 from app.recommendations import service as recommendations
 from app.settings import Settings
@@ -43,7 +43,7 @@ def test_a_jobs_failure_is_told_by_its_type_and_not_by_its_words(embedded, monke
     def fail(attempt):
         raise error
 
-    monkeypatch.setattr(retrain.Attempt, "_train", fail)
+    monkeypatch.setattr(Attempt, "_make_version", fail)
     assert words in embedded.retrain()["reason"]
 
 

@@ -47,14 +47,15 @@ function switchButton(version, older) {
   return button;
 }
 
-function versionRow({ version, model, created, active, metrics }, { older, damaged }) {
+function versionRow({ version, model, created, active, metrics, refresh_of: origin }, { older, damaged }) {
+  const { checkins } = metrics.refreshed ?? metrics;
   const figures = Object.entries({ [model]: metrics, ...metrics.baselines }).filter(([, each]) => "ndcg@10" in each);
   const objection = objections.get(version);
   const badge = element("strong", { className: damaged ? "badge error" : "badge" }, damaged ? "Damaged" : "Live");
   const row = element(
     "li",
     {},
-    element("div", {}, element("h3", {}, version), element("p", { className: "muted" }, when(created), metrics.checkins && ` · ${counted(metrics.checkins, "check-in")}`)),
+    element("div", {}, element("h3", {}, version), element("p", { className: "muted" }, when(created), checkins && ` · ${counted(checkins, "check-in")}`, origin && ` · a refresh of ${origin}`)),
     element(
       "div",
       { className: "figures" },
