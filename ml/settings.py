@@ -58,6 +58,8 @@ class Run:
     progress: Progress = lambda done, stage: None
     # The folder for data that does not fit in memory. None means the system's temporary folder.
     scratch: Path | None = None
+    # The starter that a new version borrows from and is compared with. None means the one that ships.
+    starter: Path | None = None
 
     def part(self, start: float, end: float, name: str | None = None) -> "Run":
         """Return the same run, with its progress from 0 to 1 reported as from `start` to `end`."""

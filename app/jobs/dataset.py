@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -66,7 +67,8 @@ def _store_checkins(connection: Connection, folder: Path) -> _UserIndex:
 def _venues(connection: Connection) -> Venues:
     catalogue = catch_up(connection, Edition()).catalogue
     first_categories = [names[0] if names else None for names in catalogue.categories_at(np.arange(len(catalogue)))]
-    return Venues.of(catalogue.ids.tolist(), catalogue.lat, catalogue.lon, first_categories, catalogue.zone.tolist())
+    venues = Venues.of(catalogue.ids.tolist(), catalogue.lat, catalogue.lon, first_categories, catalogue.zone.tolist())
+    return replace(venues, details=catalogue.details())
 
 
 def _arrivals(connection: Connection, index: _UserIndex) -> Iterator[Array]:

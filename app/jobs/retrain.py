@@ -79,7 +79,7 @@ class Attempt:
             events = self.database.snapshot(store_for_training, folder / "data")
             live = self.database.snapshot(_live_model)
             request = TrainingRequest(folder / "data", recipe["model"], settings, live, events, recipe["force"])
-            run = Run(recipe["seed"], self.settings.device, self._report, folder)
+            run = Run(recipe["seed"], self.settings.device, self._report, folder, self.settings.starter_model)
             return train_stored(request, run, self.settings.training_processes)
 
     @contextlib.contextmanager

@@ -16,7 +16,7 @@ from ml.catalogue.index import VenueIndex
 from ml.catalogue.matching import matching
 from ml.catalogue.text import match_key
 from ml.catalogue.type_lists import TypeLists, with_ancestors
-from ml.datasets.dataset import Venues, category_key
+from ml.datasets.dataset import DETAILS, Venues, category_key
 from ml.datasets.vocabulary import Vocabulary
 from ml.places.clock import country_of, zone_at
 from ml.places.geo import to_points
@@ -91,7 +91,18 @@ class Catalogue:
         fields["active"] = np.ones(len(venues), bool)
         fields["category"] = np.array([*venues.categories.ids, None], object)[venues.category].tolist()
         fields["timezone"] = np.array(venues.zones.ids, object)[venues.zone].tolist()
-        return cls(categories=venues.categories).edited(np.arange(len(venues)), fields)
+        catalogue = cls(categories=venues.categories).edited(np.arange(len(venues)), fields)
+        if venues.details is None:
+            return catalogue
+        details: dict[str, Any] = {name: venues.details[name].copy() for name in DETAILS.names or ()}
+        return replace(catalogue, **details)
+
+    def details(self) -> Array:
+        """Give the `DETAILS` of every venue, which `of` puts back."""
+        details = np.empty(len(self), DETAILS)
+        for name in DETAILS.names or ():
+            details[name] = getattr(self, name)
+        return details
 
     def edited(self, index: Array, fields: Mapping[str, Sequence[Any]]) -> "Catalogue":
         """Return a catalogue with the venues at these ascending indices replaced or appended.

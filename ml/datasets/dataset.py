@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,6 +16,13 @@ from ml.places.clock import utc_offsets
 from ml.places.geo import haversine_km
 
 VISIT = np.dtype([("time", "<f8"), ("lat", "<f8"), ("lon", "<f8"), ("venue", "<i4"), ("offset", "<i4")])
+# These columns of a catalogue cannot be told from a venue's first category alone.
+DETAILS = np.dtype(
+    [
+        *(("lead_type", "<i2"), ("main_type", "<i2"), ("kind", "u1"), ("given_private", "i1")),
+        *(("rating", "<f4"), ("rating_count", "<f4")),
+    ]
+)
 # A model tells the commonest categories apart. The rest count as none.
 CATEGORIES = 1_000
 TRAIN, VALIDATION, TEST = range(3)
@@ -35,6 +42,8 @@ class Venues:
     category: Array
     zones: Vocabulary
     zone: Array
+    # Each venue's `DETAILS`, if it comes from a catalogue.
+    details: Array | None = None
 
     @classmethod
     def of(
@@ -68,9 +77,12 @@ class Venues:
 
     def select(self, kept: Array) -> Self:
         ids = Vocabulary(self.ids.ids[index] for index in np.flatnonzero(kept))
-        return replace(
-            self, ids=ids, lat=self.lat[kept], lon=self.lon[kept], category=self.category[kept], zone=self.zone[kept]
-        )
+        columns = {name: values[kept] for name, values in self.columns().items()}
+        return replace(self, ids=ids, **columns)
+
+    def columns(self) -> dict[str, Any]:
+        """Give the arrays that have a row for each venue, by their fields' names."""
+        return {name: values for name, values in vars(self).items() if isinstance(values, np.ndarray)}
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,6 @@ from ml.datasets.vocabulary import Vocabulary
 
 ARRIVAL = np.dtype([("user", "<i8"), ("arrival", "<i8"), ("visit", VISIT)])
 SORTED_AT_ONCE = 250_000
-_VENUE_COLUMNS = ("lat", "lon", "category", "zone")
 _VENUE_VOCABULARIES = ("ids", "categories", "zones")
 
 
@@ -46,7 +45,7 @@ def write_dataset(folder: Path, users: Array, venues: Venues, arrivals: Spool) -
     """Store a dataset, given user ids and check-ins as `ARRIVAL` rows in any order. A duplicate counts once."""
     folder.mkdir()
     save(folder / "users.npy", users)
-    np.savez(folder / "venues.npz", **{name: getattr(venues, name) for name in _VENUE_COLUMNS})
+    np.savez(folder / "venues.npz", **venues.columns())
     (folder / "venues.json").write_text(json.dumps({name: getattr(venues, name).ids for name in _VENUE_VOCABULARIES}))
     append(folder / "bounds", np.zeros(1, np.int64))
     written = 0

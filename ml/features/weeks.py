@@ -66,6 +66,8 @@ class Prospects:
     in_model: Array
     category: Array
     nearness: Nearness
+    # The logits of the starter that the version carries, if it has one. They bring in the venues' place types.
+    starter: Array
 
     @cached_property
     def affinity(self) -> tuple[Array, Array]:
@@ -134,6 +136,7 @@ DECLARED: tuple[Feature, ...] = (
     _of_category("category_lift", lambda t: t.category_lift(np.ones(len(t.category)), prior=10)),
     _of_category("category_lift_lately", lambda t: t.category_lift(0.5 ** (t.map.days_since_first / 45), prior=5)),
     _of_category("category_visits", lambda t: np.log1p(t.by_category(t.map.month)) * 0.5),
+    OfProspect("starter", lambda p: p.starter.clip(min=-16) * 0.5, "starter"),
     OfOwnVenue("visits", lambda t: np.log(t.map.counts)),
     OfOwnVenue("days", lambda t: np.log(t.map.days)),
     OfOwnVenue("weeks", lambda t: np.log(t.map.distinct(t.map.age_days // 7))),

@@ -23,7 +23,7 @@ from ml.serving.starter.crowd import Crowd
 from ml.serving.starter.sample import MOST_CHECKINS, Sample
 from ml.serving.starter.scorer import StarterScorer
 from ml.serving.starter.weeks import StarterWeeksScorer
-from ml.serving.starter.weights import load_starter
+from ml.serving.starter.weights import SHIPPED, Starter, load_starter
 from ml.settings import Run, TrainingSettings
 
 
@@ -64,23 +64,28 @@ class Fallback(Recommender):
 
     def fit(self, split: Split, run: Run) -> None:
         shards = Shards(split)
+        self.starter = starter_of(run)
         self.popularity = popularity_of(shards)
-        self._latest = _latest_checkins(shards.pasts())
+        self._latest = latest_checkins(shards.pasts())
 
     def crowd(self, catalogue: Catalogue) -> Crowd:
-        return Crowd(catalogue, self.popularity, Sample(catalogue, *self._latest), load_starter().lifts)
+        return Crowd(catalogue, self.popularity, Sample(catalogue, *self._latest), self.starter.lifts)
 
     def score(self, data: Dataset, queries: Queries) -> Iterator[Array]:
-        return vectors(StarterScorer(load_starter(), self.crowd(Catalogue.of(data.venues))), data, queries)
+        return vectors(StarterScorer(self.starter, self.crowd(Catalogue.of(data.venues))), data, queries)
 
     def weeks_scorer(self, catalogue: Catalogue, days: float) -> Scorer:
-        return StarterWeeksScorer(load_starter(), self.crowd(catalogue), days)
+        return StarterWeeksScorer(self.starter, self.crowd(catalogue), days)
 
     def score_weeks(self, data: Dataset, queries: Queries, days: float) -> Iterator[Array]:
         return vectors(self.weeks_scorer(Catalogue.of(data.venues), days), data, queries)
 
 
-def _latest_checkins(pasts: Iterable[Dataset]) -> tuple[Array, Array, Array, Array]:
+def starter_of(run: Run) -> Starter:
+    return load_starter(run.starter or SHIPPED)
+
+
+def latest_checkins(pasts: Iterable[Dataset]) -> tuple[Array, Array, Array, Array]:
     """Return the user, venue, time and UTC offset of the newest check-ins in any shard."""
     user, visits = np.empty(0, np.int64), np.empty(0, VISIT)
     users_before = 0
@@ -92,12 +97,12 @@ def _latest_checkins(pasts: Iterable[Dataset]) -> tuple[Array, Array, Array, Arr
     return user, visits["venue"], visits["time"], visits["offset"]
 
 
-def popularity_of(shards: Shards) -> Popularity:
-    """Compute `Popularity.of` the training rows, one shard at a time."""
+def popularity_of(shards: Shards, before: float = np.inf) -> Popularity:
+    """Compute `Popularity.of` the training rows that are older than `before`, one shard at a time."""
     size = len(shards.venues)
     by_hour = sparse.csr_array((size, 24))
     visitors = np.zeros(size, np.int64)
-    for past in shards.pasts():
+    for past in shards.pasts(before):
         hour = hour_of(past.time + past.visits["offset"]).astype(int)
         by_hour += sparse.csr_array((np.ones(len(past)), (past.venue, hour)), shape=by_hour.shape)
         visitors += np.bincount(past.venue[past.first_visit], minlength=size)
@@ -110,7 +115,7 @@ def score_artifact(artifact: Artifact, data: Dataset, queries: Queries, days: fl
     scorer = load_scorer(artifact, Catalogue.of(data.venues))
     past = data.select(data.time <= artifact.trained_until)
     starter = load_starter()
-    sample = Sample(scorer.catalogue, *_latest_checkins([past]))
+    sample = Sample(scorer.catalogue, *latest_checkins([past]))
     crowd = Crowd(scorer.catalogue, Popularity.of(past), sample, starter.lifts)
     if days is None:
         return vectors(WithFallback(scorer, StarterScorer(starter, crowd)), data, queries)

@@ -15,7 +15,7 @@ from ml.evaluation.next_venue import rank_targets
 from ml.evaluation.protocol import Sample, scores
 from ml.models.base import Recommender
 from ml.models.served import Fallback, score_artifact
-from ml.release.significance import WeeksResult, checkins_objection, measure_weeks, weeks_objections
+from ml.release.significance import CHECKINS, WeeksResult, checkins_objection, measure_weeks, weeks_objections
 from ml.serving.artifact import Artifact
 from ml.settings import Run
 
@@ -51,16 +51,19 @@ class Gate:
         fallback = Fallback()
         fallback.fit(self.whole, run)
         visitors = fallback.popularity.visitors(np.arange(len(data.venues))).astype(float)
+        starter, starter_new = rank_targets(fallback.score(data, queries), data, self.rows)
         baselines = {
-            "fallback": self._rank(fallback.score(data, queries), self.rows),
+            "fallback": starter,
             "popularity": self._rank(repeat(visitors, len(queries)), self.rows),
         }
         self.metrics |= _means(self._judged)
         self.metrics["held_out"] = len(self.rows)
         self.metrics["baselines"] = {name: _means(sample) for name, sample in baselines.items()}
+        self._compare(self._judged, starter, "the starter")
+        # Returns are most of the check-ins, and would hide a loss in the lists of new places.
         if len(new.user):
             self.metrics["new_acc@10"] = _means(new)["acc@10"]
-        self._compare(self._judged, baselines["fallback"], "the fallback")
+            self._compare(new, starter_new, "the starter", "held-out first visits")
 
     def judge_against_live(self, model: Recommender, live: Artifact, run: Run) -> None:
         """Compare the model with the live version, on the held-out check-ins that neither has learnt from."""
@@ -89,13 +92,13 @@ class Gate:
             self.objections += weeks_objections(self._measure_weeks(final, future, run), before, rival)
 
     def judge_weeks(self, artifact: Artifact, future: Array, run: Run) -> bool:
-        """Return whether the coming-weeks part is no worse than counting, on `future` rows that it has not seen."""
-        counting = Fallback()
+        """Return whether the coming-weeks part is no worse than the starter, on `future` rows that it has not seen."""
+        starter = Fallback()
         shards = Shards(replace(self.whole, held_out=future))
-        counting.fit(shards.split, run)
+        starter.fit(shards.split, run)
         future = shards.read(0).held_out
         ours = self._measure_weeks(artifact, future, run)
-        theirs = measure_weeks(counting.score_weeks, self.split.data, future, run, JUDGED_USERS)
+        theirs = measure_weeks(starter.score_weeks, self.split.data, future, run, JUDGED_USERS)
         self._weeks = future, ours
         self.metrics["weeks"] = {
             group: {
@@ -105,7 +108,7 @@ class Gate:
             }
             for group, result in ours.items()
         }
-        if objection := next(weeks_objections(ours, theirs, "counting"), None):
+        if objection := next(weeks_objections(ours, theirs, "the starter"), None):
             self.metrics["weeks_objection"] = objection
         return objection is None
 
@@ -125,8 +128,8 @@ class Gate:
     def _rank(self, vectors: Iterable[Array], rows: Array) -> Sample:
         return rank_targets(vectors, self.split.data, rows)[0]
 
-    def _compare(self, ours: Sample, theirs: Sample, rival: str) -> None:
-        if objection := checkins_objection(ours, theirs, rival):
+    def _compare(self, ours: Sample, theirs: Sample, rival: str, cases: str = CHECKINS) -> None:
+        if objection := checkins_objection(ours, theirs, rival, cases):
             self.objections.append(objection)
 
 

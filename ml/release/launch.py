@@ -85,6 +85,7 @@ def _write_request(folder: Path, request: TrainingRequest, run: Run) -> None:
         "settings": asdict(request.settings),
         "force": request.force,
         "seed": run.seed,
+        "starter": run.starter and str(run.starter.absolute()),
         "device": run.device,
     }
     (folder / "request").write_text(json.dumps(fields))
@@ -177,7 +178,9 @@ def _train_in_child(folder: Path, request: dict[str, Any], is_leader: bool) -> N
     model = request["model"]
     settings = settings_for(model, request["settings"])
     data = open_dataset(Path(request["data"]))
-    run = Run(request["seed"], request["device"], scratch=folder)
+    run = Run(
+        request["seed"], request["device"], scratch=folder, starter=request["starter"] and Path(request["starter"])
+    )
     if not is_leader:
         help_train(data, model, settings, run)
         return

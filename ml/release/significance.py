@@ -25,6 +25,7 @@ FEWEST_USERS = 10
 # Few and long batches are nearly independent of each other, though neighbouring check-ins are not.
 BATCHES = 10
 SIGN_FLIPS = 10_000
+CHECKINS = "held-out check-ins"
 
 
 class WeeksResult(NamedTuple):
@@ -35,11 +36,11 @@ class WeeksResult(NamedTuple):
     by_place: Array
 
 
-def checkins_objection(ours: Sample, theirs: Sample, rival: str) -> str | None:
+def checkins_objection(ours: Sample, theirs: Sample, rival: str, cases: str = CHECKINS) -> str | None:
     """Say why our ranks of some held-out check-ins are significantly worse than the rival's, if they are."""
     difference = ours.values[METRIC] - theirs.values[METRIC]
     batches = np.array([batch.sum() for batch in np.array_split(difference, BATCHES)])
-    return _objection(ours, theirs, batches, rival, "held-out check-ins")
+    return _objection(ours, theirs, batches, rival, cases)
 
 
 def weeks_objections(ours: dict[str, WeeksResult], theirs: dict[str, WeeksResult], rival: str) -> Iterator[str]:

@@ -17,6 +17,7 @@ from ml.places.clock import DAY
 from ml.release.gate import Gate
 from ml.release.signal_weights import Events, learn_signal_weights
 from ml.serving.artifact import Artifact
+from ml.serving.plus.blend import SHARES, Shares
 from ml.settings import Run, TrainingSettings
 from ml.training.device import raising_memory_error
 from ml.training.processes import current_group
@@ -57,7 +58,7 @@ def train_release(
     """Train a model, put it through the gate, and then train it further on all check-ins.
 
     In a group of processes the leader calls this, and the others call `help_train`. A coming-weeks part that is worse
-    than counting is left out unless `force` is set, and the rest of the model is kept.
+    than the starter's is left out unless `force` is set, and the rest of the model is kept.
     """
     with current_group().folder(run.scratch) as folder:
         model, split = _fit(data, name, settings, run, folder)
@@ -95,17 +96,19 @@ def _finish(
     data = split.data
     epoch = model.epoch or 1
     without_weeks = model.artifact
-    model.add_weeks(data, run.part(0.6, 0.7), held_out=future)
-
     gate = Gate(split)
-    judging = run.part(0.7, 0.75, "judging")
-    gate.judge(model, judging.part(0, 0.5))
+    gate.judge(model, run.part(0.6, 0.625, "judging"))
+    if live:
+        gate.judge_against_live(model, live, run.part(0.625, 0.64, "judging"))
+
+    # This comes after those comparisons, because it takes more rows out of the starter's crowd.
+    model.add_weeks(data, run.part(0.64, 0.74), held_out=future)
+    judging = run.part(0.74, 0.75, "judging")
     keeps_weeks = True
     if model.artifact.weeks_features:
-        keeps_weeks = gate.judge_weeks(model.artifact, future, judging.part(0.5, 0.6)) or force
+        keeps_weeks = gate.judge_weeks(model.artifact, future, judging.part(0, 0.5)) or force
     if live:
-        gate.judge_against_live(model, live, judging.part(0.6, 0.9))
-        gate.judge_weeks_against_live(model.artifact if keeps_weeks else without_weeks, live, judging.part(0.9, 1))
+        gate.judge_weeks_against_live(model.artifact if keeps_weeks else without_weeks, live, judging.part(0.5, 1))
 
     # The tables of a large catalogue are too large to keep beside the next ones.
     del without_weeks, model.artifact
@@ -122,6 +125,8 @@ def _finish(
         "device": str(model.device),
     }
     metrics = gate.metrics | counts
+    if SHARES in model.artifact.weights:
+        metrics["starter_shares"] = Shares(*model.artifact.weights[SHARES].tolist())._asdict()
     if signal_weights:
         metrics["event_worth"] = signal_weights
     artifact = replace(model.artifact, metrics=metrics, event_worth=signal_weights)

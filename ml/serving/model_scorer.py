@@ -11,6 +11,7 @@ from ml.catalogue.catalogue import Catalogue
 from ml.datasets.vocabulary import Vocabulary
 from ml.kernels.cell import CellWeights, replay
 from ml.serving.artifact import Artifact
+from ml.serving.borrowed import PREFIX, Borrowed, FrozenCrowd
 from ml.serving.preferences import DEFAULT_SIGNAL_WEIGHTS, SignalWeights
 from ml.serving.scorer import Scorer
 from ml.serving.state import UserState
@@ -34,6 +35,9 @@ class ModelScorer(Scorer):
         self.catalogue = catalogue
         self.index = self.venues.indices(catalogue.ids)
         self.category_index = self.categories.indices([*catalogue.categories.ids, None])
+        self.crowd: FrozenCrowd | None = None
+        if PREFIX + "exploring" in artifact.weights:
+            self.crowd = FrozenCrowd(Borrowed(artifact.weights), catalogue, self.index)
         self._bind(None)
 
     def rebound(self, catalogue: Catalogue) -> Self:
@@ -45,13 +49,15 @@ class ModelScorer(Scorer):
             scorer.index = self.venues.indices(catalogue.ids)
         elif len(catalogue) > len(self.index):
             scorer.index = np.concatenate([self.index, self.venues.indices(catalogue.ids[len(self.index) :])])
+        if self.crowd:
+            scorer.crowd = FrozenCrowd(self.crowd.borrowed, catalogue, scorer.index, self.crowd)
         scorer._bind(self.catalogue if related else None)
         return scorer
 
     def for_weeks(self, days: float) -> WeeksScorer | None:
         if self.weeks is None:
             return None
-        return WeeksScorer(self.weeks, self.catalogue, self.index, self.category_index, days, self)
+        return WeeksScorer(self.weeks, self.catalogue, self.index, self.category_index, days, self, self.crowd)
 
     def empty_state(self) -> UserState:
         return UserState.empty(len(self.cell.gap_weight))

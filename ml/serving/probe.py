@@ -4,14 +4,16 @@ This catches what names and shapes cannot: weights in another order, or a formul
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
-from ml.datasets.dataset import VISIT, Venues
+from ml.datasets.dataset import DETAILS, VISIT, Venues
 from ml.places.clock import DAY, HOUR
+from ml.places.types.tree import tree
 from ml.serving.model_scorer import ModelScorer
 from ml.serving.scorer import Candidates, Request
 
@@ -20,6 +22,8 @@ VISITS = 60
 DAYS = 14
 # The invented history starts at midnight on a Monday.
 START = 1_767_571_200.0
+# The probe states its venues' place types, so that its scores outlast a change in how categories are understood.
+KINDS_OF_VENUE = ("food", "drink", "shop")
 
 
 def invent(venues: Sequence[str], categories: Sequence[str]) -> dict[str, Any]:
@@ -34,6 +38,7 @@ def invent(venues: Sequence[str], categories: Sequence[str]) -> dict[str, Any]:
         "categories": [categories[at % min(len(categories), 5)] if categories else None for at in range(len(venues))],
         "lat": random.normal(10, 0.01, len(venues)).round(5).tolist(),
         "lon": random.normal(20, 0.01, len(venues)).round(5).tolist(),
+        "kinds": [KINDS_OF_VENUE[at % len(KINDS_OF_VENUE)] for at in range(len(venues))],
         "visited": visited.tolist(),
         "times": times.tolist(),
         "time": float(times[-1] + HOUR / 2),
@@ -42,7 +47,13 @@ def invent(venues: Sequence[str], categories: Sequence[str]) -> dict[str, Any]:
 
 def catalogue_of(probe: dict[str, Any]) -> Catalogue:
     zones = ["UTC"] * len(probe["venues"])
-    return Catalogue.of(Venues.of(probe["venues"], probe["lat"], probe["lon"], probe["categories"], zones))
+    venues = Venues.of(probe["venues"], probe["lat"], probe["lon"], probe["categories"], zones)
+    if "kinds" in probe:
+        details = np.zeros(len(venues), DETAILS)
+        details["lead_type"] = details["main_type"] = [tree().index[f"group/{kind}"] for kind in probe["kinds"]]
+        details["kind"] = tree().kind[details["main_type"]]
+        venues = replace(venues, details=details)
+    return Catalogue.of(venues)
 
 
 def ask(scorer: ModelScorer, probe: dict[str, Any]) -> Array:

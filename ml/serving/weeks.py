@@ -11,6 +11,7 @@ from ml.datasets.dataset import VISIT
 from ml.features.user_map import UserMap
 from ml.features.weeks import BY_VISITS, Prospects, Tastes
 from ml.places.geo import to_points
+from ml.serving.borrowed import FrozenCrowd
 from ml.serving.scorer import Candidates, Contribution, Request, Scored, Scorer
 from ml.serving.shortlist import LONGEST_LIST
 from ml.serving.weeks_model import REGION_WEIGHT, WeeksModel
@@ -32,10 +33,12 @@ class WeeksScorer(Scorer):
         category_index: Array,
         days: float,
         next_visit: Scorer | None = None,
+        crowd: FrozenCrowd | None = None,
     ) -> None:
         """`index` and `category_index` map the catalogue's venues and categories to the model's.
 
         `next_visit` is the same version's next-visit scorer, which supplies the signal weights and the similar venues.
+        `crowd` is that of the version's starter, if it has one.
         """
         self.model = model
         self.catalogue = catalogue
@@ -43,6 +46,7 @@ class WeeksScorer(Scorer):
         self.category_index = category_index
         self.days = days
         self.next_visit = next_visit
+        self.crowd = crowd
         self.signal_weights = next_visit.signal_weights if next_visit else self.signal_weights
 
     def covisited_with(self, venue: int) -> tuple[Array, Array]:
@@ -69,7 +73,9 @@ class WeeksScorer(Scorer):
             return Scored(venues, np.empty(0))
         tastes = Tastes(user_map, self.model.counts, self.index[user_map.venues])
         nearness = user_map.nearness(catalogue.points.take(venues, 1), request.given_position)
-        prospects = Prospects(tastes, self.index[venues], self.category_index[catalogue.category[venues]], nearness)
+        starter = self.crowd.lasting_logits(user_map.visits, request.time, venues) if self.crowd else np.empty(0)
+        category = self.category_index[catalogue.category[venues]]
+        prospects = Prospects(tastes, self.index[venues], category, nearness, starter)
         values = features.common_values(prospects)
         user = features.user_values(tastes)
         bonus = position_bonus(catalogue, request, venues)
@@ -79,6 +85,9 @@ class WeeksScorer(Scorer):
         been = user_map.venues if has_been else user_map.venues[:0]
         _, known, own = np.intersect1d(venues, been, assume_unique=True, return_indices=True)
         as_new = logits.copy()
+        ratings = self.crowd.faded_ratings if self.crowd else None
+        if ratings:
+            logits += ratings[0][venues]
         own_values = np.hstack([values[known], features.own_values(tastes)[own]])
         logits[known] = self.model.log_odds("known", own_values, user, region[known], self.days)
         visits = np.zeros(len(venues))
@@ -101,6 +110,9 @@ class WeeksScorer(Scorer):
                 found[reason] = Contribution(fall * (visits[chosen] == 0), support[reason])
             found["visits"] = Contribution(logits[chosen] - np.median(as_new), visits[chosen])
             found["near"] = Contribution(bonus[chosen] - bonus.mean(), bonus[chosen])
+            if ratings:
+                rated, stars = (values[venues[chosen]] for values in ratings)
+                found["well_rated"] = Contribution(rated * (visits[chosen] == 0), stars)
             return found
 
         return Scored(venues, logits, explain, are_log_odds=True, visitors=visitors)

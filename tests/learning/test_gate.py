@@ -16,7 +16,7 @@ from tests.datasets import HOUR, START, dataset_of, planted, scattered_venues
 
 
 def version(split, sign):
-    """A stand-in for a model and its artifact, which ranks as the fallback does (+1) or in reverse (-1)."""
+    """A stand-in for a model and its artifact, which ranks as the starter does (+1) or in reverse (-1)."""
     fallback = Fallback()
     fallback.fit(split, Run())
 
@@ -61,13 +61,30 @@ def test_every_comparison_refuses_a_plainly_worse_model_and_passes_an_equal_one(
         assert objections == []
         return
     for rival, cases in [
-        ("the fallback", "check-ins"),
+        ("the starter", "check-ins"),
         ("the live version", "check-ins"),
         ("the live version", "coming weeks"),
         ("its own weights", "check-ins"),
         ("its own weights", "coming weeks"),
     ]:
         assert any(rival in each and cases in each for each in objections), (rival, cases)
+
+
+def test_a_model_that_gains_on_returns_is_still_refused_if_it_is_worse_on_first_visits():
+    split = Split.newest(planted("distance", venues=60, users=30, visits=30), 0.3)
+    starter = version(split, 1)
+
+    def score(data, queries):
+        """Know every return for certain, and rank first visits in reverse."""
+        for row, vector in zip(queries.stop, starter.score(data, queries), strict=True):
+            yield -vector if data.first_visit[row] else 1.0 * (np.arange(len(vector)) == data.venue[row])
+
+    judged = gate.Gate(split)
+    judged.judge(SimpleNamespace(score=score), Run())
+    assert judged.metrics["ndcg@10"] > judged.metrics["baselines"]["fallback"]["ndcg@10"]
+    [objection] = judged.objections
+    assert "of the starter" in objection
+    assert "held-out first visits" in objection
 
 
 @pytest.mark.parametrize("checkins", [[2], [200], [100, 100], [200] + [1] * 12])

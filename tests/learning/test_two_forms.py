@@ -34,9 +34,9 @@ def some_rows(split):
     return np.union1d(split.sample_validation(60), [len(split.data) - 2, len(split.data) - 1])
 
 
-@pytest.mark.parametrize("without", ["", ":without=state+home+routine+time"])
+@pytest.mark.parametrize("without", ["starter", "starter+state+home+routine+time"])
 def test_cara_plus(split, without, tmp_path):
-    model = Spec.parse(f"cara-plus:epochs=1:learning_rate=0.02{without}").build()
+    model = Spec.parse(f"cara-plus:epochs=1:learning_rate=0.02:without={without}").build()
     model.fit(split, Run())
     data, rows = split.data, some_rows(split)
     scoring = Scoring(model.network, CountsByPeriod(Shards(split), tmp_path, model.device, Run()), model.device)

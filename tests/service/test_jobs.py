@@ -54,7 +54,7 @@ def test_a_non_finite_loss_fails_the_job_and_the_live_model_serves_on(api, monke
 def test_the_gate_holds_back_a_model_worse_than_the_fallback_unless_forced(embedded):
     held = embedded.with_city(model=False).retrain(model="cara", force=False)
     assert (held["status"], held["activated"]) == ("succeeded", False)
-    assert "the fallback" in held["reason"]
+    assert "the starter" in held["reason"]
     assert embedded.ask("u1")["model"] is None
     assert embedded.retrain(model="cara", force=True)["activated"]
     passed = embedded.retrain(force=False, epochs=2)

@@ -1,5 +1,6 @@
 """Counts of what all users do, kept for each period so that no training target sees the future."""
 
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from ml.datasets.spill import Buckets, append, mapped, page_out
 from ml.features.crowd import LINKS, Links, describe, stays
 from ml.features.crowd_links import count_links
 from ml.features.feature_set import FEATURES
+from ml.models.plus.borrowing import Lender
 from ml.settings import Run
 from ml.training.timeline import on
 
@@ -28,6 +30,8 @@ class CountsByPeriod:
     def __init__(self, shards: Shards, folder: Path, device: torch.device, run: Run) -> None:
         group = shards.group
         self.venues = shards.venues
+        self.split = shards.split
+        self.run = run
         self.folder = folder
         self.size = len(self.venues) + 1
         self.final_offset = PERIODS * self.size
@@ -63,7 +67,7 @@ class CountsByPeriod:
         return np.where(split.held_out, PERIODS, period) * self.size
 
     def frozen_tables(self) -> dict[str, Array]:
-        """Return the tables that a model version stores: the last count, and what reasons and itineraries need."""
+        """Return the tables that a model version stores: the last count, the starter's, and what reasons need."""
         venues = self.venues
         tables = {
             "transitions.people": np.fromfile(self.folder / "transitions.people", np.int32),
@@ -79,7 +83,11 @@ class CountsByPeriod:
             tables[f"{kind}.bounds"] = links.bounds[self.final_offset :] - first
             tables[f"{kind}.venue"] = links.venue[first:].copy()
             tables[f"{kind}.weight"] = links.weight[first:].copy()
-        return tables
+        return tables | self.lender.tables(Shards(self.split))
+
+    @cached_property
+    def lender(self) -> Lender:
+        return Lender(self.venues, self.run)
 
     def _stack(self, kind: str, periods: Buckets) -> None:
         """Write the links of all periods to disk, one after another, as the columns of one sparse table."""

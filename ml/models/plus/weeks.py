@@ -4,7 +4,7 @@ It first learns to rank venues, and is told how many each user went on to visit.
 probabilities without being told that.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +41,8 @@ PRIOR = {
     "month": 0.5,
     "weeks": 0.5,
 }
+# The starter knows of first visits only, so the head for known venues starts without it.
+PRIORS = {"new": PRIOR | {"starter": 1.5}, "known": PRIOR}
 # The log-odds of a visit that each head starts from.
 INITIAL_LEVEL = {"new": -6.0, "known": -3.5}
 
@@ -66,7 +68,7 @@ class Batch(NamedTuple):
 class WeeksHead(nn.Module):
     """A hidden layer beside a linear term, for a venue's level and for its slope over the log of the horizon."""
 
-    def __init__(self, names: Sequence[str], user_size: int, level: float) -> None:
+    def __init__(self, names: Sequence[str], user_size: int, level: float, prior: Mapping[str, float]) -> None:
         super().__init__()
         self.venue = nn.Linear(len(names), WIDTH + 2, bias=False)
         self.user = nn.Linear(user_size, WIDTH + 2)
@@ -78,7 +80,7 @@ class WeeksHead(nn.Module):
             self.output.weight *= 0.3
             self.user.weight[WIDTH:] = 0
             self.user.bias[WIDTH:] = torch.tensor([level, 0.0])
-            self.venue.weight[WIDTH:] = torch.tensor([[PRIOR.get(name, 0.0) for name in names], [0.0] * len(names)])
+            self.venue.weight[WIDTH:] = torch.tensor([[prior.get(name, 0.0) for name in names], [0.0] * len(names)])
 
     def forward(self, batch: Batch, rows: Rows) -> Tensor:
         layer = self.venue(rows.values.float()) + self.user(batch.user).index_select(0, rows.owner)
@@ -90,8 +92,8 @@ class WeeksNetwork(nn.Module):
         super().__init__()
         common = [feature.name for feature in features.common]
         own = [feature.name for feature in features.of_own_venue]
-        self.new = WeeksHead(common, len(features.of_user), INITIAL_LEVEL["new"])
-        self.known = WeeksHead(common + own, len(features.of_user), INITIAL_LEVEL["known"])
+        self.new = WeeksHead(common, len(features.of_user), INITIAL_LEVEL["new"], PRIORS["new"])
+        self.known = WeeksHead(common + own, len(features.of_user), INITIAL_LEVEL["known"], PRIORS["known"])
         self.by_volume = nn.Parameter(torch.ones(1))
         self.active = nn.Linear(len(features.of_user), 2)
         nn.init.zeros_(self.active.weight)

@@ -11,8 +11,10 @@ from ml.datasets.shards import Shards
 from ml.features.user_map import UserMap
 from ml.features.weeks import Prospects, Tastes, WeeksFeatures
 from ml.features.weeks_counts import WeeksCounts
+from ml.models.plus.borrowing import PART, Lender
 from ml.places.clock import DAY
 from ml.places.geo import to_points
+from ml.serving.borrowed import FrozenCrowd
 from ml.serving.state import RECENT_VISITS
 from ml.settings import Run
 
@@ -58,14 +60,16 @@ def collect(shards: Shards, features: WeeksFeatures, run: Run) -> tuple[list[Exa
     anyone: list[Example] = []
     last = end - min(10 * DAY, LAST_CUT * (end - first))
     cuts = np.linspace(first, last, int(np.clip((last - first) / DAY / DAYS_APART + 1, 3, MOST_CUTS)))
+    lender = Lender(data.venues, run) if PART in features.names else None
     for done, cut in enumerate(cuts):
         run.progress(done / len(cuts), "counting the coming weeks")
         if data.time.min() < cut < end:
-            at_cut = _Cut(data, WeeksCounts.of(shards, cut), cut, end, features, random)
+            crowd = lender.crowd(shards, cut) if lender else None
+            at_cut = _Cut(data, WeeksCounts.of(shards, cut), crowd, cut, end, features, random)
             active += at_cut.examples(np.intersect1d(at_cut.users, at_cut.future.user), ACTIVE_USERS, with_venues=True)
             anyone += at_cut.examples(at_cut.users, ANY_USERS, with_venues=False)
             # Otherwise this cut's counts would stay in memory while the next one's are made.
-            del at_cut
+            del at_cut, crowd
     return active, anyone
 
 
@@ -74,6 +78,7 @@ class _Cut:
         self,
         data: Dataset,
         counts: WeeksCounts,
+        crowd: FrozenCrowd | None,
         cut: float,
         end: float,
         features: WeeksFeatures,
@@ -88,6 +93,7 @@ class _Cut:
         self.future = data.select((data.time >= cut) & (data.time <= cut + HORIZONS_DAYS[-1] * DAY))
         self.users = self.past.user[self.past.opens_history]
         self.counts = counts
+        self.crowd = crowd
         self.points = to_points(data.venues.lat, data.venues.lon)
         # Negatives are drawn by the root of popularity, from the venues that someone has been to.
         self.chance = np.sqrt(self.counts.visitors[:-1]) / np.sqrt(self.counts.visitors).sum()
@@ -115,7 +121,8 @@ class _Cut:
         stands_for = np.append(np.ones(len(own) + len(found)), (draws / (NEGATIVES * self.chance[drawn]))[is_negative])
 
         nearness = tastes.map.nearness(self.points.take(venues, 1), None)
-        common = self.features.common_values(Prospects(tastes, venues, self.counts.category[venues], nearness))
+        starter = self.crowd.lasting_logits(tastes.map.visits, self.cut, venues) if self.crowd else np.empty(0)
+        common = self.features.common_values(Prospects(tastes, venues, self.counts.category[venues], nearness, starter))
         place = went.searchsorted(venues).clip(max=len(went) - 1)
         return example._replace(
             common=common.astype(np.float16),

@@ -15,6 +15,7 @@ from ml.places.clock import hour_of, weekday_of
 from ml.places.geo import haversine_km
 from ml.serving.artifact import Artifact
 from ml.serving.model_scorer import ModelScorer
+from ml.serving.plus.blend import SHARES, Blend, NetworkScores, Shares
 from ml.serving.plus.weights import PlusWeights
 from ml.serving.scorer import Candidates, Contribution, Request, Scored
 from ml.serving.shortlist import Shortlist, tier_thresholds
@@ -40,8 +41,20 @@ class PlusScorer(ModelScorer):
         self._reasons = [(code, SUPPORTED.index(code)) for code in features.reasons]
         self._near = features.reasons.index("near")
         super().__init__(artifact, catalogue)
+        self.shares = Shares(*artifact.weights[SHARES].tolist()) if self.crowd else Shares(0, 0)
 
     def score(self, request: Request, candidates: Candidates) -> Scored:
+        blend = self.blend(request, candidates)
+        return blend.scored(self.shares) if blend else self._network_scores(request, candidates).scored
+
+    def blend(self, request: Request, candidates: Candidates) -> Blend | None:
+        """Ask both the network and the starter. Return None if there is no starter, or no venue to score."""
+        if self.crowd is None:
+            return None
+        network = self._network_scores(request, candidates)
+        return Blend(self.crowd, request, network) if len(network.scored.venues) else None
+
+    def _network_scores(self, request: Request, candidates: Candidates) -> NetworkScores:
         weights = self.weights
         context, last_venue = self._context(request)
         moves = slice(*weights.transitions.bounds[last_venue : last_venue + 2].tolist())
@@ -56,7 +69,7 @@ class PlusScorer(ModelScorer):
             columns = self.whole
             log_count = _NO_SAMPLING_WEIGHTS
         if not len(columns.venue):
-            return Scored(columns.venue, np.empty(0))
+            return NetworkScores(Scored(columns.venue, np.empty(0)), columns.venue, columns.venue, 0, log_count)
         logits, workings = heads.score(weights.heads, context, columns, onward, covisited, log_count)
 
         def explain(chosen: Array) -> Mapping[str, Contribution]:
@@ -66,7 +79,9 @@ class PlusScorer(ModelScorer):
             )
             return {code: Contribution(lifts[at], support[row]) for at, (code, row) in enumerate(self._reasons)}
 
-        return Scored(columns.venue, logits, explain)
+        exploring = float(context.intent[weights.heads.returning.start - 1])
+        scored = Scored(columns.venue, logits, explain)
+        return NetworkScores(scored, context.familiar, workings.column, exploring, log_count)
 
     def stay_seconds(self, venue: int) -> float:
         return float(self.weights.stay[self.index[venue]])

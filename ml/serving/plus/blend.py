@@ -1,0 +1,100 @@
+"""Blends the logits of `cara-plus` with those of the starter that it carries, for one request."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from ml.arrays import Array, log_sum_exp
+from ml.serving.borrowed import PREFIX, FrozenCrowd, FrozenSituation
+from ml.serving.scorer import Contribution, Request, Scored
+from ml.serving.starter.first_visits import FirstVisits
+
+SHARES = PREFIX + "shares"
+_NO_CHANCE = np.float32(-1e4)
+# The starter's reason on the left is the network's on the right.
+_SAME_REASON = {"area": "home"}
+
+
+class Shares(NamedTuple):
+    """The starter's part in a logit, from 0 to 1. The network has the rest."""
+
+    # This share orders the venues that are new to the user.
+    new: float
+    # This one orders their familiar venues, and weighs them against going somewhere new.
+    known: float
+
+
+class NetworkScores(NamedTuple):
+    scored: Scored
+    # The user's familiar venues, and where each stands among the scored ones, or -1.
+    familiar: Array
+    column: Array
+    exploring: float
+    # The log of how many venues each scored one stands for in the chance of exploring. It is empty if that is 1.
+    log_count: Array
+
+
+class Blend:
+    def __init__(self, crowd: FrozenCrowd, request: Request, network: NetworkScores) -> None:
+        borrowed = crowd.borrowed
+        situation = FrozenSituation(crowd, request)
+        venues = network.scored.venues
+        self.crowd = crowd
+        self.network = network
+        self.first_visits = FirstVisits(borrowed.new, situation, venues)
+        is_scored = network.column >= 0
+        self.places = network.column[is_scored]
+
+        # Each model's choices are the familiar venues and, last, going somewhere new.
+        self._own_choices = np.append(network.scored.logits[self.places], network.exploring)
+        self._starter_choices = np.zeros(len(self._own_choices))
+        if len(self.places):
+            known = borrowed.known.score(situation.known, situation.context)
+            self._starter_choices[:-1] = known[situation.visited.searchsorted(network.familiar[is_scored])]
+            self._starter_choices[-1] = situation.context @ borrowed.exploring
+
+        # Private venues take no part of the chance of exploring, so that no score depends on them.
+        self._log_count = crowd.catalogue.private.take(venues) * _NO_CHANCE
+        if len(network.log_count):
+            self._log_count += network.log_count
+        self._log_count[self.places] = 2 * _NO_CHANCE
+
+    def among_new(self, share: float) -> Array:
+        """Return each venue's log-probability, given that the user explores. The familiar venues' mean nothing."""
+        logits = (1 - share) * self.network.scored.logits + share * self.first_visits.logits
+        if ratings := self.crowd.faded_ratings:
+            logits += ratings[0].take(self.network.scored.venues)
+        total = log_sum_exp(logits + self._log_count)
+        # With no public venue left to discover, the others share the chance.
+        return logits - (total if total > _NO_CHANCE / 2 else log_sum_exp(logits))
+
+    def choices(self, share: float) -> Array:
+        """Return the logits of the venues at `places` and, last, of exploring."""
+        return (1 - share) * self._own_choices + share * self._starter_choices
+
+    def scored(self, shares: Shares) -> Scored:
+        choices = self.choices(shares.known)
+        logits = self.among_new(shares.new) + float(choices[-1])
+        logits[self.places] = choices[:-1]
+        return Scored(self.network.scored.venues, logits, lambda chosen: self._explain(chosen, shares.new))
+
+    def _explain(self, chosen: Array, share: float) -> Mapping[str, Contribution]:
+        """Blend a new venue's lifts as its logits are. A familiar one keeps the network's."""
+        own = self.network.scored.explain(chosen)
+        is_new = self._log_count[chosen] > 1.5 * _NO_CHANCE
+        if not is_new.any():
+            return own
+        weight = share * is_new
+        rest = 1 - weight
+        found = {code: Contribution(lift * rest, support) for code, (lift, support) in own.items()}
+        for code, (lift, support) in self.first_visits.explain(chosen).items():
+            name = _SAME_REASON.get(code, code)
+            if name in found:
+                found[name] = Contribution(found[name].lift + lift * weight, found[name].support)
+            else:
+                found[name] = Contribution(lift * weight, support)
+        if ratings := self.crowd.faded_ratings:
+            venues = self.network.scored.venues[chosen]
+            found["well_rated"] = Contribution(ratings[0][venues] * is_new, ratings[1][venues])
+        return found
