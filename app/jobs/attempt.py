@@ -66,7 +66,7 @@ class Attempt:
     def _make_version(self) -> Publisher:
         with self._folder() as folder:
             if self.lease.refresh:
-                return recount(self.database, folder, self._report).publish
+                return recount(self.database, self.settings, folder, self._report).publish
             return train(self.database, self.settings, self.lease.recipe, folder, self._report).publish
 
     @contextlib.contextmanager

@@ -12,6 +12,7 @@ from app.errors import ConflictError
 from app.jobs import store
 from app.jobs.dataset import store_for_training
 from app.models import store as model_store
+from app.settings import Settings
 from ml.datasets.stored import open_dataset
 from ml.serving.artifact import Artifact
 from ml.settings import Progress, Run
@@ -56,14 +57,15 @@ def require_refreshable(connection: Connection) -> AnyRow:
     return live
 
 
-def recount(database: Database, folder: Path, progress: Progress) -> Recounted:
+def recount(database: Database, settings: Settings, folder: Path, progress: Progress) -> Recounted:
     # Imported here, so that an API process, which only queues the job, does not load the code that counts.
     from ml.release.refresh import refreshed
 
     source, artifact = database.snapshot(_live_version)
     database.snapshot(store_for_training, folder / "data")
+    run = Run(progress=progress, starter=settings.starter_model)
     with model_store.refusing(source.version):
-        artifact = refreshed(artifact, open_dataset(folder / "data"), folder, Run(progress=progress))
+        artifact = refreshed(artifact, open_dataset(folder / "data"), folder, run)
     return Recounted(source, artifact, artifact.to_bytes())
 
 

@@ -53,7 +53,7 @@ def train(database: Database, settings: Settings, recipe: Recipe, folder: Path, 
     events = database.snapshot(store_for_training, folder / "data")
     rival = database.snapshot(rival_for_the_gate)
     request = TrainingRequest(folder / "data", recipe["model"], training, rival, events, recipe["force"])
-    run = Run(recipe["seed"], settings.device, progress, folder)
+    run = Run(recipe["seed"], settings.device, progress, folder, settings.starter_model)
     release = train_stored(request, run, settings.training_processes)
     return Trained(release.artifact, release.artifact.to_bytes(), release.objection)
 

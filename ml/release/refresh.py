@@ -14,8 +14,10 @@ from ml.datasets.shards import Shards
 from ml.datasets.vocabulary import Vocabulary
 from ml.features.feature_set import FEATURES, FeatureSet
 from ml.features.weeks_counts import WeeksCounts
+from ml.models.plus.borrowing import Lender
 from ml.models.plus.tables import CrowdTables
 from ml.models.served import newest_times
+from ml.serving import borrowed
 from ml.serving.artifact import Artifact
 from ml.serving.registry import verify, with_probe
 from ml.serving.weeks_model import PREFIX
@@ -31,6 +33,10 @@ def refreshed(artifact: Artifact, data: Dataset, folder: Path, run: Run) -> Arti
     if artifact.weeks_features:
         run.progress(0.6, "counting the coming weeks")
         tables |= _weeks_tables(artifact, shards)
+    if any(name.startswith(borrowed.PREFIX) for name in artifact.weights):
+        run.progress(0.85, "counting for the starter")
+        # The starter has no weights for categories, so it reads them all, the new ones too.
+        tables |= Lender(data.venues, run).tables(Shards(Split.whole(data)))
     # The version now knows of these check-ins, so the gate must never take them for ones that it has not seen.
     newest = newest_times(shards).tolist()
     recounted = replace(

@@ -23,8 +23,11 @@ from app.transfer.commands import import_paths
 from app.transfer.export import export
 from benchmarks.rig.cara import environment
 from ml.files.options import Options
+from ml.release.refresh import refreshed
+from ml.settings import Run
 from tests.api import DAY, HOUR, MONDAY, city_model, small_city
 from tests.compatibility.test_stored_formats import FIXTURES, stored_by
+from tests.datasets import dataset_of
 
 REFRESH_AND_SAY_IF_TORCH_IS_LOADED = """
 import sys
@@ -99,7 +102,7 @@ def test_a_cafe_that_opens_after_training_ranks_like_other_cafes_that_busy(embed
     version = refresh(api)
     for query, (was, _, _) in zip(horizons, before, strict=True):
         opened, as_busy, empty = ranks(**query)
-        assert max(opened, as_busy) < 5 < min(was, empty)
+        assert max(opened, as_busy) < 5 < min(was, empty), (query, was, opened, as_busy, empty)
     # The user's state was cached under the old version.
     assert api.ask(user)["model"] == version
     assert api.scores(user) == api.replayed(user)
@@ -107,17 +110,17 @@ def test_a_cafe_that_opens_after_training_ranks_like_other_cafes_that_busy(embed
     novel = artifact.venues.index("novel")
     assert artifact.categories == city_model().categories
     assert artifact.weights["venues.category"][novel] == len(artifact.categories)
-    assert artifact.weights["venues.visitors"][novel] == artifact.weights["weeks.counts.visitors"][novel] == 5
+    assert [artifact.weights[f"{part}.visitors"][novel] for part in ("venues", "weeks.counts", "starter")] == [5, 5, 5]
 
 
-def test_on_unchanged_data_a_refresh_answers_as_the_version_did(embedded):
-    api = embedded.with_city()
-    users = sorted({user for user, _, _ in small_city().checkins})[:3]
-    questions = [(user, query) for user in users for query in ({}, {"within_days": 14})]
-    before = [dict(api.scores(user, k=30, **query)) for user, query in questions]
-    refresh(api)
-    for (user, query), scores in zip(questions, before, strict=True):
-        assert dict(api.scores(user, k=30, **query)) == pytest.approx(scores, abs=1e-4)
+def test_on_unchanged_data_a_refresh_has_the_versions_tables_and_answers_as_it_did(tmp_path):
+    trained = city_model()
+    again = refreshed(trained, dataset_of(small_city().venues, small_city().checkins), tmp_path, Run())
+    assert again.weights.keys() == trained.weights.keys()
+    for name, values in trained.weights.items():
+        np.testing.assert_allclose(again.weights[name], values, atol=1e-6, err_msg=name, strict=True)
+    assert again.probe == trained.probe | {"scores": pytest.approx(trained.probe["scores"], abs=1e-5)}
+    assert again.newest_times == trained.newest_times
 
 
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)

@@ -1,5 +1,6 @@
 """Counts of what all users do, kept for each period so that no training target sees the future."""
 
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from ml.datasets.dataset import Split
 from ml.datasets.shards import Shards
 from ml.features.crowd import Links
 from ml.features.feature_set import FEATURES
+from ml.models.plus.borrowing import Lender
 from ml.models.plus.tables import CrowdTables
 from ml.settings import Run
 from ml.training.timeline import on
@@ -25,6 +27,8 @@ class CountsByPeriod(CrowdTables):
     """
 
     def __init__(self, shards: Shards, folder: Path, device: torch.device, run: Run) -> None:
+        self.split = shards.split
+        self.run = run
         times = np.concatenate(shards.group.gather(next(shards.pasts()).time))
         super().__init__(shards, np.quantile(times, np.arange(PERIODS) / PERIODS), folder, run)
         self.description = on(device, self._description).view(-1, FEATURES.description_size)
@@ -37,3 +41,11 @@ class CountsByPeriod(CrowdTables):
         # The first cut is the oldest check-in of a sample, so a few may come before it.
         period = (np.searchsorted(self.cuts, split.data.time, "right") - 1).clip(0)
         return np.where(split.held_out, PERIODS, period) * self.size
+
+    def frozen_tables(self) -> dict[str, Array]:
+        """Return the tables that a model version stores, with the starter's."""
+        return super().frozen_tables() | self.lender.tables(Shards(self.split))
+
+    @cached_property
+    def lender(self) -> Lender:
+        return Lender(self.venues, self.run)
