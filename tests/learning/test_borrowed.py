@@ -10,13 +10,14 @@ from ml.catalogue.derived import Correction
 from ml.datasets.dataset import VISIT, Queries, Split
 from ml.datasets.shards import Shards
 from ml.models.plus.borrowing import Lender
+from ml.models.plus.shares import MOST_ROWS, choose_shares
 from ml.models.registry import Spec
 from ml.models.served import Fallback, vectors
 from ml.places.types.tree import tree
 from ml.places.venue_fields import FIELD_NAMES
 from ml.serving import borrowed
 from ml.serving.artifact import Artifact
-from ml.serving.plus.blend import SHARES
+from ml.serving.plus.blend import Shares
 from ml.serving.registry import load_scorer
 from ml.serving.scorer import Candidates, Request
 from ml.settings import Run
@@ -105,7 +106,7 @@ def test_a_strangers_scores_do_not_depend_on_private_venues(version):
 def test_with_the_whole_share_a_version_answers_as_the_starter_did_at_training(version):
     artifact, split = version
     scorer = load_scorer(artifact, Catalogue.of(split.data.venues))
-    scorer.shares = type(scorer.shares)(1, 1)
+    scorer.shares = Shares(1, 1)
     starter = Fallback()
     starter.fit(split, Run())
     queries = Queries.before(split.data, split.sample_validation(20))
@@ -123,18 +124,33 @@ def test_a_type_that_joins_the_tree_later_takes_after_its_parent(version, monkey
 
 def test_training_reads_the_types_and_privacy_that_the_catalogue_gave_its_venues(version):
     _, split = version
+    busiest = int(version[0].weights["starter.visitors"].argmax())
     edits = [{"category": "restaurant", "attributes": {"cuisine": "sushi"}}, {"private": True}]
-    catalogue = with_venues(Catalogue.of(split.data.venues), edits, [0, 1])
+    catalogue = with_venues(Catalogue.of(split.data.venues), edits, [busiest - 1, busiest])
     data = replace(split.data, venues=replace(split.data.venues, details=catalogue.details()))
     lender = Lender(data.venues, Run())
-    assert tree().ids[lender.catalogue.lead_type[0]] == "cuisine/sushi"
-    assert len(set(data.user[data.venue == 1])) >= 3
-    assert lender.tables(Shards(Split.whole(data)))["starter.visitors"][1] == 0
+    assert tree().ids[lender.catalogue.lead_type[busiest - 1]] == "cuisine/sushi"
+    assert len(set(data.user[data.venue == busiest])) >= 3
+    assert lender.tables(Shards(Split.whole(data)))["starter.visitors"][busiest] == 0
 
 
-def test_the_starter_keeps_only_its_least_share_where_the_network_knows_better():
-    model, _ = trained("order")
-    assert model.artifact.weights[SHARES][0] == 0.2
+@pytest.mark.parametrize(("sign", "shares"), [(1, (0.2, 0.0)), (-1, (1.0, 1.0))])
+def test_the_shares_go_to_whichever_model_foresees_the_held_out_checkins(version, sign, shares):
+    artifact, split = version
+    scorer = load_scorer(artifact, Catalogue.of(split.data.venues))
+    network_scores = scorer._network_scores
+    went = iter(split.data.venue[split.sample_validation(MOST_ROWS)])
+
+    def told(request, candidates):
+        """Make the network lean towards the venue that was visited, or away from it."""
+        found = network_scores(request, candidates)
+        is_target = found.scored.venues == next(went)
+        explores = not is_target[found.column].any()
+        scored = replace(found.scored, logits=(8 * sign * is_target).astype(np.float32))
+        return found._replace(scored=scored, exploring=8 * sign * explores)
+
+    scorer._network_scores = told
+    assert choose_shares(scorer, split, Run()) == shares
 
 
 def test_without_the_starter_a_version_holds_nothing_of_it():
