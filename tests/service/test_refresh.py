@@ -107,7 +107,7 @@ def test_a_cafe_that_opens_after_training_ranks_like_other_cafes_that_busy(embed
     # The user's state was cached under the old version.
     assert api.ask(user)["model"] == version
     assert api.scores(user) == api.replayed(user)
-    artifact = api.database.read(model_store.load, version)
+    artifact = api.database.snapshot(model_store.load, version)
     novel = artifact.venues.index("novel")
     assert artifact.categories == city_model().categories
     assert artifact.weights["venues.category"][novel] == len(artifact.categories)
@@ -132,7 +132,7 @@ def test_a_version_of_every_stored_format_can_be_refreshed(start, fixture, reque
     api.put_venues({"opened": {"lat": 40.75, "lon": -73.99}}).check_in("regular0", "opened")
     version = refresh(api)
     assert api.ask("regular0")["model"] == version
-    artifact = api.database.read(model_store.load, version)
+    artifact = api.database.snapshot(model_store.load, version)
     assert artifact.weights["venues.visitors"][artifact.venues.index("opened")] == 1
 
 
@@ -197,7 +197,7 @@ def test_it_is_queued_unasked_once_the_counts_are_old_and_something_has_changed(
     let_pass(api, days=1)
     assert is_queued_unasked(api)
     assert run_next(api.database, api.settings)
-    assert api.database.read(model_store.load, live(api)).weights["venues.visitors"].tolist() == [3, 3, 3, 0]
+    assert api.database.snapshot(model_store.load, live(api)).weights["venues.visitors"].tolist() == [3, 3, 3, 0]
     let_pass(api, days=1)
     assert not is_queued_unasked(api)
 
@@ -208,7 +208,7 @@ def test_with_every_user_erased_a_refresh_forgets_them_all(embedded):
     let_pass(api, days=2)
     # These counts came in a file, from check-ins that were never stored here.
     assert not is_queued_unasked(api)
-    artifact = api.database.read(model_store.load, refresh(api))
+    artifact = api.database.snapshot(model_store.load, refresh(api))
     assert (artifact.weights["venues.visitors"].tolist(), artifact.newest_times) == ([0, 0, 0, 0], [])
     api.check_in("u", "A")
     assert len(api.top("u")) == len(api.top("u", within_days=7)) == 3
@@ -236,9 +236,9 @@ def test_the_gate_compares_only_on_checkins_that_its_rival_has_not_counted(embed
     api.check_in("newcomer", "A", MONDAY + HOUR)
     refresh(api)
     times = np.array([MONDAY, MONDAY + HOUR, MONDAY + 2 * HOUR])
-    assert api.database.read(rival_for_the_gate).is_newer(times).tolist() == [False, True, True]
+    assert api.database.snapshot(rival_for_the_gate).is_newer(times).tolist() == [False, True, True]
     api.ok("DELETE", f"/admin/models/{trained}")
-    assert api.database.read(rival_for_the_gate).is_newer(times).tolist() == [False, False, True]
+    assert api.database.snapshot(rival_for_the_gate).is_newer(times).tolist() == [False, False, True]
 
 
 def test_without_a_crowd_it_is_refused_and_never_queued_unasked(embedded):
