@@ -136,8 +136,8 @@ def test_training_reads_the_types_and_privacy_that_the_catalogue_gave_its_venues
 
 @pytest.mark.parametrize(("sign", "shares"), [(1, (0.2, 0.0)), (-1, (1.0, 1.0))])
 def test_the_shares_go_to_whichever_model_foresees_the_held_out_checkins(version, sign, shares):
-    artifact, split = version
-    scorer = load_scorer(artifact, Catalogue.of(split.data.venues))
+    split = Split.newest(planted("distance", venues=60, users=80, visits=12), 0.3)
+    scorer = load_scorer(version[0], Catalogue.of(split.data.venues))
     network_scores = scorer._network_scores
     went = iter(split.data.venue[split.sample_validation(MOST_ROWS)])
 

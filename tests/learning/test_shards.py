@@ -78,7 +78,9 @@ def test_counts_by_shards_equal_counts_of_the_whole(tmp_path, monkeypatch):
         weeks = WeeksCounts.of(Shards(split), for_serving=True)
         # A singular vector's sign is arbitrary, and so is the order of links that tie.
         weeks = weeks._replace(factors=abs(weeks.factors), linked=[], people=[])
-        return frozen(split, tmp_path / name) | weeks._asdict()
+        # The starter estimates how far people go from a sample of moves, which follows the order of the users.
+        tables = {key: table for key, table in frozen(split, tmp_path / name).items() if "starter.travel" not in key}
+        return tables | weeks._asdict()
 
     whole = counts("whole")
     monkeypatch.setattr(shards, "ROUND_ROWS", 900)

@@ -155,7 +155,7 @@ def test_the_probe_and_the_names_cover_the_part():
         verify(replace(artifact, weeks_features=artifact.weeks_features[:-1]))
 
 
-def test_the_gate_leaves_out_a_part_that_is_worse_than_counting_unless_forced(embedded, monkeypatch):
+def test_the_gate_leaves_out_a_part_that_is_worse_than_the_starter_unless_forced(embedded, monkeypatch):
     train_weeks = plus_model.train_weeks
 
     def backwards(*arguments):
@@ -167,7 +167,7 @@ def test_the_gate_leaves_out_a_part_that_is_worse_than_counting_unless_forced(em
     embedded.put_venues({venue["id"]: venue for venue in town.venues}).check_in_all(town.checkins)
     for force, source in ((False, "fallback"), (True, "model")):
         job = embedded.retrain(force=force, dimensions=8, negatives=8)
-        assert "counting" in job["metrics"]["weeks_objection"]
+        assert "the starter" in job["metrics"]["weeks_objection"]
         embedded.ok("POST", f"/admin/models/{job['model']}/activate")
         assert (embedded.ask("u1", within_days=7)["source"], embedded.ask("u1")["source"]) == (source, "model")
 
