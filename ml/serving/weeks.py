@@ -1,6 +1,7 @@
 """Scorers for the chance of a visit at any time in the coming days. Their logits are log-odds."""
 
 from collections.abc import Mapping
+from typing import Protocol
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from ml.datasets.dataset import VISIT
 from ml.features.user_map import UserMap
 from ml.features.weeks import BY_VISITS, Prospects, Tastes
 from ml.places.geo import to_points
-from ml.serving.borrowed import FrozenCrowd
 from ml.serving.scorer import Candidates, Contribution, Request, Scored, Scorer
 from ml.serving.shortlist import LONGEST_LIST
 from ml.serving.weeks_model import REGION_WEIGHT, WeeksModel
@@ -24,6 +24,15 @@ POSITION_KM = 2.0
 REASONS = ("area", "like_users", "taste", "popular")
 
 
+class BorrowedCrowd(Protocol):
+    """What the coming weeks ask of `ml.serving.borrowed.FrozenCrowd`, which itself builds on this module."""
+
+    @property
+    def faded_ratings(self) -> tuple[Array, Array] | None: ...
+
+    def lasting_logits(self, visits: Array, time: float, venues: Array) -> Array: ...
+
+
 class WeeksScorer(Scorer):
     def __init__(
         self,
@@ -33,7 +42,7 @@ class WeeksScorer(Scorer):
         category_index: Array,
         days: float,
         next_visit: Scorer | None = None,
-        crowd: FrozenCrowd | None = None,
+        crowd: BorrowedCrowd | None = None,
     ) -> None:
         """`index` and `category_index` map the catalogue's venues and categories to the model's.
 
