@@ -70,7 +70,9 @@ def test_a_batch_of_one_kind_of_target_learns(name, kind):
     rows = np.flatnonzero(~data.opens_history)[-30:]
 
     def log_probability(learning_rate):
-        settings = replace(SERVABLE[name], epochs=2, learning_rate=learning_rate)
+        # The starter would predict these visits with no learning at all.
+        without = ("starter",) if name == "cara-plus" else ()
+        settings = replace(SERVABLE[name], epochs=2, learning_rate=learning_rate, without=without)
         artifact = train_release(data, name, settings, Run()).artifact
         vectors = np.array(list(score_artifact(artifact, data, Queries.before(data, rows))))
         return log_softmax(vectors, axis=1)[np.arange(len(rows)), data.venue[rows]].mean()

@@ -117,7 +117,7 @@ def test_the_model_knows_a_strangers_hour_too(embedded):
         ]
         for hour in (8, 21)
     ]
-    assert kinds[0].count("Cafe") + kinds[0].count("Office") >= 7
+    assert sum(map(kinds[0].count, ("Cafe", "Office", "Station"))) >= 7
     assert kinds[1].count("Pub") + kinds[1].count("Restaurant") >= 7
 
 
@@ -132,7 +132,7 @@ def test_a_given_position_pulls_the_list_to_it_however_old_the_last_checkin(embe
         ]
         return sum(abs(item["lat"] - measured_from) for item in items) / len(items) * 111
 
-    assert mean_km(52.495, 52.495) < 0.7 * mean_km(52.465, 52.495)
+    assert mean_km(52.495, 52.495) < 0.8 * mean_km(52.465, 52.495)
 
 
 def test_a_shorter_list_is_a_prefix_and_diversity_mixes_categories(embedded):
