@@ -157,6 +157,8 @@ class Filters(_With, total=False):
     include: Literal["attributes"] | Sequence[Literal["attributes"]]
     open: bool
     diversity: float
+    new_share: float
+    suggest: bool
     reasons: bool
     log: bool
     model: str

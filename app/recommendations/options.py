@@ -78,7 +78,15 @@ def list_options(
     warnings = unknown_names(catalogue, [*query.category, *excluded], conditions)
     # The surface fitted the catalogue when it was stored. Its callers cannot mend it, so they only get a warning.
     warnings += [f"In the surface: {fault}" for each in conditions for fault in type_faults(each, catalogue.terms)]
-    ordering = replace(page, diversity=query.diversity, boosts=boosts, matches=filters.matches or ())
+    ordering = replace(
+        page,
+        diversity=query.diversity,
+        boosts=boosts,
+        matches=filters.matches or (),
+        new_share=query.new_share,
+        suggest=query.suggest,
+        is_for_now=query.open,
+    )
     return ListOptions(filters, ordering, warnings, understood)
 
 

@@ -120,7 +120,16 @@ class ListParameters(BaseModel):
     )
     open: bool = Field(False, description="Drop venues known to be closed. Unknown hours count as open.")
     diversity: Annotated[float, Field(ge=0, le=1), _NUMBER] = Field(
-        0, description="Trades score for a mix of categories and, with `within_days`, for less popular venues."
+        0,
+        description="Trades score for a mix of categories and cuisines and, with `within_days`, for less popular venues.",
+    )
+    new_share: Annotated[float, Field(ge=0, le=1), _NUMBER] = Field(
+        0, description="Of the first n items, at least n times this, rounded down, are new to the user."
+    )
+    suggest: bool = Field(
+        False,
+        description="Suggests rather than predicts: keeps near `lat` and `lon`, follows the user's cuisines, and puts "
+        "last the venues with no name and, with `open`, those of a type that is usually shut.",
     )
     reasons: bool = Field(True, description="False leaves `reasons` empty, which saves a little time.")
     include: Annotated[list[Literal["attributes"]], REPEATABLE] = Field(
@@ -148,4 +157,5 @@ class ListParameters(BaseModel):
             box=self.bbox,
             radius_km=self.radius_km or (None if self.lat is None or self.bbox else DEFAULT_RADIUS_KM),
             open=self.open,
+            likes_are_known=self.suggest,
         )

@@ -12,6 +12,11 @@ from app.surfaces.schemas import Surface, SurfaceDefinition
 from ml.recommend.warnings import suggestion
 
 MOST_SURFACES = 200
+# The built-in surfaces of an older export lack these parameters. Migration 0006 adds the same to a database's.
+_ADDED_TO_BUILT_IN = {
+    "outing": {"errands": False, "new_share": 0.5, "suggest": True},
+    "discover": {"errands": False, "suggest": True},
+}
 
 
 def by_name(connection: Connection) -> list[Surface]:
@@ -57,10 +62,17 @@ def restore(connection: Connection, records: Sequence[dict[str, Any]]) -> int:
     before = by_name(connection)
     connection.execute(delete(surfaces).where(~surfaces.c.edited))
     kept = set(connection.scalars(select(surfaces.c.name)))
-    if missing := [record for record in records if record["name"] not in kept]:
+    if missing := [_up_to_date(record) for record in records if record["name"] not in kept]:
         connection.execute(insert(surfaces), missing)
     editions.publish(connection, edition)
     return sum(surface not in before for surface in by_name(connection))
+
+
+def _up_to_date(record: dict[str, Any]) -> dict[str, Any]:
+    if record["edited"] or record["name"] not in _ADDED_TO_BUILT_IN:
+        return record
+    parameters = record["definition"].get("parameters", {}) | _ADDED_TO_BUILT_IN[record["name"]]
+    return record | {"definition": record["definition"] | {"parameters": parameters}}
 
 
 def unknown_surface(name: str, known: Iterable[str], field: str) -> NotFoundError:

@@ -216,6 +216,27 @@ class Catalogue:
         return tree().errand[self.main_type]
 
     @cached_property
+    def variety(self) -> Array:
+        """Number the sorts of venue that a list mixes: its cuisine if it has one, and else its category and type."""
+        by_category = (self.category + 1) * len(tree().ids) * (self.lead_type == self.main_type)
+        return (by_category + self.lead_type).astype(np.int32)
+
+    @cached_property
+    def cuisine_shares(self) -> Array:
+        """Give each place type's share of the public venues that have a cuisine."""
+        public = self.public_venues
+        cuisines = self.lead_type[public][self.lead_type[public] != self.main_type[public]]
+        return np.bincount(cuisines, minlength=len(tree().ids)) / max(len(cuisines), 1)
+
+    @cached_property
+    def is_named(self) -> Array:
+        return self.name.astype(bool)
+
+    @cached_property
+    def named_share(self) -> float:
+        return np.count_nonzero(self.is_named[self.public_venues]) / max(len(self.public_venues), 1)
+
+    @cached_property
     def type_counts(self) -> dict[str, int]:
         """Count the active, public venues of each place type, with those under it."""
         return self.count_types(self.active & ~self.private)

@@ -44,6 +44,7 @@ def score_together(scorer: Scorer, request: Request, candidates: Candidates) -> 
         lambda chosen: own.explain(kept[chosen]),
         own.are_log_odds,
         None if own.visitors is None else own.visitors[kept],
+        own.counts_ratings,
     )
 
 

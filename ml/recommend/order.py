@@ -14,6 +14,8 @@ from ml.serving.scorer import Candidates
 # Logits this close are a tie, and the margin shrinks if all are small. Equal venues can differ by this much, because a
 # matrix product rounds each column according to its position.
 TIE = 4e-6
+# Without this, 100 times a share of 0.29 would be rounded down to 28.
+ROUNDING = 1e-9
 
 
 class Boost(NamedTuple):
@@ -31,18 +33,32 @@ class Ordering:
     matches: Sequence[Array] = ()
     # Venues that go behind all others.
     resting: Sequence[int] = ()
+    # Of the first n venues, at least n times this share are new to the user.
+    new_share: float = 0.0
+    # Whether the rules of `ml.recommend.suggest` hold.
+    suggest: bool = False
+    # Whether the venues should be open at the time asked about.
+    is_for_now: bool = False
+    # The pipeline fills in the last two. These masks go behind the other matches of their tier, the first furthest.
+    behind: Sequence[Array] = ()
+    # This masks the venues that the user has not been to, if `new_share` needs them.
+    new: Array | None = None
 
     @property
     def is_by_score(self) -> bool:
-        return not (self.diversity or self.boosts or self.has_levels)
+        return not (self.diversity or self.boosts or self.has_levels or self.new_share)
 
     @property
     def has_levels(self) -> bool:
-        return len(self.matches) > 1 or len(self.resting) > 0
+        return len(self.matches) > 1 or len(self.resting) > 0 or len(self.behind) > 0
 
     def candidates(self, eligible: Array) -> Candidates:
         ahead = [*self.matches[:-1], *(boost.venues for boost in self.boosts if boost.factor > 1)]
         ahead += [~boost.venues for boost in self.boosts if boost.factor < 1]
+        if self.behind:
+            ahead.append(~np.any(self.behind, 0))
+        if self.new is not None:
+            ahead.append(self.new)
         return Candidates(eligible, tuple(eligible & mask for mask in ahead))
 
     def levels(self, venues: Array) -> Array:
@@ -50,6 +66,8 @@ class Ordering:
         level = np.isin(venues, self.resting) * (len(self.matches) + 1)
         for place, mask in enumerate(self.matches):
             level += place * mask[venues]
+        for mask in self.behind:
+            level = 2 * level + mask[venues]
         return level
 
     def with_boosts(self, venues: Array, logits: Array) -> Array:
@@ -60,12 +78,38 @@ class Ordering:
 
     @property
     def repeat_penalty(self) -> float:
-        """Logits taken off for each better venue of the same category. At 1, categories simply take turns."""
+        """Logits taken off for each better venue of the same variety. At 1, varieties simply take turns."""
         return 2 * self.diversity / (1.001 - self.diversity)
 
 
 def order(catalogue: Catalogue, venues: Array, logits: Array, ordering: Ordering) -> Array:
     """Order venues up to the end of the requested page, and return their positions in `venues`."""
+    listed = _by_level(catalogue, venues, logits, ordering)
+    if ordering.new is None:
+        return listed
+    is_new = ordering.new[venues]
+    owed = (np.arange(1, len(listed) + 1) * ordering.new_share + ROUNDING).astype(int)
+    if (is_new[listed].cumsum() >= owed).all() or not is_new.any():
+        return listed
+    part = is_new.nonzero()[0]
+    return _with_new(listed, part[_by_level(catalogue, venues[part], logits[part], ordering)], is_new, owed)
+
+
+def _with_new(usual: Array, new: Array, is_new: Array, owed: Array) -> Array:
+    """Follow the usual order, but take the best new venue wherever fewer would be new than are `owed` by then."""
+    listed: dict[int, None] = {}
+    usual_left, new_left = ((at for at in each.tolist() if at not in listed) for each in (usual, new))
+    new_so_far = 0
+    for least in owed.tolist():
+        at = next(new_left, None) if new_so_far < least else None
+        if at is None:
+            at = next(usual_left)
+        listed[at] = None
+        new_so_far += is_new[at]
+    return np.array(list(listed))
+
+
+def _by_level(catalogue: Catalogue, venues: Array, logits: Array, ordering: Ordering) -> Array:
     weights = ordering.with_boosts(venues, logits)
     wanted = ordering.offset + ordering.k
     if not ordering.has_levels:
@@ -82,7 +126,7 @@ def order(catalogue: Catalogue, venues: Array, logits: Array, ordering: Ordering
 
 def _diverse(catalogue: Catalogue, venues: Array, weights: Array, repeat_penalty: float, k: int) -> Array:
     if repeat_penalty:
-        return most_diverse(weights, venues, catalogue.id_rank, k, TIE, catalogue.category, repeat_penalty)
+        return most_diverse(weights, venues, catalogue.id_rank, k, TIE, catalogue.variety, repeat_penalty)
     return best(catalogue, venues, weights, k)
 
 

@@ -10,6 +10,8 @@ import numpy as np
 from ml.arrays import Array, mask_of
 from ml.catalogue.catalogue import Catalogue
 from ml.places.kinds import KINDS
+from ml.places.types.likeness import likeness
+from ml.recommend.cuisines import hides_its_cuisine
 from ml.recommend.privacy import visible
 from ml.serving.preferences import DISLIKED_CATEGORY, LIKED_CATEGORY
 from ml.serving.scorer import Candidates, Contribution, Request, Scored, Scorer
@@ -20,6 +22,11 @@ CATEGORIES = 12
 # A venue with the same categories has a similarity of 1. These are added on top of that.
 SAME_KIND = 0.2
 SAME_VISITORS = 1.0
+# Place types carry a signal from this likeness on: from sushi to ramen, but not from a cafe to a bar.
+ALIKE_TYPES = 0.45
+# Where the category does not give the cuisine, it keeps only this share of its weight, and the cuisine gets more.
+VAGUE_CATEGORY = 0.2
+SAME_CUISINE = 2.0
 # Nearness counts most for stated likes, which are all that is known of where a newcomer goes. It does not count for a
 # low rating, since a bad meal says nothing against its street.
 NEARBY = {"like": 0.5, "save": 0.1, "order": 0.1, "high_rating": 0.1, "click": 0.1}
@@ -32,7 +39,7 @@ class Evidence(NamedTuple):
 
     own: Array
     alike: Array
-    # Whether another venue with that signal shares a category with it.
+    # Whether another venue with that signal shares a telling category with it, or is of an alike type.
     shares_category: Array
 
 
@@ -80,11 +87,12 @@ def weigh(scorer: Scorer, request: Request, venues: Array) -> dict[str, Evidence
         if given and len(venues):
             sources = dict(list(given.items())[-SOURCE_VENUES:])
             alike, shares_category = _by_category(catalogue, sources, venues)
-            alike += _by_the_crowd(scorer, sources, venues)
+            by_type, shares_type = _by_type(catalogue, sources, venues)
+            alike += by_type + _by_the_crowd(scorer, sources, venues)
             if name in NEARBY:
                 alike += NEARBY[name] * _by_distance(catalogue, sources, venues)
             own = _spread(np.array(list(given)), np.array(list(given.values())), venues)
-            evidence[name] = Evidence(np.log2(1 + own), np.log2(1 + alike), shares_category)
+            evidence[name] = Evidence(np.log2(1 + own), np.log2(1 + alike), shares_category | shares_type)
     return evidence
 
 
@@ -93,8 +101,10 @@ def _by_category(catalogue: Catalogue, sources: Mapping[int, float], venues: Arr
     strength = np.array(list(sources.values()))
     weights: dict[str, float] = {}
     holders: Counter[str] = Counter()
-    for names, each in zip(catalogue.categories_at(index), strength.tolist(), strict=True):
-        holders.update(names)
+    is_vague = hides_its_cuisine(catalogue, index)
+    by_source = strength * np.where(is_vague, VAGUE_CATEGORY, 1)
+    for names, each, vague in zip(catalogue.categories_at(index), by_source.tolist(), is_vague, strict=True):
+        holders.update(() if vague else names)
         for name in names:
             weights[name] = weights.get(name, 0) + each / len(names)
     by_kind = np.bincount(catalogue.kind[index], strength, len(KINDS))
@@ -107,6 +117,22 @@ def _by_category(catalogue: Catalogue, sources: Mapping[int, float], venues: Arr
         alike += weights[name] * has_it
         shares_category |= has_it & (holders[name] > is_source)
     return alike, shares_category
+
+
+def _by_type(catalogue: Catalogue, sources: Mapping[int, float], venues: Array) -> tuple[Array, Array]:
+    """Carry a signal to venues of alike types, except where the shared category has carried it already."""
+    index = np.array(list(sources))
+    types, categories = catalogue.lead_type[venues], catalogue.category[venues]
+    alike = np.zeros(len(venues))
+    shares_type = np.zeros(len(venues), bool)
+    for (source, strength), is_vague in zip(sources.items(), hides_its_cuisine(catalogue, index), strict=True):
+        like_it = likeness()[catalogue.lead_type[source]]
+        near = (like_it >= ALIKE_TYPES).take(types).nonzero()[0]
+        if not is_vague and catalogue.category[source] != catalogue.categories.unknown:
+            near = near[categories[near] != catalogue.category[source]]
+        alike[near] += strength * (SAME_CUISINE if is_vague else 1) * like_it[types[near]]
+        shares_type[near[venues[near] != source]] = True
+    return alike, shares_type
 
 
 def _by_the_crowd(scorer: Scorer, sources: Mapping[int, float], venues: Array) -> Array:

@@ -1,15 +1,19 @@
 """Select, score, order, explain."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import expit
 
-from ml.arrays import Array
+from ml.arrays import Array, mask_of
+from ml.catalogue.catalogue import Catalogue
 from ml.kernels.ranking import eligible_scores, shares
 from ml.recommend.explain import Item, explain
 from ml.recommend.group import score_together
 from ml.recommend.order import Ordering, order
 from ml.recommend.personalise import score_personally
 from ml.recommend.select import Filters, select
+from ml.recommend.suggest import as_suggestions, unnamed, usually_shut
 from ml.serving.scorer import Candidates, Request, Scored, Scorer
 
 # At full diversity, the logits that a venue loses for each log of its visitors.
@@ -25,8 +29,11 @@ def recommend(
 def list_among(scorer: Scorer, request: Request, eligible: Array, ordering: Ordering, with_reasons: bool) -> list[Item]:
     """Take the steps after selecting, for a caller who has the mask of eligible venues already."""
     catalogue = scorer.catalogue
+    ordering = _with_masks(catalogue, request, eligible, ordering)
     candidates = ordering.candidates(eligible)
     scored = _score(scorer, request, candidates)
+    if ordering.suggest:
+        scored = as_suggestions(catalogue, request, scored)
     kept, venues, logits = eligible_scores(
         np.asarray(scored.venues, np.int64), scored.logits.astype(float), candidates.eligible
     )
@@ -43,6 +50,18 @@ def list_among(scorer: Scorer, request: Request, eligible: Array, ordering: Orde
     page = slice(ordering.offset, None)
     boosted = ordering.boosted(venues[listed[page]])
     return explain(catalogue, request, scored, kept[listed[page]], scores[page], boosted, with_reasons)
+
+
+def _with_masks(catalogue: Catalogue, request: Request, eligible: Array, ordering: Ordering) -> Ordering:
+    """Fill in the parts of an ordering that depend on the user and the hour."""
+    if ordering.new_share:
+        ordering = replace(ordering, new=~mask_of(request.state.visited, len(catalogue)))
+    if ordering.suggest:
+        behind = [unnamed(catalogue, request)]
+        if ordering.is_for_now:
+            behind.insert(0, usually_shut(catalogue, request))
+        ordering = replace(ordering, behind=[mask for mask in behind if (mask & eligible).any()])
+    return ordering
 
 
 def score(scorer: Scorer, request: Request, candidates: Candidates) -> tuple[Scored, Array]:

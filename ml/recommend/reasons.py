@@ -15,7 +15,9 @@ from ml.catalogue.type_lists import with_ancestors
 from ml.kernels.items import visits_in_slot
 from ml.places.clock import HOUR, SATURDAY, hour_of, weekday_of
 from ml.places.geo import haversine_km, walk_seconds
+from ml.places.types.tree import tree
 from ml.places.types.words import name_of
+from ml.recommend.cuisines import has_cuisine, hides_its_cuisine
 from ml.recommend.privacy import visible
 from ml.serving.scorer import Contribution, Request
 
@@ -24,6 +26,10 @@ MOST_REASONS = 3
 LEAST_LIFT = 0.2
 OTHER_USERS = 5
 OFTEN = 3
+# This many meals show a taste for a cuisine, even if they were all at one restaurant.
+MANY_MEALS = 10
+# These are true of most of a list, so they tell a venue from its neighbours least, and come after any other reason.
+COMMONPLACE = ("area", "home", "central")
 WALK_KM = 1.5
 NEARBY_KM = 5.0
 HOME_KM = 0.4
@@ -69,7 +75,7 @@ def give_reasons(
         return reasons
     wording = _Wording(catalogue, request, listed)
     causes = [
-        (lift, at, code, support)
+        ((code not in COMMONPLACE, lift), at, code, support)
         for code, (lifts, supports) in contributions.items()
         for at, lift, support in zip(count(), lifts.tolist(), supports.tolist())
         if lift >= LEAST_LIFT
@@ -103,8 +109,8 @@ class _Wording:
                 return f"You often come here after {self._previous}"
             case "near":
                 return self._distance(at)
-            case "taste" if support >= OFTEN and listed.categories[at] and self._others_of_its_category(at) >= OFTEN:
-                return f"One of your usual kinds of place: {listed.categories[at][0]}"
+            case "taste":
+                return self._usual_kind(at)
             case "home" if support <= HOME_KM and self._is_near_history(at):
                 return "Close to a place you have been lately"
             case "after" if enough_others:
@@ -121,7 +127,7 @@ class _Wording:
             case "central" if support >= CENTRAL:
                 return "In an area with many places to go"
             case "area" if support <= HOME_KM:
-                return "Close to a place you have been"
+                return self._close_to(at)
             case "like_users" if enough_others:
                 return "People who go to your places also come here"
             case "saved" | "ordered" | "rated" | "liked" if support > 0:
@@ -178,18 +184,39 @@ class _Wording:
         may_be_named = visible(self.catalogue, request.state)[request.origin]
         return str((may_be_named and self.catalogue.name[request.origin]) or "that place")
 
-    def _others_of_its_category(self, at: int) -> int:
-        """Count the other venues of this one's category that the user has visited.
+    def _usual_kind(self, at: int) -> str | None:
+        """Name the venue's cuisine, or else its category, if the user has been to enough others of it.
 
         The catalogue's categories are used, because a model knows only those of the day when it was trained.
         """
-        category = self.catalogue.category[self.listed.venues[at]]
-        return int(self._visited_by_category[category]) - self.listed.visited[at]
+        catalogue = self.catalogue
+        venue = self.listed.venues[at]
+        variety = catalogue.variety[venue]
+        if np.count_nonzero(self._varieties_visited == variety) - self.listed.visited[at] < OFTEN:
+            if not has_cuisine(catalogue, venue):
+                return None
+            meals = self.history["venue"]
+            if np.count_nonzero((catalogue.variety[meals] == variety) & (meals != venue)) < MANY_MEALS:
+                return None
+        if hides_its_cuisine(catalogue, self.listed.venues[at : at + 1])[0]:
+            return f"One of your usual kinds of place: {name_of(tree().ids[catalogue.lead_type[venue]])}"
+        categories = self.listed.categories[at]
+        return f"One of your usual kinds of place: {categories[0]}" if categories else None
 
     @cached_property
-    def _visited_by_category(self) -> Array:
+    def _varieties_visited(self) -> Array:
         been = np.unique(self.history["venue"]) if self.request.planned else self.request.state.visited
-        return np.bincount(self.catalogue.category[been], minlength=len(self.catalogue.categories) + 1)
+        return self.catalogue.variety[been]
+
+    def _close_to(self, at: int) -> str:
+        """Name the nearest venue that the user has been to. A private one is not named, since others may see a list."""
+        catalogue = self.catalogue
+        been = self.request.state.visited
+        been = been[catalogue.is_named[been] & ~catalogue.private[been] & (been != self.listed.venues[at])]
+        km = catalogue.chords_km(catalogue.position_of(self.listed.venues[at]), been)
+        if km.min(initial=np.inf) > HOME_KM:
+            return "Close to a place you have been"
+        return f"Close to {catalogue.name[been[km.argmin()]]}, where you have been"
 
     def _is_near_history(self, at: int) -> bool:
         if not self.request.planned:

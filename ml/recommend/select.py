@@ -32,6 +32,8 @@ class Filters:
     box: Box | None = None
     radius_km: float | None = None
     open: bool = False
+    # Whether the mode "new" also drops the venues that the user says they like, and so must know already.
+    likes_are_known: bool = False
 
 
 def select(catalogue: Catalogue, request: Request, filters: Filters) -> Array:
@@ -79,6 +81,8 @@ def narrow(catalogue: Catalogue, request: Request, filters: Filters) -> Iterator
     if filters.mode == "new":
         for each in everyone:
             eligible[each.state.visited] = False
+            if filters.likes_are_known:
+                eligible[list(each.preferences.signals.get("like", ()))] = False
         yield "mode", eligible
     elif filters.mode == "known":
         eligible &= mask_of(request.state.visited, size)

@@ -19,6 +19,7 @@ class Popularity:
         self._visitors = visitors
         self.visits_by_people = float(visitors.sum())
         self._at: dict[int, Array] = {}
+        self._came_at: dict[int, Array] = {}
         self._of_crowds: dict[int, Popularity] = {}
 
     @classmethod
@@ -43,6 +44,12 @@ class Popularity:
         if hour not in self._at:
             self._at[hour] = self._by_hour @ (0.1 + near_hour(np.arange(24) - hour))
         return self._at[hour].take(venues, mode="clip")
+
+    def came_at(self, hour: int, venues: Array) -> Array:
+        """Tell whether anyone has checked in during this very hour of the day."""
+        if hour not in self._came_at:
+            self._came_at[hour] = self._by_hour @ (np.arange(24) == hour) > 0
+        return self._came_at[hour].take(venues, mode="clip")
 
     def near(self, hour: int, venues: Array) -> Array:
         """Count the check-ins within an hour or two of this one, the nearer for more."""

@@ -69,6 +69,8 @@ class Scored:
     are_log_odds: bool = False
     # Each venue's visitors, where `diversity` is to trade popularity for novelty.
     visitors: Array | None = None
+    # Whether the logits take account of the venues' ratings. A trained model's do not.
+    counts_ratings: bool = False
 
 
 class Scorer(ABC):

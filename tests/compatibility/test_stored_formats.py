@@ -3,13 +3,16 @@
 import gzip
 import json
 import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import psycopg
 import pytest
 
+from app.surfaces import store as surface_store
 from app.transfer.commands import import_paths
 from benchmarks.rig.cara import environment
 from ml.files.options import Options
@@ -33,8 +36,17 @@ Database.migrated(load_settings())
 """
 
 
+# These are the only changes to what was stored. The built-in surfaces gain them, unless they were edited.
+GAINED = {
+    "outing": {"errands": False, "new_share": 0.5, "suggest": True},
+    "discover": {"errands": False, "suggest": True},
+}
+
+
 def assert_whole(api, fixture):
     expected = json.loads((fixture / "expected.json").read_text())
+    for surface in expected["lists"].get("/admin/surfaces", ()):
+        surface["parameters"] |= GAINED.get(surface["name"], {})
     for path, items in expected["lists"].items():
         found = api.ok("GET", path)["items"]
         assert [{name: item[name] for name in old} for item, old in zip(found, items, strict=True)] == items
@@ -64,6 +76,18 @@ def stored_by(fixture, database, request):
 @EITHER_DATABASE
 def test_a_database(start, fixture, database, request):
     assert_whole(start(**stored_by(fixture, database, request)), fixture)
+
+
+def test_an_edited_built_in_surface_is_left_as_it_is(start, request, tmp_path):
+    settings = stored_by(LATEST_RELEASE, "sqlite", request)
+    with closing(sqlite3.connect(tmp_path / "cara.db")) as connection, connection:
+        connection.execute("UPDATE surfaces SET edited = 1 WHERE name = 'outing'")
+    api = start(**settings)
+    outing = api.ok("GET", "/admin/surfaces/outing")["parameters"]
+    assert not GAINED["outing"].keys() & outing.keys()
+    record = {"name": "discover", "definition": {"parameters": {"k": 3}}, "edited": True}
+    api.database.write(surface_store.restore, [record])
+    assert api.ok("GET", "/admin/surfaces/discover")["parameters"] == {"k": 3}
 
 
 @EITHER_DATABASE

@@ -15,6 +15,7 @@ from ml.places.clock import hour_of, weekday_of
 from ml.places.geo import haversine_km
 from ml.serving.artifact import Artifact
 from ml.serving.model_scorer import ModelScorer
+from ml.serving.plus.busy import is_busy
 from ml.serving.plus.weights import PlusWeights
 from ml.serving.scorer import Candidates, Contribution, Request, Scored
 from ml.serving.shortlist import Shortlist, tier_thresholds
@@ -26,6 +27,7 @@ TRAVEL_GAP_S = 1_800.0
 # Given a position farther than this from their last venue, what follows that venue says nothing.
 STILL_THERE_KM = 0.3
 _COVISIT_DECAY = formulas.covisit_decay(np.arange(formulas.ANCHORS, dtype=np.float32))
+_BUSY = SUPPORTED.index("busy")
 _NO_SAMPLING_WEIGHTS = np.empty(0, np.float32)
 
 
@@ -64,6 +66,8 @@ class PlusScorer(ModelScorer):
             lifts, support = lifts_and_support(
                 weights.heads, context, columns, workings, chosen, self._near, self._habit_rows, movers, self.visitors
             )
+            hours = weights.network.description[self.index[columns.venue[chosen]], -formulas.CLOCK_SIZE :]
+            support[_BUSY] *= is_busy(hours, hour_of(request.time + request.offset))
             return {code: Contribution(lifts[at], support[row]) for at, (code, row) in enumerate(self._reasons)}
 
         return Scored(columns.venue, logits, explain)

@@ -53,7 +53,7 @@ class FirstVisits:
             "area": situation.km_to_own(venues),
             "timely": own[_ROW["type_hour"]],
             "taste": np.expm1(own[_ROW["same_category"]]).round(),
-            "busy": visitors * (own[_ROW["own_hour"]] > 0),
+            "busy": visitors * (own[_ROW["own_hour"]] > 0) * crowd.popularity.came_at(situation.hour or 0, venues),
             "popular": visitors,
             "central": own[_ROW["dense_street"]],
         }

@@ -72,4 +72,6 @@ class StarterWeeksScorer(Scorer):
             return found
 
         visitors = self.crowd.visitors[venues]
-        return Scored(venues, np.log(np.expm1(expected)), explain, are_log_odds=True, visitors=visitors)
+        return Scored(
+            venues, np.log(np.expm1(expected)), explain, are_log_odds=True, visitors=visitors, counts_ratings=True
+        )
