@@ -121,7 +121,7 @@ class ListParameters(BaseModel):
     open: bool = Field(False, description="Drop venues known to be closed. Unknown hours count as open.")
     diversity: Annotated[float, Field(ge=0, le=1), _NUMBER] = Field(
         0,
-        description="Trades score for a mix of categories and cuisines and, with `within_days`, for less popular venues.",
+        description="Trades score for a mix of types and, with `within_days`, for less popular venues.",
     )
     new_share: Annotated[float, Field(ge=0, le=1), _NUMBER] = Field(
         0, description="Of the first n items, at least n times this, rounded down, are new to the user."

@@ -21,7 +21,14 @@ def score_together(scorer: Scorer, request: Request, candidates: Candidates) -> 
     # For the next visit, all start from the user's position. For the coming weeks, each has their own area.
     position = request.given_position if own.are_log_odds else request.position
     others = [
-        replace(companion, time=request.time, offset=request.offset, given_position=position, origin=request.origin)
+        replace(
+            companion,
+            time=request.time,
+            offset=request.offset,
+            given_position=position,
+            origin=request.origin,
+            suggest=request.suggest,
+        )
         for companion in request.companions
     ]
     everyone = [own, *(score_personally(scorer, other, candidates) for other in others)]
@@ -44,7 +51,7 @@ def score_together(scorer: Scorer, request: Request, candidates: Candidates) -> 
         lambda chosen: own.explain(kept[chosen]),
         own.are_log_odds,
         None if own.visitors is None else own.visitors[kept],
-        own.counts_ratings,
+        own.reads_places,
     )
 
 

@@ -56,7 +56,8 @@ def score_personally(scorer: Scorer, request: Request, candidates: Candidates) -
     scored = scorer.score(request, Candidates(candidates.eligible, (*candidates.favoured, *favoured)))
     venues = scored.venues
 
-    evidence = weigh(scorer, request, venues)
+    # A trained model's signal weights were fitted without place types, so its predictions go on without them.
+    evidence = weigh(scorer, request, venues, by_types=request.suggest or scored.reads_places)
     weights = scorer.signal_weights
     own = {name: weights[name].own * found.own for name, found in evidence.items()}
     alike = sum((weights[name].alike * found.alike for name, found in evidence.items()), np.zeros(len(venues)))
@@ -76,7 +77,7 @@ def score_personally(scorer: Scorer, request: Request, candidates: Candidates) -
     return replace(scored, logits=scored.logits + sum(own.values()) + alike + by_category, explain=explain)
 
 
-def weigh(scorer: Scorer, request: Request, venues: Array) -> dict[str, Evidence]:
+def weigh(scorer: Scorer, request: Request, venues: Array, by_types: bool = False) -> dict[str, Evidence]:
     """Gather each signal's evidence for these venues, which must be in ascending order."""
     catalogue = scorer.catalogue
     # Others' private venues are ignored: raising what is like a stranger's home, or near it, would reveal it.
@@ -86,22 +87,27 @@ def weigh(scorer: Scorer, request: Request, venues: Array) -> dict[str, Evidence
         given = {venue: strength for venue, strength in strengths.items() if may_count[venue]}
         if given and len(venues):
             sources = dict(list(given.items())[-SOURCE_VENUES:])
-            alike, shares_category = _by_category(catalogue, sources, venues)
-            by_type, shares_type = _by_type(catalogue, sources, venues)
-            alike += by_type + _by_the_crowd(scorer, sources, venues)
+            is_vague = hides_its_cuisine(catalogue, np.array(list(sources))) & by_types
+            alike, shares_category = _by_category(catalogue, sources, is_vague, venues)
+            alike += _by_the_crowd(scorer, sources, venues)
+            if by_types:
+                by_type, shares_type = _by_type(catalogue, sources, is_vague, venues)
+                alike += by_type
+                shares_category |= shares_type
             if name in NEARBY:
                 alike += NEARBY[name] * _by_distance(catalogue, sources, venues)
             own = _spread(np.array(list(given)), np.array(list(given.values())), venues)
-            evidence[name] = Evidence(np.log2(1 + own), np.log2(1 + alike), shares_category | shares_type)
+            evidence[name] = Evidence(np.log2(1 + own), np.log2(1 + alike), shares_category)
     return evidence
 
 
-def _by_category(catalogue: Catalogue, sources: Mapping[int, float], venues: Array) -> tuple[Array, Array]:
+def _by_category(
+    catalogue: Catalogue, sources: Mapping[int, float], is_vague: Array, venues: Array
+) -> tuple[Array, Array]:
     index = np.array(list(sources))
     strength = np.array(list(sources.values()))
     weights: dict[str, float] = {}
     holders: Counter[str] = Counter()
-    is_vague = hides_its_cuisine(catalogue, index)
     by_source = strength * np.where(is_vague, VAGUE_CATEGORY, 1)
     for names, each, vague in zip(catalogue.categories_at(index), by_source.tolist(), is_vague, strict=True):
         holders.update(() if vague else names)
@@ -119,18 +125,17 @@ def _by_category(catalogue: Catalogue, sources: Mapping[int, float], venues: Arr
     return alike, shares_category
 
 
-def _by_type(catalogue: Catalogue, sources: Mapping[int, float], venues: Array) -> tuple[Array, Array]:
+def _by_type(catalogue: Catalogue, sources: Mapping[int, float], is_vague: Array, venues: Array) -> tuple[Array, Array]:
     """Carry a signal to venues of alike types, except where the shared category has carried it already."""
-    index = np.array(list(sources))
     types, categories = catalogue.lead_type[venues], catalogue.category[venues]
     alike = np.zeros(len(venues))
     shares_type = np.zeros(len(venues), bool)
-    for (source, strength), is_vague in zip(sources.items(), hides_its_cuisine(catalogue, index), strict=True):
+    for (source, strength), vague in zip(sources.items(), is_vague, strict=True):
         like_it = likeness()[catalogue.lead_type[source]]
         near = (like_it >= ALIKE_TYPES).take(types).nonzero()[0]
-        if not is_vague and catalogue.category[source] != catalogue.categories.unknown:
+        if not vague and catalogue.category[source] != catalogue.categories.unknown:
             near = near[categories[near] != catalogue.category[source]]
-        alike[near] += strength * (SAME_CUISINE if is_vague else 1) * like_it[types[near]]
+        alike[near] += strength * (SAME_CUISINE if vague else 1) * like_it[types[near]]
         shares_type[near[venues[near] != source]] = True
     return alike, shares_type
 

@@ -31,9 +31,11 @@ def list_among(scorer: Scorer, request: Request, eligible: Array, ordering: Orde
     catalogue = scorer.catalogue
     ordering = _with_masks(catalogue, request, eligible, ordering)
     candidates = ordering.candidates(eligible)
-    scored = _score(scorer, request, candidates)
     if ordering.suggest:
-        scored = as_suggestions(catalogue, request, scored)
+        scored = _score(scorer, replace(request, suggest=True), candidates)
+        scored = as_suggestions(catalogue, request, scored, ordering.is_for_now)
+    else:
+        scored = _score(scorer, request, candidates)
     kept, venues, logits = eligible_scores(
         np.asarray(scored.venues, np.int64), scored.logits.astype(float), candidates.eligible
     )

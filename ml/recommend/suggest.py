@@ -6,6 +6,7 @@ wants either suggested. These rules hold for every scorer, and their weights are
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -23,6 +24,10 @@ from ml.serving.scorer import Contribution, Request, Scored
 # a favourite across town.
 REACH_KM = 2.5
 PULL = 1.5
+# People check in at a sight more readily than at their lunch, so a meal gains this many logits at its hours.
+MEALTIME = 1.0
+BREAKFAST = (7, 8, 9)
+LUNCH_AND_DINNER = (12, 13, 18, 19, 20)
 # A type that is open with less than this chance counts as shut.
 LEAST_OPEN = 0.15
 # This many check-ins within an hour and a half of now show that a place to eat or drink keeps unusual hours.
@@ -33,21 +38,22 @@ LEAST_NAMED_SHARE = 0.1
 _RATINGS: WeakKeyDictionary[Catalogue, Array | None] = WeakKeyDictionary()
 
 
-def as_suggestions(catalogue: Catalogue, request: Request, scored: Scored) -> Scored:
-    """Move the logits towards a stated position, the cuisines that the user goes to, and good ratings."""
+def as_suggestions(catalogue: Catalogue, request: Request, scored: Scored, is_for_now: bool) -> Scored:
+    """Move the logits towards a stated position, the user's cuisines, good ratings and the meal of the hour."""
     venues = scored.venues
     if request.origin is not None or not len(venues):
         return scored
-    moves = {}
+    moves: dict[str, Array] = {}
     if request.given_position:
         moves["near"] = -PULL * np.log1p((catalogue.chords_km(request.given_position, venues) / REACH_KM) ** 4)
     # A group's list should not follow the taste of the one who asked.
     if not request.companions and (lifts := cuisine_lifts(catalogue, request.state)) is not None:
         moves["taste"] = lifts[catalogue.lead_type[venues]] * ~request.state.has_visited(venues)
-    if not scored.counts_ratings and (ratings := _ratings(catalogue)) is not None:
+    if not scored.reads_places and (ratings := _ratings(catalogue)) is not None:
         moves["well_rated"] = ratings[venues]
-    if not moves:
-        return scored
+    logits = scored.logits + sum(moves.values())
+    if is_for_now and (serving := _serving_a_meal(int(hour_of(request.time + request.offset)))) is not None:
+        logits = logits + MEALTIME * (serving[catalogue.main_type[venues]] | serving[catalogue.lead_type[venues]])
 
     def explain(chosen: Array) -> Mapping[str, Contribution]:
         found = dict(scored.explain(chosen))
@@ -60,7 +66,17 @@ def as_suggestions(catalogue: Catalogue, request: Request, scored: Scored) -> Sc
             found[code] = Contribution(own.lift + lift, own.support)
         return found
 
-    return replace(scored, logits=scored.logits + sum(moves.values()), explain=explain)
+    return replace(scored, logits=logits, explain=explain)
+
+
+@cache
+def _serving_a_meal(hour: int) -> Array | None:
+    """Mark the place types that people go to for this hour's meal, if it has one."""
+    if hour in BREAKFAST:
+        return tree().under(["amenity/cafe", "shop/bakery", "cuisine/breakfast"])
+    if hour in LUNCH_AND_DINNER:
+        return tree().under(["group/food"]) & ~tree().under(["group/sweets"])
+    return None
 
 
 def _ratings(catalogue: Catalogue) -> Array | None:

@@ -32,6 +32,8 @@ class Request:
     planned: int = 0
     preferences: Preferences = NO_PREFERENCES
     companions: tuple["Request", ...] = ()
+    # Whether the list suggests places, rather than predicting a check-in.
+    suggest: bool = False
 
     @property
     def position(self) -> Position | None:
@@ -69,8 +71,8 @@ class Scored:
     are_log_odds: bool = False
     # Each venue's visitors, where `diversity` is to trade popularity for novelty.
     visitors: Array | None = None
-    # Whether the logits take account of the venues' ratings. A trained model's do not.
-    counts_ratings: bool = False
+    # Whether the logits take account of the venues' ratings and place types. A trained model's do not.
+    reads_places: bool = False
 
 
 class Scorer(ABC):

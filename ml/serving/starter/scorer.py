@@ -37,7 +37,7 @@ class StarterScorer(Scorer):
         first_visits = FirstVisits(self.starter.new, situation, venues)
         logits = first_visits.logits
         if not len(visited):
-            return Scored(venues, logits, first_visits.explain, counts_ratings=True)
+            return Scored(venues, logits, first_visits.explain, reads_places=True)
 
         places = venues.searchsorted(visited)
         logits[places] = _NO_CHANCE
@@ -65,7 +65,7 @@ class StarterScorer(Scorer):
                 found["near"] = Contribution(near + (found["near"].lift if "near" in found else 0), near)
             return found
 
-        return Scored(venues, logits, explain, counts_ratings=True)
+        return Scored(venues, logits, explain, reads_places=True)
 
     def _lifts(self, situation: Situation, returning: Array, own: Array) -> Array:
         """Return [`_BEHIND`, own] for these of the user's venues."""

@@ -73,5 +73,5 @@ class StarterWeeksScorer(Scorer):
 
         visitors = self.crowd.visitors[venues]
         return Scored(
-            venues, np.log(np.expm1(expected)), explain, are_log_odds=True, visitors=visitors, counts_ratings=True
+            venues, np.log(np.expm1(expected)), explain, are_log_odds=True, visitors=visitors, reads_places=True
         )
