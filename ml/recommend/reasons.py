@@ -209,14 +209,18 @@ class _Wording:
         return self.catalogue.variety[been]
 
     def _close_to(self, at: int) -> str:
-        """Name the nearest venue that the user has been to. A private one is not named, since others may see a list."""
+        """Name or describe the user's nearest venue, but no private one, since others may see their screen."""
         catalogue = self.catalogue
         been = self.request.state.visited
-        been = been[catalogue.is_named[been] & ~catalogue.private[been] & (been != self.listed.venues[at])]
+        been = been[~catalogue.private[been] & (been != self.listed.venues[at])]
         km = catalogue.chords_km(catalogue.position_of(self.listed.venues[at]), been)
-        if km.min(initial=np.inf) > HOME_KM:
-            return "Close to a place you have been"
-        return f"Close to {catalogue.name[been[km.argmin()]]}, where you have been"
+        if km.min(initial=np.inf) <= HOME_KM:
+            nearest = been[km.argmin()]
+            if name := catalogue.name[nearest]:
+                return f"Close to {name}, where you have been"
+            if categories := catalogue.categories_at(nearest[None])[0]:
+                return f"Close to a place you have been: {categories[0]}"
+        return "Close to a place you have been"
 
     def _is_near_history(self, at: int) -> bool:
         if not self.request.planned:
