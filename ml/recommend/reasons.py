@@ -126,7 +126,7 @@ class _Wording:
                 return f"Rated {rating:.1f}" + (f" by {count:,.0f} people" if count >= 2 else "")
             case "central" if support >= CENTRAL:
                 return "In an area with many places to go"
-            case "area" if support <= HOME_KM:
+            case "area" if support <= HOME_KM and (not self.request.planned or self._is_near_history(at)):
                 return self._close_to(at)
             case "like_users" if enough_others:
                 return "People who go to your places also come here"
@@ -204,14 +204,17 @@ class _Wording:
         return f"One of your usual kinds of place: {categories[0]}" if categories else None
 
     @cached_property
+    def _been(self) -> Array:
+        return np.unique(self.history["venue"]) if self.request.planned else self.request.state.visited
+
+    @cached_property
     def _varieties_visited(self) -> Array:
-        been = np.unique(self.history["venue"]) if self.request.planned else self.request.state.visited
-        return self.catalogue.variety[been]
+        return self.catalogue.variety[self._been]
 
     def _close_to(self, at: int) -> str:
         """Name or describe the user's nearest venue, but no private one, since others may see their screen."""
         catalogue = self.catalogue
-        been = self.request.state.visited
+        been = self._been
         been = been[~catalogue.private[been] & (been != self.listed.venues[at])]
         km = catalogue.chords_km(catalogue.position_of(self.listed.venues[at]), been)
         if km.min(initial=np.inf) <= HOME_KM:

@@ -38,7 +38,7 @@ LEAST_NAMED_SHARE = 0.1
 _RATINGS: WeakKeyDictionary[Catalogue, Array | None] = WeakKeyDictionary()
 
 
-def as_suggestions(catalogue: Catalogue, request: Request, scored: Scored, is_for_now: bool) -> Scored:
+def as_suggestions(catalogue: Catalogue, request: Request, scored: Scored, is_for_now: bool = False) -> Scored:
     """Move the logits towards a stated position, the user's cuisines, good ratings and the meal of the hour."""
     venues = scored.venues
     if request.origin is not None or not len(venues):

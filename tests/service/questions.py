@@ -70,3 +70,16 @@ def question(random):
     if random.random() < 0.3:
         query |= {"lat": LAT + random.uniform(-0.02, 0.02), "lon": LON + random.uniform(-0.02, 0.02)}
     return query | {"time": MONDAY + DAY + random.randrange(48) * HOUR, "log": False}
+
+
+def is_usual(venue, went, venues):
+    """Whether a history in the simulated city bears out the reason `taste`, for a cuisine or else for a category."""
+
+    def cuisine(at):
+        return venues[at].get("attributes", {}).get("cuisine", [])[:1]
+
+    if cuisine(venue):
+        meals = [at for at in went if at != venue and cuisine(at) == cuisine(venue)]
+        if len(meals) >= 10 or len(set(meals)) >= 3:
+            return True
+    return sum(venues[at]["category"] == venues[venue]["category"] for at in set(went) - {venue}) >= 3

@@ -115,7 +115,7 @@ def test_a_checkin_keeps_the_answer_that_led_to_it(api):
 def test_erasing_a_user_erases_what_they_said(api, other):
     api.put_venues().ok("PUT", "/users/u", {"likes": {"categories": ["bar"]}, "home": {"lat": 41, "lon": -74}})
     tell(api, "u", "A", "hide")
-    assert other.top("u") == ["B", "C"]
+    assert other.top("u", time=MONDAY + 9 * HOUR) == ["B", "C"]
     api.ok("DELETE", "/users/u")
     assert api.database.read(lambda connection: connection.execute(select(events)).all()) == []
     assert other.scores("u") == other.scores("stranger")

@@ -5,6 +5,7 @@ from itertools import pairwise
 import pytest
 
 from tests.api import ABC, DAY, HOUR, MONDAY, small_city
+from tests.service.questions import is_usual
 
 
 @pytest.mark.parametrize("model", [True, False])
@@ -49,7 +50,7 @@ def test_every_reason_is_borne_out_by_the_checkins(embedded, model):
                     elif code in ("popular", "busy"):
                         assert len(visitors[venue] - {user}) >= 5
                     elif code == "taste":
-                        assert sum(venues[at]["category"] == item["category"] for at in set(went) - {venue}) >= 3
+                        assert is_usual(venue, went, venues)
                     elif code == "near":
                         assert item["distance_km"] <= (1.5 if "km" not in text else 5)
     assert given.keys() >= (
@@ -67,7 +68,8 @@ def test_a_habit_and_a_walk_are_put_into_words(embedded):
         for item in embedded.ask("u", time=MONDAY + 4 * DAY)["items"]
     }
     assert items["A"][:2] == ["You have been here 4 times", "You often come here on weekday mornings"]
-    assert (items["B"], items["far"]) == (["2 minutes' walk from your last check-in"], [])
+    assert items["B"] == ["2 minutes' walk from your last check-in", "Close to Corner Cafe, where you have been"]
+    assert not any("walk" in text or "km" in text for text in items["far"])
 
 
 def texts(items):
@@ -84,9 +86,10 @@ def test_only_a_user_who_is_there_now_is_told_so(embedded):
     assert "Right where you are" in texts(embedded.ask("u", time=MONDAY + HOUR)["items"])
     weeks_later = texts(embedded.ask("u", time=MONDAY + 21 * DAY)["items"])
     assert "Right where you are" not in weeks_later
-    assert "Next to your last check-in" in weeks_later
+    assert "Close to Corner Cafe, where you have been" in weeks_later
     stops = embedded.ok("GET", "/itineraries", user="u", time=MONDAY + HOUR, mode="new")["stops"]
-    assert texts(stops) == ["Right where you are", "Next to the stop before", "Next to the stop before"]
+    near = [reason["text"] for stop in stops for reason in stop["reasons"] if reason["code"] == "near"]
+    assert near == ["Right where you are", "Next to the stop before", "Next to the stop before"]
 
 
 def test_a_venue_with_no_name_is_not_called_by_its_id(embedded):

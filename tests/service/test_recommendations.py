@@ -88,9 +88,9 @@ def test_an_unescaped_plus_is_understood(embedded):
     visited = [
         [
             item["visited"]
-            for item in embedded.get(f"/recommendations?user=u&k=1&time=2026-01-10T08:{minute}:00+09:00").json()[
-                "items"
-            ]
+            for item in embedded.get(
+                f"/recommendations?user=u&category=bar&time=2026-01-10T08:{minute}:00+09:00"
+            ).json()["items"]
         ]
         for minute in (29, 30)
     ]
@@ -135,13 +135,12 @@ def test_a_given_position_pulls_the_list_to_it_however_old_the_last_checkin(embe
     assert mean_km(52.495, 52.495) < 0.7 * mean_km(52.465, 52.495)
 
 
-def test_a_shorter_list_is_a_prefix_and_diversity_mixes_categories(embedded):
+def test_a_shorter_list_is_a_prefix_and_diversity_mixes_categories_and_cuisines(embedded):
     embedded.with_city()
     for diversity in (0, 0.5, 1):
         assert embedded.scores("u1", k=7, diversity=diversity) == embedded.scores("u1", k=500, diversity=diversity)[:7]
-    mixes = [
-        len({item["category"] for item in embedded.ask("u1", diversity=diversity)["items"]}) for diversity in (0, 1)
-    ]
+    lists = [embedded.ask("u1", diversity=diversity)["items"] for diversity in (0, 1)]
+    mixes = [len({(item["category"], item["place_types"][0]) for item in items}) for items in lists]
     assert mixes[0] < mixes[1] == 10
 
 
@@ -192,7 +191,5 @@ def test_equal_venues_go_by_id_whenever_they_were_stored(ranked):
 
 
 def test_the_fallbacks_popularity_is_todays_even_when_asked_about_the_past(embedded):
-    embedded.put_venues().check_in_all(
-        [("early", "B", MONDAY), *((f"u{at}", "C", MONDAY + 7 * DAY) for at in range(3))]
-    )
-    assert embedded.top("stranger", time=MONDAY + DAY) == ["C", "B", "A"]
+    embedded.put_venues().check_in_all((f"u{at}", "C", MONDAY + 7 * DAY) for at in range(3))
+    assert embedded.top("stranger", time=MONDAY + DAY, category="cafe") == ["C", "A"]

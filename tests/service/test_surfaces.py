@@ -42,15 +42,15 @@ def test_the_first_surfaces_leave_out_the_commute_and_only_an_admin_edits_them(e
 def test_a_requests_parameter_replaces_the_surfaces_but_both_filters_hold(embedded):
     embedded.put_venues(PRICED).ok("PUT", PATH, {"parameters": {"k": 1, "filter": "price >= 2", "mode": "known"}})
     assert embedded.top("u", surface="home") == []
-    assert embedded.top("u", surface="home", mode="all") == ["B"]
-    assert embedded.top("u", surface="home", mode="all", k=10) == ["B", "C"]
+    assert embedded.top("u", surface="home", mode="all") == ["C"]
+    assert embedded.top("u", surface="home", mode="all", k=10) == ["C", "B"]
     assert embedded.top("u", surface="home", mode="all", k=10, filter="price <= 2") == ["B"]
-    assert embedded.top("u", surface="home", mode="all", k=10, filter="") == ["B", "C"]
+    assert embedded.top("u", surface="home", mode="all", k=10, filter="") == ["C", "B"]
 
 
 def test_a_boost_changes_the_order_but_no_score_and_no_filter(embedded):
     embedded.put_venues(PRICED)
-    near_a = {"lat": 40.75, "lon": -73.99}
+    near_a = {"lat": 40.75, "lon": -73.99, "time": MONDAY + 30 * DAY}
     plain = dict(embedded.scores("u", **near_a))
     for margin, order in ((0.99, ["A", "C", "B"]), (1.01, ["C", "A", "B"])):
         boost = {"filter": "partner = true", "factor": margin * plain["A"] / plain["C"]}
@@ -64,7 +64,9 @@ def test_a_boost_changes_the_order_but_no_score_and_no_filter(embedded):
 
 
 def test_a_listed_venue_rests_from_twelve_hours_on_unless_the_user_went(api, other):
-    api.put_venues().ok("PUT", PATH, {"parameters": {"lat": 40.75, "lon": -73.99}, "rest_days": 7})
+    # All are cafes, so that the hour does not reorder them.
+    api.put_venues(ABC | {"B": ABC["B"] | {"category": "cafe"}})
+    api.ok("PUT", PATH, {"parameters": {"lat": 40.75, "lon": -73.99}, "rest_days": 7})
     api.ok("PUT", "/admin/surfaces/elsewhere", {"rest_days": 7})
 
     def seen(after, user="u", surface="home"):

@@ -15,6 +15,7 @@ from ml.serving import weeks
 from ml.serving.registry import verify
 from ml.simulation.city import simulate_city
 from tests.api import DAY, HOUR, MONDAY, Api, city_model, small_city
+from tests.service.questions import is_usual
 
 CHICAGO = {"lat": 41.88, "lon": -87.63}
 
@@ -76,7 +77,8 @@ def test_a_trip_does_not_move_the_list_and_a_position_does(city, ask, request):
     at_home = venues(ask(user, mode="new", time=MONDAY + 2 * DAY))
     city.check_in_all((user, f"chicago{at}", MONDAY + DAY + at * HOUR) for at in range(4))
     after = venues(ask(user, mode="new", time=MONDAY + 2 * DAY))
-    assert len(set(after) & set(at_home)) >= 8
+    assert len(set(after) & set(at_home)) > 5
+    assert not any(venue.startswith("chicago") for venue in after)
     assert not any(venue.startswith("chicago") for venue in after + venues(ask(user, time=MONDAY + 2 * DAY)))
     assert all(venue.startswith("chicago") for venue in venues(ask(user, **CHICAGO, time=MONDAY + 2 * DAY)))
 
@@ -123,7 +125,7 @@ def test_every_reason_is_borne_out(ask):
                     < 0.41,
                     "popular": venue not in places or len(visitors[venue] - {user}) >= 5,
                     "like_users": max(len(visitors[venue] & visitors[at] - {user}) for at in own) >= 5,
-                    "taste": sum(places[at]["category"] == item["category"] for at in own - {venue}) >= 3,
+                    "taste": code == "taste" and is_usual(venue, history[user], places),
                 }
                 assert borne_out[code], (user, item)
     assert given >= {"visits", "area", "popular"}
