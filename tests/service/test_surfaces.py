@@ -64,8 +64,8 @@ def test_a_boost_changes_the_order_but_no_score_and_no_filter(embedded):
 
 
 def test_a_listed_venue_rests_from_twelve_hours_on_unless_the_user_went(api, other):
-    # All are cafes, so that the hour does not reorder them.
-    api.put_venues(ABC | {"B": ABC["B"] | {"category": "cafe"}})
+    # They are alike, so that they go by id at any hour.
+    api.put_venues(dict.fromkeys("ABC", ABC["A"]))
     api.ok("PUT", PATH, {"parameters": {"lat": 40.75, "lon": -73.99}, "rest_days": 7})
     api.ok("PUT", "/admin/surfaces/elsewhere", {"rest_days": 7})
 

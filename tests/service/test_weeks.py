@@ -127,7 +127,7 @@ def test_every_reason_is_borne_out(ask):
                     "like_users": max(len(visitors[venue] & visitors[at] - {user}) for at in own) >= 5,
                     "taste": code == "taste" and is_usual(venue, history[user], places),
                 }
-                assert borne_out[code], (user, item)
+                assert borne_out[code], (user, venue, text)
     assert given >= {"visits", "area", "popular"}
 
 
