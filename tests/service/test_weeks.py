@@ -78,7 +78,6 @@ def test_a_trip_does_not_move_the_list_and_a_position_does(city, ask, request):
     city.check_in_all((user, f"chicago{at}", MONDAY + DAY + at * HOUR) for at in range(4))
     after = venues(ask(user, mode="new", time=MONDAY + 2 * DAY))
     assert len(set(after) & set(at_home)) > 5
-    assert not any(venue.startswith("chicago") for venue in after)
     assert not any(venue.startswith("chicago") for venue in after + venues(ask(user, time=MONDAY + 2 * DAY)))
     assert all(venue.startswith("chicago") for venue in venues(ask(user, **CHICAGO, time=MONDAY + 2 * DAY)))
 
@@ -101,13 +100,18 @@ def test_diversity_trades_popularity_for_novelty(ask):
     assert np.mean([len(visitors[venue]) for venue in novel]) < 0.7 * np.mean([len(visitors[venue]) for venue in plain])
 
 
-def test_every_reason_is_borne_out(ask):
+def test_every_reason_is_borne_out(city, ask):
     places = {venue["id"]: venue for venue in small_city().venues}
     history = defaultdict(list)
     visitors = defaultdict(set)
     for user, venue, _ in small_city().checkins:
         history[user].append(venue)
         visitors[venue].add(user)
+    # Other tests copy a history to travellers, whom the fallback counts among the crowd.
+    for traveller in (user["id"] for user in city.ok("GET", "/users", limit=200)["items"]):
+        if traveller.startswith("traveller"):
+            for checkin in city.history(traveller):
+                visitors[checkin["venue"]].add(traveller)
     given = set()
     for user in list(history)[:15]:
         own = set(history[user])
@@ -142,6 +146,9 @@ def test_a_stranger_is_answered_by_counting_and_the_discover_surface_uses_it(cit
 
 def test_in_a_large_catalogue_the_list_is_the_same(ask, monkeypatch):
     exact = venues(ask("u5"))
+    for name, size in (("WHOLE_CATALOGUE", 100), ("ALL_ELIGIBLE", 100), ("LONGEST_LIST", 300)):
+        monkeypatch.setattr(f"ml.serving.starter.candidates.{name}", size)
+    monkeypatch.setattr("ml.serving.starter.crowd.Crowd.most_popular", property(lambda crowd: np.arange(1)))
     monkeypatch.setattr(weeks, "ALL_ELIGIBLE", 50)
     monkeypatch.setattr(weeks, "NEAREST", 100)
     assert len(ask("u5", k=500)) < 500
