@@ -148,7 +148,8 @@ def test_in_a_large_catalogue_the_list_is_the_same(ask, monkeypatch):
     exact = venues(ask("u5"))
     for name, size in (("WHOLE_CATALOGUE", 100), ("ALL_ELIGIBLE", 100), ("LONGEST_LIST", 300)):
         monkeypatch.setattr(f"ml.serving.starter.candidates.{name}", size)
-    monkeypatch.setattr("ml.serving.starter.crowd.Crowd.most_popular", property(lambda crowd: np.arange(1)))
+    most_popular = property(lambda crowd: np.argsort(-crowd.visitors, kind="stable")[:100])
+    monkeypatch.setattr("ml.serving.starter.crowd.Crowd.most_popular", most_popular)
     monkeypatch.setattr(weeks, "ALL_ELIGIBLE", 50)
     monkeypatch.setattr(weeks, "NEAREST", 100)
     assert len(ask("u5", k=500)) < 500
