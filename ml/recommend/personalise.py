@@ -10,6 +10,8 @@ import numpy as np
 from ml.arrays import Array, mask_of
 from ml.catalogue.catalogue import Catalogue
 from ml.places.kinds import KINDS
+from ml.places.types.likeness import likeness
+from ml.recommend.cuisines import hides_its_cuisine
 from ml.recommend.privacy import visible
 from ml.serving.preferences import DISLIKED_CATEGORY, LIKED_CATEGORY
 from ml.serving.scorer import Candidates, Contribution, Request, Scored, Scorer
@@ -20,6 +22,11 @@ CATEGORIES = 12
 # A venue with the same categories has a similarity of 1. These are added on top of that.
 SAME_KIND = 0.2
 SAME_VISITORS = 1.0
+# Place types carry a signal from this likeness on: from sushi to ramen, but not from a cafe to a bar.
+ALIKE_TYPES = 0.45
+# Where the category does not give the cuisine, it keeps only this share of its weight, and the cuisine gets more.
+VAGUE_CATEGORY = 0.2
+SAME_CUISINE = 2.0
 # Nearness counts most for stated likes, which are all that is known of where a newcomer goes. It does not count for a
 # low rating, since a bad meal says nothing against its street.
 NEARBY = {"like": 0.5, "save": 0.1, "order": 0.1, "high_rating": 0.1, "click": 0.1}
@@ -32,7 +39,7 @@ class Evidence(NamedTuple):
 
     own: Array
     alike: Array
-    # Whether another venue with that signal shares a category with it.
+    # Whether another venue with that signal shares a telling category with it, or is of an alike type.
     shares_category: Array
 
 
@@ -49,7 +56,8 @@ def score_personally(scorer: Scorer, request: Request, candidates: Candidates) -
     scored = scorer.score(request, Candidates(candidates.eligible, (*candidates.favoured, *favoured)))
     venues = scored.venues
 
-    evidence = weigh(scorer, request, venues)
+    # A trained model's signal weights were fitted without place types, so its predictions go on without them.
+    evidence = weigh(scorer, request, venues, by_types=request.suggest or scored.reads_places)
     weights = scorer.signal_weights
     own = {name: weights[name].own * found.own for name, found in evidence.items()}
     alike = sum((weights[name].alike * found.alike for name, found in evidence.items()), np.zeros(len(venues)))
@@ -69,7 +77,7 @@ def score_personally(scorer: Scorer, request: Request, candidates: Candidates) -
     return replace(scored, logits=scored.logits + sum(own.values()) + alike + by_category, explain=explain)
 
 
-def weigh(scorer: Scorer, request: Request, venues: Array) -> dict[str, Evidence]:
+def weigh(scorer: Scorer, request: Request, venues: Array, by_types: bool = False) -> dict[str, Evidence]:
     """Gather each signal's evidence for these venues, which must be in ascending order."""
     catalogue = scorer.catalogue
     # Others' private venues are ignored: raising what is like a stranger's home, or near it, would reveal it.
@@ -79,8 +87,13 @@ def weigh(scorer: Scorer, request: Request, venues: Array) -> dict[str, Evidence
         given = {venue: strength for venue, strength in strengths.items() if may_count[venue]}
         if given and len(venues):
             sources = dict(list(given.items())[-SOURCE_VENUES:])
-            alike, shares_category = _by_category(catalogue, sources, venues)
+            is_vague = hides_its_cuisine(catalogue, np.array(list(sources))) & by_types
+            alike, shares_category = _by_category(catalogue, sources, is_vague, venues)
             alike += _by_the_crowd(scorer, sources, venues)
+            if by_types:
+                by_type, shares_type = _by_type(catalogue, sources, is_vague, venues)
+                alike += by_type
+                shares_category |= shares_type
             if name in NEARBY:
                 alike += NEARBY[name] * _by_distance(catalogue, sources, venues)
             own = _spread(np.array(list(given)), np.array(list(given.values())), venues)
@@ -88,13 +101,16 @@ def weigh(scorer: Scorer, request: Request, venues: Array) -> dict[str, Evidence
     return evidence
 
 
-def _by_category(catalogue: Catalogue, sources: Mapping[int, float], venues: Array) -> tuple[Array, Array]:
+def _by_category(
+    catalogue: Catalogue, sources: Mapping[int, float], is_vague: Array, venues: Array
+) -> tuple[Array, Array]:
     index = np.array(list(sources))
     strength = np.array(list(sources.values()))
     weights: dict[str, float] = {}
     holders: Counter[str] = Counter()
-    for names, each in zip(catalogue.categories_at(index), strength.tolist(), strict=True):
-        holders.update(names)
+    by_source = strength * np.where(is_vague, VAGUE_CATEGORY, 1)
+    for names, each, vague in zip(catalogue.categories_at(index), by_source.tolist(), is_vague, strict=True):
+        holders.update(() if vague else names)
         for name in names:
             weights[name] = weights.get(name, 0) + each / len(names)
     by_kind = np.bincount(catalogue.kind[index], strength, len(KINDS))
@@ -107,6 +123,21 @@ def _by_category(catalogue: Catalogue, sources: Mapping[int, float], venues: Arr
         alike += weights[name] * has_it
         shares_category |= has_it & (holders[name] > is_source)
     return alike, shares_category
+
+
+def _by_type(catalogue: Catalogue, sources: Mapping[int, float], is_vague: Array, venues: Array) -> tuple[Array, Array]:
+    """Carry a signal to venues of alike types, except where the shared category has carried it already."""
+    types, categories = catalogue.lead_type[venues], catalogue.category[venues]
+    alike = np.zeros(len(venues))
+    shares_type = np.zeros(len(venues), bool)
+    for (source, strength), vague in zip(sources.items(), is_vague, strict=True):
+        like_it = likeness()[catalogue.lead_type[source]]
+        near = (like_it >= ALIKE_TYPES).take(types).nonzero()[0]
+        if not vague and catalogue.category[source] != catalogue.categories.unknown:
+            near = near[categories[near] != catalogue.category[source]]
+        alike[near] += strength * (SAME_CUISINE if vague else 1) * like_it[types[near]]
+        shares_type[near[venues[near] != source]] = True
+    return alike, shares_type
 
 
 def _by_the_crowd(scorer: Scorer, sources: Mapping[int, float], venues: Array) -> Array:

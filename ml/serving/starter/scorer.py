@@ -39,7 +39,7 @@ class StarterScorer(Scorer):
         starter = self.starter
         logits = situation.score(starter.new, venues)
         if not len(visited):
-            return Scored(venues, logits, lambda chosen: situation.explain(starter.new, venues[chosen], _ALL))
+            return Scored(venues, logits, lambda chosen: situation.explain(starter.new, venues[chosen], _ALL), reads_places=True)
 
         context, known = situation.person.context, situation.person.known
         places = venues.searchsorted(visited)
@@ -65,4 +65,4 @@ class StarterScorer(Scorer):
                 found["near"] = Contribution(near + found["near"].lift if "near" in found else near, near)
             return found
 
-        return Scored(venues, logits, explain)
+        return Scored(venues, logits, explain, reads_places=True)

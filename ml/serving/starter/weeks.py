@@ -68,4 +68,6 @@ class StarterWeeksScorer(Scorer):
             return found
 
         visitors = self.crowd.visitors[venues]
-        return Scored(venues, np.log(np.expm1(expected)), explain, are_log_odds=True, visitors=visitors)
+        return Scored(
+            venues, np.log(np.expm1(expected)), explain, are_log_odds=True, visitors=visitors, reads_places=True
+        )
