@@ -22,15 +22,16 @@ _THIS_MONTH = KNOWN_FEATURES.index("this_month")
 @kernel
 def read_person(
     table: Venues, moment: Moment, likeness: Matrix, categories: int, visited: Indices, history: Visits,
-    time: float, offset: int, timed: bool, located: bool, lat: float, lon: float, gap_s: float,
+    time: float, offset: int, timed: bool, located: bool, stated: bool, lat: float, lon: float, gap_s: float,
     first_visit_share: float, crowd_size: float,
 ) -> Person:  # fmt: skip
     """`visited` is in ascending order. The last of the `categories` stands for none, and is nobody's taste."""
     require_fit(categories > 0 and (len(history) > 0) == (len(visited) > 0))
     require_indices(visited, len(table.category))
-    here = np.empty(4, F)
+    here = np.empty(5, F)
     here[0], here[1], here[2] = point_of(lat, lon)
     here[3] = 0.15 + REACH_KMH * gap_s / HOUR
+    here[4] = not stated
     known = _describe_known(table, moment, visited, history, time, offset, here)
 
     by_category = np.zeros(categories, F)

@@ -91,7 +91,7 @@ def _check(table: Venues, moment: Moment, person: Person, venues: Indices) -> No
     require_fit(len(moment.local_curve) == KNOTS and moment.by_sort.shape[1] == SORT_FEATURES)
     require_fit(len(moment.own_hour) == len(table.stated) == len(table.sort) == len(table.lead_type) == size)
     require_fit(table.counts.shape == (len(NEW_FEATURES) - COUNTED, size) and table.points.shape == (3, size))
-    require_fit(len(person.here) in (0, 4) and person.anchors.shape[1] == 4)
+    require_fit(len(person.here) in (0, 5) and person.anchors.shape[1] == 4)
     require_indices(venues, size)
 
 
@@ -153,10 +153,12 @@ def _distances(values: Matrix, points: Matrix, count: int, here: Vector, local_c
     distance, local, next_door, out_of_reach = values[0], values[1], values[2], values[3]
     x, y, z = points[0], points[1], points[2]
     a, b, c, per_reach = here[0], here[1], here[2], ONE / (here[3] * here[3])
+    # A venue in the same building as the last check-in is a case of its own, which a stated position does not have.
+    door_weight = F(2) * DOOR_KM2 * here[4]
     for at in range(count):
         squared_km = (x[at] - a) ** 2 + (y[at] - b) ** 2 + (z[at] - c) ** 2
         distance[at] = F(0.25) * log(squared_km + SOFTENING_KM2)
-        next_door[at] = F(2) * DOOR_KM2 / (squared_km + DOOR_KM2)
+        next_door[at] = door_weight / (squared_km + DOOR_KM2)
         out_of_reach[at] = F(0.5) * log(ONE + squared_km * per_reach)
     first = F(0.25) * log(SOFTENING_KM2)
     for at in range(count):

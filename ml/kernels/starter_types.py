@@ -68,7 +68,7 @@ class Moment(NamedTuple):
 @checked_tuple
 class Person(NamedTuple):
     context: Vector
-    # A point, and the kilometres that they may have covered since they were there. It is empty without a position.
+    # A point, the kilometres that they may have covered since, and 1 if they checked in there. It may be empty.
     here: Vector
     anchors: Matrix  # [anchors, 4]: one of their main venues as a point, and its weight
     # Their taste, as the logarithms of how many of their venues are of each category, and like each type.

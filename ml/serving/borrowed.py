@@ -5,32 +5,31 @@ others without changing its answers. Only each venue's own types, rating and hou
 """
 
 from collections.abc import Mapping
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from scipy import sparse
 
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
-from ml.kernels import starter as kernels
+from ml.kernels.starter_types import Head, Venues
+from ml.places.types.likeness import DEEPER, depths
 from ml.places.types.tree import tree
 from ml.serving.ratings import rating_logits
 from ml.serving.scorer import Request
-from ml.serving.starter.crowd import Crowd
-from ml.serving.starter.first_visits import FirstVisits
+from ml.serving.starter.crowd import ORDINARY_VENUES, Crowd
 from ml.serving.starter.situation import Situation
+from ml.serving.starter.sorts import Sorts
 from ml.serving.starter.travel import Travel
-from ml.serving.starter.weights import Head
 from ml.serving.state import UserState
 
 PREFIX = "starter."
 # A rating counts half as much once a venue has this many visitors, because their visits already show what it says.
 RATING_VISITORS = 20
-_THIS_MONTH = kernels.KNOWN_FEATURES.index("this_month")
 
 
 class Borrowed:
-    """Holds the tensors that `ml.models.plus.borrowing` makes. Tables by venue end in a row for an unknown one."""
+    """Holds a version's copy of the starter. Tables by venue end in a row for an unknown one."""
 
     def __init__(self, weights: Mapping[str, Array]) -> None:
         own = {name.removeprefix(PREFIX): values for name, values in weights.items() if name.startswith(PREFIX)}
@@ -42,6 +41,9 @@ class Borrowed:
         # A type that has joined the tree since takes after its nearest ancestor.
         lineages = ((*tree().lineage(id_), "group/other") for id_ in tree().ids)
         self.type_index = np.array([next(stored[id_] for id_ in ids if id_ in stored) for ids in lineages], np.int32)
+        self.lifts, self.hours = (
+            own[f"types.{name}"][self.type_index].astype(np.float32) for name in ("lifts", "hours")
+        )
 
 
 class FrozenCrowd(Crowd):
@@ -57,34 +59,64 @@ class FrozenCrowd(Crowd):
         self.index = index
         self.travel = Travel(tables["travel.curves"], tables["travel.farther"])
         self.first_visit_share, self.size = tables["habits"].tolist()
-        # The starter would add ratings in full. Here they come from `faded_ratings`.
-        self.ratings = None
+        self.likeness = borrowed.likeness
+        self._lifts = borrowed.lifts
+        self._typical_hours = borrowed.hours
+        self._sorts = Sorts(catalogue)
+        self._moments = {}
         same = earlier if earlier and earlier.index is index else None
         self.visitors = same.visitors if same else tables["visitors"][index]
-        self._by_type = same._by_type if same else {}
         self._own_hours = same._own_hours if same else {}
-        self.table = kernels.Venues(
+        self.table = Venues(
             np.ascontiguousarray(catalogue.points),
             catalogue.category,
             borrowed.type_index.take(catalogue.lead_type),
-            borrowed.type_index.take(catalogue.main_type),
-            (catalogue.schedule == 0).astype(np.float32),
+            self._sorts.of_venue,
             same.table.counts if same else tables["counts"].take(index, 1).astype(np.float32),
+            np.zeros(len(catalogue), np.float32),
         )
+        public = catalogue.public_venues
+        self.ordinary_venues = public[:: len(public) // ORDINARY_VENUES + 1]
 
-    def by_type(self, hour: int | None, kind_before: int | None) -> Array:
-        if (hour, kind_before) not in self._by_type:
-            tables = self.borrowed.tables
-            table = np.zeros((len(tables["types.appeal"]), 4), np.float32)
-            table[:, 0] = tables["types.appeal"]
-            if hour is not None:
-                table[:, 1:3] = tables["types.hours"][hour]
-            if kind_before is not None:
-                table[:, 3] = tables["types.after"][kind_before]
-            self._by_type[hour, kind_before] = table
-        return self._by_type[hour, kind_before]
+        # Ratings stay out of the starter's logits, so that they count whatever the starter's share is.
+        self.quality = None
+        quality, fame = rating_logits(catalogue)
+        faded = ((quality + fame) * (RATING_VISITORS / (RATING_VISITORS + self.visitors))).astype(np.float32)
+        # These are each venue's logit for its ratings, and the unfaded part that is for its stars.
+        self.faded_ratings = (faded, quality) if faded.any() else None
 
-    def own_hour(self, hour: int | None) -> Array:
+    @staticmethod
+    def tables_of(crowd: Crowd) -> dict[str, Array]:
+        """Freeze a counted crowd, and today's tree of place types."""
+        is_visited = crowd.visitors > 0
+        # A venue that is newer than the version has no visitors, and is ordinary in every other way.
+        newer = np.zeros((len(crowd.table.counts), 1))
+        newer[0] = crowd.table.counts[0].min()
+        tables = {
+            "visitors": np.append(crowd.visitors, 0).astype(np.int32),
+            "counts": np.hstack([crowd.table.counts, newer], dtype=np.float16),
+            "own_hours": np.array([crowd._own_hour(hour)[is_visited] for hour in range(24)], np.float16),
+            "habits": np.array([crowd.first_visit_share, crowd.size]),
+            "travel.curves": crowd.travel.curves,
+            "travel.farther": crowd.travel.farther,
+            "types.ids": np.frombuffer("\n".join(tree().ids).encode(), np.uint8),
+            "types.parent": np.array(tree().parent),
+            # That nothing is known of two venues does not make them alike.
+            "types.weight": (np.sqrt(DEEPER ** depths()) * (np.array(tree().ids) != "group/other")).astype(np.float32),
+            "types.lifts": crowd._lifts.astype(np.float16),
+            "types.hours": tree().hours.astype(np.float16),
+        }
+        return {PREFIX + name: values for name, values in tables.items()}
+
+    def lasting_logits(self, visits: Array, time: float, venues: Array) -> Array:
+        """Score venues as first visits at no particular moment, against the mean of the venues in `visits`."""
+        own = np.unique(visits["venue"]).astype(np.int64)
+        state = UserState(np.empty(0, np.float32), np.ascontiguousarray(visits), own)
+        situation = Situation(self, Request(None, state, time, 0), timed=False)
+        logits = situation.score(self.borrowed.new, np.concatenate([own, venues]))
+        return logits[len(own) :] - logits[: len(own)].mean()
+
+    def _own_hour(self, hour: int | None) -> Array:
         if hour not in self._own_hours:
             tables = self.borrowed.tables
             lift = np.zeros(len(tables["visitors"]), np.float32)
@@ -92,35 +124,6 @@ class FrozenCrowd(Crowd):
                 lift[tables["visitors"] > 0] = tables["own_hours"][hour]
             self._own_hours[hour] = lift[self.index]
         return self._own_hours[hour]
-
-    @cached_property
-    def faded_ratings(self) -> tuple[Array, Array] | None:
-        """Give each venue's logit for its ratings and the part that is for their stars, or None if none is rated."""
-        if not (self.catalogue.rating.any() or self.catalogue.rating_count.any()):
-            return None
-        quality, fame = rating_logits(self.catalogue)
-        return ((quality + fame) * (RATING_VISITORS / (RATING_VISITORS + self.visitors))).astype(np.float32), quality
-
-    def lasting_logits(self, visits: Array, time: float, venues: Array) -> Array:
-        """Score venues as first visits at no particular moment, against the mean of the venues in `visits`."""
-        own = np.unique(visits["venue"]).astype(np.int64)
-        state = UserState(np.empty(0, np.float32), np.ascontiguousarray(visits), own)
-        situation = FrozenSituation(self, Request(None, state, time, 0), timed=False)
-        logits = FirstVisits(self.borrowed.new, situation, np.concatenate([own, venues])).logits
-        return logits[len(own) :] - logits[: len(own)].mean()
-
-
-class FrozenSituation(Situation):
-    """Reads the user's taste by the likeness of types in the version's own tree."""
-
-    crowd: FrozenCrowd
-
-    @cached_property
-    def taste(self) -> kernels.Taste:
-        crowd = self.crowd
-        weights = np.exp(self.known[_THIS_MONTH]) if len(self.visited) else np.empty(0, np.float32)
-        categories = len(crowd.catalogue.categories) + 1
-        return kernels.read_taste(crowd.table, self.visited, weights, crowd.borrowed.likeness, categories)
 
 
 @lru_cache(2)

@@ -71,7 +71,7 @@ class Scored:
     are_log_odds: bool = False
     # Each venue's visitors, where `diversity` is to trade popularity for novelty.
     visitors: Array | None = None
-    # Whether the logits take account of the venues' ratings and place types. A trained model's do not.
+    # Whether the logits take account of the venues' ratings and place types. A version without a starter's do not.
     reads_places: bool = False
 
 

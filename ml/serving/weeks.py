@@ -124,7 +124,7 @@ class WeeksScorer(Scorer):
                 found["well_rated"] = Contribution(rated * (visits[chosen] == 0), stars)
             return found
 
-        return Scored(venues, logits, explain, are_log_odds=True, visitors=visitors)
+        return Scored(venues, logits, explain, are_log_odds=True, visitors=visitors, reads_places=bool(self.crowd))
 
     def _most_shared_visitors(self, tastes: Tastes, in_model: Array) -> Array:
         counts = self.model.counts

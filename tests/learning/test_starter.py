@@ -5,8 +5,8 @@ import pytest
 import torch
 from typer.testing import CliRunner
 
-from ml.catalogue.catalogue import Catalogue
 from ml.__main__ import commands
+from ml.catalogue.catalogue import Catalogue
 from ml.errors import DataError
 from ml.kernels.starter_types import NEW_FEATURES
 from ml.models.starter import launches, train

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ml.arrays import Array, log_sum_exp
-from ml.serving.borrowed import PREFIX, FrozenCrowd, FrozenSituation
+from ml.arrays import Array
+from ml.kernels.starter_scores import log_total, score_described
+from ml.serving.borrowed import PREFIX, FrozenCrowd
 from ml.serving.scorer import Contribution, Request, Scored
-from ml.serving.starter.first_visits import FirstVisits
+from ml.serving.starter.situation import Situation
 
 SHARES = PREFIX + "shares"
 _NO_CHANCE = np.float32(-1e4)
@@ -38,11 +39,11 @@ class NetworkScores(NamedTuple):
 class Blend:
     def __init__(self, crowd: FrozenCrowd, request: Request, network: NetworkScores) -> None:
         borrowed = crowd.borrowed
-        situation = FrozenSituation(crowd, request)
+        self._situation = situation = Situation(crowd, request)
         venues = network.scored.venues
         self.crowd = crowd
         self.network = network
-        self.first_visits = FirstVisits(borrowed.new, situation, venues)
+        self._starter_logits = situation.score(borrowed.new, venues)
         is_scored = network.column >= 0
         self.places = network.column[is_scored]
 
@@ -50,9 +51,9 @@ class Blend:
         self._own_choices = np.append(network.scored.logits[self.places], network.exploring)
         self._starter_choices = np.zeros(len(self._own_choices))
         if len(self.places):
-            known = borrowed.known.score(situation.known, situation.context)
+            known = score_described(borrowed.known, situation.person.context, situation.person.known)
             self._starter_choices[:-1] = known[situation.visited.searchsorted(network.familiar[is_scored])]
-            self._starter_choices[-1] = situation.context @ borrowed.exploring
+            self._starter_choices[-1] = situation.person.context @ borrowed.exploring
 
         # Private venues take no part of the chance of exploring, so that no score depends on them.
         self._log_count = crowd.catalogue.private.take(venues) * _NO_CHANCE
@@ -62,12 +63,12 @@ class Blend:
 
     def among_new(self, share: float) -> Array:
         """Return each venue's log-probability, given that the user explores. The familiar venues' mean nothing."""
-        logits = (1 - share) * self.network.scored.logits + share * self.first_visits.logits
+        logits = (1 - share) * self.network.scored.logits + share * self._starter_logits
         if ratings := self.crowd.faded_ratings:
             logits += ratings[0].take(self.network.scored.venues)
-        total = log_sum_exp(logits + self._log_count)
+        total = log_total(logits + self._log_count)
         # With no public venue left to discover, the others share the chance.
-        return logits - (total if total > _NO_CHANCE / 2 else log_sum_exp(logits))
+        return logits - (total if total > _NO_CHANCE / 2 else log_total(logits))
 
     def choices(self, share: float) -> Array:
         """Return the logits of the venues at `places` and, last, of exploring."""
@@ -77,7 +78,9 @@ class Blend:
         choices = self.choices(shares.known)
         logits = self.among_new(shares.new) + float(choices[-1])
         logits[self.places] = choices[:-1]
-        return Scored(self.network.scored.venues, logits, lambda chosen: self._explain(chosen, shares.new))
+        return Scored(
+            self.network.scored.venues, logits, lambda chosen: self._explain(chosen, shares.new), reads_places=True
+        )
 
     def _explain(self, chosen: Array, share: float) -> Mapping[str, Contribution]:
         """Blend a new venue's lifts as its logits are. A familiar one keeps the network's."""
@@ -85,16 +88,16 @@ class Blend:
         is_new = self._log_count[chosen] > 1.5 * _NO_CHANCE
         if not is_new.any():
             return own
+        venues = self.network.scored.venues[chosen]
         weight = share * is_new
         rest = 1 - weight
         found = {code: Contribution(lift * rest, support) for code, (lift, support) in own.items()}
-        for code, (lift, support) in self.first_visits.explain(chosen).items():
+        for code, (lift, support) in self._situation.explain(self.crowd.borrowed.new, venues, weight).items():
             name = _SAME_REASON.get(code, code)
             if name in found:
-                found[name] = Contribution(found[name].lift + lift * weight, found[name].support)
+                found[name] = Contribution(found[name].lift + lift, found[name].support)
             else:
-                found[name] = Contribution(lift * weight, support)
+                found[name] = Contribution(lift, support)
         if ratings := self.crowd.faded_ratings:
-            venues = self.network.scored.venues[chosen]
             found["well_rated"] = Contribution(ratings[0][venues] * is_new, ratings[1][venues])
         return found

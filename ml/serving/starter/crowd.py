@@ -12,6 +12,8 @@ from ml.arrays import Array, mask_of, top
 from ml.catalogue.catalogue import Catalogue
 from ml.kernels.starter_types import Moment, Venues
 from ml.places.clock import DAY
+from ml.places.types.likeness import likeness
+from ml.places.types.tree import tree
 from ml.serving.popularity import FEWEST_PEOPLE, Popularity
 from ml.serving.ratings import rating_logits
 from ml.serving.starter import type_lifts
@@ -37,6 +39,8 @@ class Crowd:
         """`lifts` are the shipped ones. `areas` may be an earlier crowd's, and are reused if no venue has moved."""
         self.catalogue = catalogue
         self.popularity = popularity
+        self.likeness = likeness()
+        self._typical_hours = tree().hours
         self.areas = areas if areas and areas.points is catalogue.points else Areas(catalogue)
         self.travel = measure_travel(catalogue, sample)
         own_lifts = type_lifts.updated(lifts, type_lifts.gather_evidence(catalogue, sample, lifts))
@@ -65,7 +69,7 @@ class Crowd:
         """With no hour, or no kind of place just before, the features that need one are 0."""
         key = hour, kind_before, gap_class
         if key not in self._moments:
-            by_sort = self._sorts.features(self._lifts, hour, kind_before)
+            by_sort = self._sorts.features(self._lifts, self._typical_hours, hour, kind_before)
             curve, farther = self.travel.curves[gap_class], float(self.travel.farther[gap_class])
             self._moments[key] = Moment(by_sort, self._own_hour(hour), curve, farther)
         return self._moments[key]
@@ -78,6 +82,8 @@ class Crowd:
                 venues = np.flatnonzero(self.visitors)
                 now, usual = self.popularity.near(hour, venues), self.popularity.usual(venues)
                 lift[venues] = np.log((now + PRIOR_VISITS) / (usual + PRIOR_VISITS))
+                # The hours around do not make a venue busy in an hour when nobody has come.
+                lift[venues] *= (lift[venues] < 0) | self.popularity.came_at(hour, venues)
             self._own_hours[hour] = lift
         return self._own_hours[hour]
 

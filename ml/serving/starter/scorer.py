@@ -39,7 +39,9 @@ class StarterScorer(Scorer):
         starter = self.starter
         logits = situation.score(starter.new, venues)
         if not len(visited):
-            return Scored(venues, logits, lambda chosen: situation.explain(starter.new, venues[chosen], _ALL), reads_places=True)
+            return Scored(
+                venues, logits, lambda chosen: situation.explain(starter.new, venues[chosen], _ALL), reads_places=True
+            )
 
         context, known = situation.person.context, situation.person.known
         places = venues.searchsorted(visited)

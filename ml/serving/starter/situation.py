@@ -7,7 +7,6 @@ from ml.kernels import starter_scores as kernels
 from ml.kernels.starter_person import read_person
 from ml.kernels.starter_types import NEW_FEATURES, Head
 from ml.places.clock import DAY, HOUR, hour_of
-from ml.places.types.likeness import likeness
 from ml.serving.scorer import Contribution, Request
 from ml.serving.starter.crowd import Crowd
 from ml.serving.starter.travel import gap_class
@@ -47,11 +46,12 @@ class Situation:
         hour = int(hour_of(request.time + request.offset)) if timed else None
         self.moment = crowd.moment(hour, kind_before, gap_class(gap_s))
         located = position is not None and (timed or not len(state.recent))
+        stated = request.given_position is not None
         self.person = read_person(
-            *(crowd.table, self.moment, likeness(), len(crowd.catalogue.categories) + 1, self.visited, state.recent),
-            *(float(request.time), int(request.offset), timed, located, *(position or (0.0, 0.0)), float(gap_s)),
-            *(crowd.first_visit_share, crowd.size),
-        )
+            crowd.table, self.moment, crowd.likeness, len(crowd.catalogue.categories) + 1, self.visited, state.recent,
+            float(request.time), int(request.offset), timed, located, stated, *(position or (0.0, 0.0)), float(gap_s),
+            crowd.first_visit_share, crowd.size,
+        )  # fmt: skip
 
     def describe(self, venues: Array) -> Array:
         """Describe venues as places to go for the first time, [`NEW_FEATURES`, venues]."""

@@ -21,14 +21,14 @@ class Sorts:
         self._hours_unknown = (distinct % 2).astype(bool)
         self._lead, self._main = np.divmod(distinct // 2, size)
 
-    def features(self, log_lifts: Array, hour: int | None, kind_before: int | None) -> Array:
+    def features(self, log_lifts: Array, typical_hours: Array, hour: int | None, kind_before: int | None) -> Array:
         """Return `Moment.by_sort`. A cuisine and the place that serves it count half each."""
         table = np.zeros((len(self._lead), SORT_FEATURES), np.float32)
         table[:, APPEAL] = self._mean(log_lifts[:, type_lifts.APPEAL])
         if hour is not None:
             lift = self._mean(log_lifts[:, type_lifts.HOURS.start + hour])
             table[:, TYPE_HOUR] = np.where(self._hours_unknown, lift, np.maximum(lift, LOWEST_STATED_LIFT))
-            is_open = self._mean(tree().hours[:, hour])
+            is_open = self._mean(typical_hours[:, hour])
             table[:, TYPICALLY_OPEN] = self._hours_unknown * 0.5 * np.log(is_open + type_lifts.OPEN_ANYWAY)
         if kind_before is not None:
             table[:, FOLLOWS] = self._mean(log_lifts[:, type_lifts.AFTER.start + kind_before])
