@@ -25,7 +25,7 @@ from ml.models.counting import visit_counts
 from ml.models.served import requests, score_artifact
 from ml.places.clock import HOUR
 from ml.places.geo import haversine_km
-from ml.recommend.itinerary import USUAL_TRAVEL_S, plan
+from ml.recommend.itinerary.planner import USUAL_TRAVEL_S, plan
 from ml.recommend.order import Ordering
 from ml.recommend.select import Filters
 from ml.serving.artifact import Artifact
@@ -97,7 +97,7 @@ def itineraries(artifact: Artifact, data: Dataset, outings: dict[int, list[int]]
         while left:
             nearest_first.append(left.pop(int(haversine_km(*here, venues.lat[left], venues.lon[left]).argmin())))
             here = venues.lat[nearest_first[-1]], venues.lon[nearest_first[-1]]
-        stops = plan(scorer, request, Filters(), Ordering(STOPS), with_reasons=False)
+        stops = plan(scorer, request, Filters(open=True), Ordering(STOPS), with_reasons=False)
         planned = scorer.catalogue.indices(stop["venue"] for stop in stops)
         for name, listed in zip(figures, (planned, plain, nearest_first), strict=True):
             figures[name].append(list_metrics(listed, outings[row], STOPS))

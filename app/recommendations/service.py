@@ -29,7 +29,7 @@ from app.surfaces.schemas import SurfaceDefinition
 from app.venues import store as venue_store
 from ml.catalogue.meaning import TextModel
 from ml.recommend.explain import Item
-from ml.recommend.itinerary import plan
+from ml.recommend.itinerary.planner import plan, why_short
 from ml.recommend.order import Ordering
 from ml.recommend.pipeline import list_among, recommend
 from ml.recommend.select import Filters, select, skipped
@@ -163,7 +163,9 @@ class RecommendationService:
             eligible = select(catalogue, request, filters)
             items = list_among(listing.scorer, request, eligible, ordering, query.reasons)
             more["skipped"] = skipped(catalogue, request, listing.among, eligible)
-        if not items:
+        if make is plan and (short := why_short(catalogue, request, filters, len(items), ordering.k)):
+            warnings.append(short)
+        elif not items:
             warnings.append(why_empty(catalogue, request, filters, ordering.offset))
         if query.include:
             self._add_attributes(items)

@@ -1,6 +1,5 @@
 """Find venues by their names, categories, attributes and words. An index never changes: an edit makes the next one."""
 
-import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
@@ -120,32 +119,12 @@ class VenueIndex:
     def _attribute_names(self) -> frozenset[str]:
         return frozenset(field.partition(":")[2] for field in self.fields if ":" in field)
 
-    def sharing(self, attributes: Mapping[str, Any], venues: Array) -> Array:
-        """For each of `venues`, the share of one venue's attribute values that it has too. Rare values weigh more."""
-        shared = np.zeros(len(venues))
-        total = 0.0
-        for field, span in _values_of(attributes):
-            holders = self.holding([field], [span])
-            count = np.count_nonzero(holders)
-            # A value that is the venue's alone, such as its phone number, says nothing of what is like it.
-            if count > 1:
-                weight = math.log1p(self.size / count)
-                shared += weight * holders[venues]
-                total += weight
-        return shared / total if total else shared
+    def of_attribute(self, name: str, value: Any) -> Array:
+        """Make the mask of the venues whose attribute is this value, or is a list with it."""
+        type_, held = typed(value)
+        return self.holding([field_of(name, type_)], [exactly(held)])
 
 
 def _joined(firsts: list[int], offsets: list[Array]) -> Array:
     """Turn the offsets in several chunks, which start at these venues, into one array of venues."""
     return np.concatenate(offsets) + np.repeat(firsts, list(map(len, offsets))) if firsts else np.empty(0, np.intp)
-
-
-def _values_of(attributes: Mapping[str, Any]) -> list[tuple[str, Span]]:
-    """List the distinct attribute values, sorted so that every replica adds their weights in the same order."""
-    values = set()
-    for name, held in attributes.items():
-        for member in held if isinstance(held, list | tuple) else [held]:
-            if member is not None:
-                type_, value = typed(member)
-                values.add((field_of(name, type_), value))
-    return [(field, exactly(value)) for field, value in sorted(values)]

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import lru_cache, partial
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from ml.places.clock import country_of, zone_rules
@@ -23,6 +24,9 @@ _NO_NIGHT = "23:59-24:00"
 # A tenth of a degree moves the sun by under a minute, but near the poles.
 _PLACE_DIGITS = 1
 
+# A span runs from one Unix time to another.
+Span = tuple[float, float]
+
 
 class Schedule(NamedTuple):
     hours: str
@@ -39,6 +43,14 @@ class Schedule(NamedTuple):
     def is_open(self, time: float) -> bool | None:
         """Tell whether the venue is open at a time, or None where its hours say that this is unknown."""
         return _is_open(self, int(time // 60))
+
+    def open_spans(self, start: float, end: float) -> list[Span]:
+        """List the unbroken spans between two times in which the venue is not known to be closed."""
+        spans: list[Span] = []
+        for since, until in pairwise(sorted({start, end, *_possible_changes(self, start, end)})):
+            if self.is_open(since) is not False:
+                spans.append((spans.pop()[0] if spans and spans[-1][1] == since else since, until))
+        return spans
 
 
 def check_hours(hours: str) -> str | None:
@@ -67,6 +79,23 @@ def _is_open(schedule: Schedule, minute: int) -> bool | None:
             late = _state(night, yesterday)
             return state if late is False else late
     return state
+
+
+def _possible_changes(schedule: Schedule, start: float, end: float) -> list[float]:
+    """List the times between two at which `_is_open` may change its answer."""
+    zone = zone_rules(schedule.zone)
+    first, last = (datetime.fromtimestamp(time, zone) for time in (start, end))
+    if not schedule.place:
+        first, last = first.replace(tzinfo=None), last.replace(tzinfo=None)
+    day, night = _day_and_night(schedule)
+    clocks = [interval[0] for interval in day.intervals(first, last)]
+    if night:
+        # A night is kept under the day on which it began, and can end any midnight.
+        a_day = timedelta(days=1)
+        clocks += [interval[0] + a_day for interval in night.intervals(first - a_day, last - a_day)]
+        clocks += [first.replace(hour=0, minute=0) + days * a_day for days in range(1, (last - first).days + 2)]
+    times = (clock.replace(tzinfo=zone).timestamp() for clock in clocks)
+    return [time for time in times if start < time < end]
 
 
 def _state(hours: "opening_hours.OpeningHours", clock: datetime) -> bool | None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
+from ml.catalogue.resemblance import shared_label
 from ml.catalogue.text import match_key
 from ml.catalogue.type_lists import with_ancestors
 from ml.kernels.items import visits_in_slot
@@ -131,7 +132,7 @@ class _Wording:
             case "liked_category" if support > 0:
                 return f"A category that you like: {self._liked_label(at)}"
             case "same_category" if support > 0:
-                return f"Same category: {self._shared_category(at)}"
+                return self._shared_category(at)
             case "same_attributes" if support >= MUCH_IN_COMMON:
                 return f"Has much in common with {self._previous}"
             case "same_visitors" if enough_others:
@@ -207,12 +208,10 @@ class _Wording:
         types = with_ancestors(self.catalogue.types_at(self.listed.venues[at : at + 1])[0])
         return next(name_of(id_) for id_ in preferences.liked_types if id_ in types)
 
-    def _shared_category(self, at: int) -> str:
-        """Name the rarest category shared with the origin, since that one says most."""
-        [of_origin] = self.catalogue.categories_at(np.array([self.request.origin]))
-        keys = set(map(match_key, of_origin))
-        shared = [name for name in self.listed.categories[at] if match_key(name) in keys]
-        return min(shared, key=lambda name: self.catalogue.category_counts[match_key(name)][1])
+    def _shared_category(self, at: int) -> str | None:
+        assert self.request.origin is not None
+        label = shared_label(self.catalogue, self.request.origin, self.listed.venues[at])
+        return label and f"Same category: {label}"
 
     @cached_property
     def _slot_now(self) -> int:

@@ -12,7 +12,6 @@ from ml.catalogue.catalogue import Catalogue, Position
 from ml.serving.preferences import DEFAULT_SIGNAL_WEIGHTS, Preferences, SignalWeights
 from ml.serving.state import UserState
 
-USUAL_STAY_S = 3_600.0
 NO_PREFERENCES = Preferences()
 
 
@@ -89,8 +88,9 @@ class Scorer(ABC):
     def empty_state(self) -> UserState:
         return UserState.empty(0)
 
-    def stay_seconds(self, venue: int) -> float:
-        return USUAL_STAY_S
+    def stay_seconds(self, venue: int) -> float | None:
+        """Give the usual time from a check-in at this venue to leaving for the next, if that was learnt."""
+        return None
 
     def covisited_with(self, venue: int) -> tuple[Array, Array]:
         """Venues that this one's visitors also go to, and how strongly."""
@@ -118,7 +118,7 @@ class WithFallback(Scorer):
     def empty_state(self) -> UserState:
         return self.first.empty_state()
 
-    def stay_seconds(self, venue: int) -> float:
+    def stay_seconds(self, venue: int) -> float | None:
         return self.first.stay_seconds(venue)
 
     def covisited_with(self, venue: int) -> tuple[Array, Array]:

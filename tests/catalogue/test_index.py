@@ -98,18 +98,3 @@ def test_an_attribute_is_known_while_some_venue_has_it():
     index = index_of([{"attributes": {"diet:vegan": "yes", "price": 1}}, {"name": "A", "attributes": {"price": "low"}}])
     assert set(index.attribute_names()) == {"diet:vegan", "price"}
     assert set(edited(index, {0: {}}).attribute_names()) == {"price"}
-
-
-def test_rare_values_weigh_more_and_unique_ones_nothing():
-    mine = {"wifi": True, "cuisine": ["thai", "lao"], "phone": "555"}
-    others = [
-        {"wifi": True, "cuisine": ["lao", "thai"], "phone": "556"},
-        {"cuisine": "thai"},
-        {"wifi": True},
-        {"wifi": 1},
-        *[{"wifi": True}] * 5,
-    ]
-    index = index_of([{"attributes": attributes} for attributes in [mine, *others]])
-    everything, rare, common, other_type = index.sharing(mine, np.arange(1, 5))
-    assert everything == 1 > rare > common > other_type == 0
-    assert index.sharing({"phone": "555"}, np.arange(3)).tolist() == [0, 0, 0]

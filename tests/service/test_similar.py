@@ -48,3 +48,59 @@ def test_a_bare_or_inactive_venue_has_neighbours_and_an_unknown_one_is_not_found
     assert list(similar(embedded, "bare")) == ["near", "far"]
     assert list(similar(embedded, "near")) == ["far"]
     assert embedded.refused(404, "GET", "/recommendations/similar", venue="nowhere")["field"] == "venue"
+
+
+def test_the_same_cuisine_leads_and_then_its_neighbours_in_the_tree(embedded):
+    cuisines = ["pizza", "thai", "ramen", "japanese", "sushi"]
+    embedded.put_venues(
+        {"origin": HERE | {"category": "restaurant", "attributes": {"cuisine": "sushi"}}}
+        # The less alike they are, the nearer.
+        | {
+            cuisine: HERE | {"lat": 40.75 + at / 1_000, "category": "restaurant", "attributes": {"cuisine": cuisine}}
+            for at, cuisine in enumerate(cuisines)
+        }
+    )
+    found = similar(embedded, "origin")
+    assert list(found) == cuisines[::-1]
+    shared = [reasons["same_category"].removeprefix("Same category: ") for reasons in found.values()]
+    assert shared == ["Sushi", "Japanese", "Japanese", "Asian", "restaurant"]
+
+
+def test_an_address_and_the_details_of_a_record_are_no_likeness(embedded):
+    details = {"addr:street": "High Street", "check_date": "2025-03-16", "DataSource": "survey", "fhrs:id": 7}
+    embedded.put_venues({"origin": RAMEN | {"attributes": details}, "a": RAMEN, "b": RAMEN | {"attributes": details}})
+    a, b = embedded.ok("GET", "/recommendations/similar", venue="origin")["items"]
+    assert (a["venue"], a["score"], a["reasons"]) == ("a", b["score"], b["reasons"])
+
+
+def test_a_stranger_learns_nothing_of_what_a_private_venue_is(embedded):
+    others = {"bar": HERE | {"category": "Bar"}, "ramen": RAMEN}
+    embedded.put_venues(others | {"secret": RAMEN | {"private": True}}).check_in("member", "secret", MONDAY)
+    assert list(similar(embedded, "secret").items()) == [("bar", {}), ("ramen", {})]
+    assert list(similar(embedded, "secret", user="member")) == ["ramen", "bar"]
+
+
+def test_a_strangers_answer_is_the_same_whether_or_not_private_venues_exist(embedded):
+    both = {"categories": ["Quux", "Zork"], "attributes": {"wifi": True, "garden": True, "mood": "calm"}}
+    embedded.put_venues(
+        {
+            "origin": HERE | both,
+            "quux": HERE | {"category": "Quux", "attributes": {"wifi": True}},
+            "zork": HERE | {"category": "Zork", "attributes": {"garden": True}},
+            "twin": HERE | both | {"attributes": {"wifi": True, "garden": True}},
+        }
+    )
+
+    def answer():
+        return embedded.ok("GET", "/recommendations/similar", venue="origin", time=MONDAY)["items"]
+
+    before = answer()
+    hidden = {"private": True, "category": "Quux", "attributes": {"wifi": True, "mood": "calm"}}
+    embedded.put_venues({f"private{n}": HERE | hidden for n in range(5)})
+    assert answer() == before
+
+
+def test_a_venue_with_no_category_is_like_the_favourites_of_its_own_town(embedded):
+    embedded.put_venues({"origin": HERE, "next door": HERE, "liked": HERE | {"lat": 40.8}, "abroad": HERE | {"lat": 45}})
+    embedded.check_in_all((f"u{n}", "liked" if n < 4 else "abroad", MONDAY) for n in range(20))
+    assert list(similar(embedded, "origin")) == ["liked", "next door", "abroad"]
