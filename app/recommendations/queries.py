@@ -56,4 +56,4 @@ class VenueQuery(ListQuery):
 class ItineraryQuery(UserQuery):
     stops: Stops = 3
     # The default is not simply `True`, because the released spec promises False. The service applies the real one.
-    open: bool = Field(False, description="Left out, no stop is known to be closed on arrival. False allows them.")
+    open: bool = Field(False, description="Left out, each stay is within opening hours. False allows closed venues.")

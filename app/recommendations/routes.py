@@ -54,7 +54,7 @@ async def rank(body: Annotated[SkipValidation[RankQuery], Body()], request: Requ
 
 @router.get("/itineraries", response_model=Itinerary, openapi_extra=described(ItineraryQuery))
 async def plan_itinerary(request: Request) -> Response:
-    """An ordered plan for a user who sets off at `time`. No stop repeats, or is known to be closed on arrival."""
+    """An ordered plan for a user who sets off at `time`. Stops vary, and keep to opening hours and mealtimes."""
     query, warnings = parse_query(request, ItineraryQuery)
     return _json(await _service(request).itinerary(query), warnings)
 

@@ -49,7 +49,8 @@ def test_every_method_works_after_an_upgrade(released, commit, start, database, 
     api = start(**stored_by(RELEASES[commit][1], database, request))
     with client_of(released, api) as cara:
         assert cara.recommend("regular0", k=2, category=["cafe"], open=True)["source"] == "model"
-        assert len(cara.after("A", k=2)["items"]) == len(cara.itinerary("regular0", stops=2)["stops"]) == 2
+        assert len(cara.after("A", k=2)["items"]) == 2
+        assert len(cara.itinerary("regular0", stops=2, time="2036-01-07T14:00:00Z")["stops"]) == 2
         venue = cara.venue("A")
         assert cara.put_venue(venue.pop("id"), **venue | {"category": "Museum"})["category"] == "Museum"
         assert cara.put_venues([{"id": "a/b", "lat": 1, "lon": 2}])["stored"] == 1

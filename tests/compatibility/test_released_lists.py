@@ -21,8 +21,15 @@ def test_a_stored_model_gives_its_releases_own_lists(start, tmp_path, release, m
     recorded = [row for row in recorded if row["model"] == version]
     assert len(recorded) > 30
     for row in recorded:
+        if row["path"] == "/itineraries":
+            # Plans were corrected to keep to hours and mealtimes. The model must still give the first stop its score.
+            [(venue, score), *_] = row["list"]
+            query = {name: value for name, value in row["query"].items() if name not in ("stops", "open", "diversity")}
+            assert dict(api.scores(**query, k=500))[venue] == pytest.approx(score, abs=0.001)
+            assert api.ok("GET", row["path"], **row["query"])["source"] == "model"
+            continue
         answer = api.ok("GET", row["path"], **row["query"])
-        items = answer.get("items", answer.get("stops"))
+        items = answer["items"]
         assert answer["source"] == "model"
         for item, (venue, score) in zip(items, row["list"], strict=True):
             # The one correction: exact ties went by the order of storing, and now go by id.

@@ -60,7 +60,7 @@ def test_every_call_survives_a_lost_answer(embedded, monkeypatch):
         assert client.merge_user("guest", into="u")["checkins"] == 2
         assert [item["venue"] for item in client.recommend("u", mode="new", category=["cafe"])["items"]] == ["C"]
         assert client.after("B", k=1)["items"][0]["venue"] == "A"
-        assert len(client.itinerary("u", stops=2)["stops"]) == 2
+        assert len(client.itinerary("u", stops=2, time="2036-01-07T14:00:00Z")["stops"]) == 2
         assert client.job(client.retrain()["id"])["status"] == "queued"
         client.delete_checkin(stored["id"])
         client.delete_user("u")
@@ -152,7 +152,7 @@ def test_a_surfaces_length_holds_unless_the_call_gives_one(client):
     assert client.surface("app/top") == stored
     assert ids(client.recommend("u", surface="app/top")) == ["B"]
     assert ids(client.after("A", surface="app/top")) == ["B"]
-    assert len(client.itinerary("u", surface="app/top")["stops"]) == 2
+    assert len(client.itinerary("u", surface="app/top", time="2036-01-07T14:00:00Z")["stops"]) == 2
     assert len(ids(client.recommend("u", 3, surface="app/top"))) == 3
     client.delete_surface("app/top")
     assert [surface["name"] for surface in client.surfaces()] == ["discover", "outing"]

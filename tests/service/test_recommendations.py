@@ -188,7 +188,8 @@ def test_equal_venues_go_by_id_whenever_they_were_stored(ranked):
         ranked.put_venues({id_: {"lat": 40.76, "lon": -73.99, "category": "twin"}}).ask("u")
     for more in ({"k": 30}, {"k": 7}, {"k": 30, "diversity": 0.5}):
         assert ranked.top("u", category="twin", **more) == sorted(ids)[: more["k"]]
-    assert ranked.ok("GET", "/itineraries", user="u", category="twin", stops=1)["stops"][0]["venue"] == "twin0"
+    [stop] = ranked.ok("GET", "/itineraries", user="u", category="twin", stops=1, time=MONDAY + DAY)["stops"]
+    assert stop["venue"] == "twin0"
 
 
 def test_the_fallbacks_popularity_is_todays_even_when_asked_about_the_past(embedded):

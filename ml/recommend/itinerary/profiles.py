@@ -16,10 +16,17 @@ USUALLY_OPEN = 0.5
 # A venue of no known type is given the waking hours, and a stay of one hour.
 WAKING_HOURS = tuple(7 <= hour < 24 for hour in range(24))
 USUAL_STAY_S = 3_600.0
-# The typical stay at a home or a hotel is the night, which would leave no day to plan.
-LONGEST_STAY_S = 4 * 3_600.0
+# The typical stay at a home or a hotel is the night, and at work half a day, which would leave little to plan.
+LONGEST_STAY_S = 3 * 3_600.0
 # These are food, but no meal.
 TREATS = ("group/sweets", "cuisine/dessert", "cuisine/drinks")
+# All that lies under one of these is of the sort that it maps to: nobody goes from a bakery on to a doughnut shop.
+ONE_SORT = {
+    "group/sweets": "group/sweets",
+    "group/transport": "group/transport",
+    "group/home": "group/home",
+    "group/lodging": "group/home",
+}
 NO_SORT = -1
 
 
@@ -86,8 +93,8 @@ def _sorts() -> Array:
     types = tree()
 
     def broadest(id_: str) -> str:
-        if types.kind_name(id_) in ("transport", "lodging", "home"):
-            return types.lineage(id_)[-1]
+        if merged := [ONE_SORT[above] for above in types.lineage(id_) if above in ONE_SORT]:
+            return merged[0]
         return next((above for above in reversed(types.lineage(id_)) if not above.startswith("group/")), id_)
 
     return np.array([types.index[broadest(id_)] for id_ in types.ids])
