@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ml.arrays import Array, mask_of
-from ml.catalogue.areas import around
+from ml.catalogue.areas import around, in_disc
 from ml.catalogue.catalogue import Catalogue, Position
 from ml.catalogue.resemblance import share_in_common, type_likeness
 from ml.catalogue.traits import holders_of_traits
@@ -26,7 +26,9 @@ UNTYPED_WEIGHTS = WEIGHTS | {"category": 6.0}
 BARE_WEIGHTS = WEIGHTS | {"visitors": 0.5, "near": 0.02, "in_town": 2.0}
 NEAR_KM = 0.5
 # Even where nearness hardly counts, the favourites of another city must not lead.
-TOWN_KM = 15.0
+TOWN_KM = 30.0
+# A shortlist holds up to this many of the most visited venues in town, beside the nearest.
+FAVOURITES = 500
 # One trait in common is not "much", even if it is the origin's only one.
 FEWEST_TRAITS = 2
 
@@ -106,7 +108,14 @@ class SimilarScorer(Scorer):
             return eligible.nonzero()[0]
         parts = [eligible, *candidates.favoured, *(eligible & mask for mask in alike)]
         near = [self._nearest(request.position, part) for part in parts]
-        return (mask_of(np.concatenate([self.shared.venue, *near]), len(eligible)) & eligible).nonzero()[0]
+        chosen = np.concatenate([self.shared.venue, self._favourites(request.position, eligible), *near])
+        return (mask_of(chosen, len(eligible)) & eligible).nonzero()[0]
+
+    def _favourites(self, position: Position, among: Array) -> Array:
+        venues = in_disc(self.catalogue, position, TOWN_KM, among)
+        visitors = self.popularity.visitors(venues)
+        too_few = np.partition(visitors, -FAVOURITES)[-FAVOURITES] if len(venues) > FAVOURITES else 0
+        return venues[visitors > too_few]
 
     def _nearest(self, position: Position, among: Array) -> Array:
         """Find the nearest venues exactly. How many more `around` finds depends on where private ones are stored."""

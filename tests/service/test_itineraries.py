@@ -12,7 +12,7 @@ from tests.api import ABC, HOUR, MONDAY
 def test_a_plan_is_in_order_without_repeats_and_open_on_arrival(embedded, model):
     embedded.with_city(model)
     before = embedded.scores("u1")
-    stops = embedded.ok("GET", "/itineraries", user="u1", time=MONDAY + 3 * HOUR, stops=5, open=True)["stops"]
+    stops = embedded.ok("GET", "/itineraries", user="u1", time=MONDAY - 2 * HOUR, stops=5, open=True)["stops"]
     assert len({stop["venue"] for stop in stops}) == 5
     assert all(stop["open"] is not False for stop in stops)
     for earlier, later in pairwise(stops):
@@ -28,7 +28,9 @@ def test_a_plan_follows_the_days_routine(embedded):
         embedded.ok("GET", "/itineraries", user=f"u{user}", time=MONDAY + 17.5 * HOUR, stops=2)["stops"]
         for user in range(1, 21)
     ]
-    assert sum([stop["category"] for stop in plan] in (["Cafe", "Office"], ["Office", "Lunch"]) for plan in plans) >= 14
+    mornings = [[stop["category"] for stop in plan] for plan in plans]
+    assert all(morning in (["Cafe", "Office"], ["Cafe", "Station"]) for morning in mornings)
+    assert mornings.count(["Cafe", "Office"]) > 10
 
 
 def test_a_venue_that_closes_before_arrival_is_left_out(embedded):
@@ -95,6 +97,13 @@ def test_something_comes_between_two_meals_and_between_two_bars(embedded):
     embedded.put_venues(street("Thai Restaurant", "Fast Food", "Wine Bar", "Cocktail Bar"))
     stops, _ = day(embedded, 12, 4)
     assert [category.endswith("Bar") for category, *_ in stops] == [False, True, False, True]
+
+
+def test_going_home_comes_last(embedded):
+    embedded.put_venues(street("Home", "Park", "Museum")).check_in_all(
+        ("u", "Home0", MONDAY - n * 24 * HOUR) for n in range(1, 9)
+    )
+    assert day(embedded, 10, 3)[0][-1][0] == "Home"
 
 
 def test_a_catalogue_of_restaurants_gives_lunch_and_dinner_and_says_why_no_more(embedded):

@@ -1,3 +1,4 @@
+from ml.serving import similar as scorer
 from tests.api import DAY, HOUR, MONDAY
 
 HERE = {"lat": 40.75, "lon": -73.99}
@@ -100,7 +101,13 @@ def test_a_strangers_answer_is_the_same_whether_or_not_private_venues_exist(embe
     assert answer() == before
 
 
-def test_a_venue_with_no_category_is_like_the_favourites_of_its_own_town(embedded):
-    embedded.put_venues({"origin": HERE, "next door": HERE, "liked": HERE | {"lat": 40.8}, "abroad": HERE | {"lat": 45}})
+def test_a_venue_with_no_category_is_like_the_favourites_of_its_own_town(embedded, monkeypatch):
+    embedded.put_venues(
+        {"origin": HERE, "next door": HERE, "liked": HERE | {"lat": 40.8}, "abroad": HERE | {"lat": 45}}
+    )
     embedded.check_in_all((f"u{n}", "liked" if n < 4 else "abroad", MONDAY) for n in range(20))
     assert list(similar(embedded, "origin")) == ["liked", "next door", "abroad"]
+    # A shortlist of the nearest alone would miss it.
+    monkeypatch.setattr(scorer, "ALL_ELIGIBLE", 1)
+    monkeypatch.setattr(scorer, "LONGEST_LIST", 1)
+    assert list(similar(embedded, "origin")) == ["liked", "next door"]

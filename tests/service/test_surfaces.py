@@ -50,7 +50,7 @@ def test_a_requests_parameter_replaces_the_surfaces_but_both_filters_hold(embedd
 
 def test_a_boost_changes_the_order_but_no_score_and_no_filter(embedded):
     embedded.put_venues(PRICED)
-    near_a = {"lat": 40.75, "lon": -73.99}
+    near_a = {"lat": 40.75, "lon": -73.99, "time": MONDAY + 30 * DAY}
     plain = dict(embedded.scores("u", **near_a))
     for margin, order in ((0.99, ["A", "C", "B"]), (1.01, ["C", "A", "B"])):
         boost = {"filter": "partner = true", "factor": margin * plain["A"] / plain["C"]}

@@ -117,6 +117,10 @@ class _Planner:
                 # Dinner may follow lunch only where there is nothing to do in between.
                 is_meal = timetable.is_meal.take(self.row)
                 choices = [choices[0] & ~is_meal, left & is_meal]
+        if len(earlier) + 1 < self.ordering.k:
+            # Going home, or back to a hotel, ends a day. It comes sooner only if there is nothing else.
+            for_the_night = self.variety.is_for_the_night
+            choices = [choices[0] & ~for_the_night, *choices[1:], choices[0] & for_the_night]
         begins = soonest.take(self.row)
         for resort, allowed in enumerate(choices):
             soon = allowed & (begins <= begins[allowed].min(initial=np.inf) + PATIENCE_S)

@@ -39,6 +39,7 @@ class Variety:
         self.sort = profiles_of(catalogue).sort
         sorts = self.sort[eligible]
         self.may_repeat = asks_for_one_type(filters) or bool((sorts == sorts[:1]).all())
+        self.is_for_the_night = self.sort == tree().index["group/home"]
         self.is_typed = catalogue.main_type != tree().index["group/other"]
         self.unfamiliar_errand = catalogue.is_errand & self.is_typed
         self.unfamiliar_errand[visited] = False
