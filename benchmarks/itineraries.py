@@ -29,7 +29,11 @@ from ml.serving.starter.weights import load_starter
 STOPS = 5
 USERS = 100
 START_HOURS = (9, 11, 13, 15, 18)
-FILTERS = {"everything": Filters(open=True), "outings": Filters(kinds=OUTING, errands=False, open=True)}
+# The second is what `surface=outing` asks for.
+QUESTIONS = {
+    "everything": (Filters(open=True), Ordering(STOPS)),
+    "outings": (Filters(kinds=OUTING, errands=False, open=True), Ordering(STOPS, new_share=0.5, suggest=True)),
+}
 Model = Annotated[Path | None, typer.Option(help="A model file that was trained on this data, to measure too.")]
 
 
@@ -65,12 +69,12 @@ def main(
         scorers["trained"] = load_scorer(Artifact.from_bytes(model.read_bytes()), catalogue)
     for name, scorer in scorers.items():
         asked = requests(scorer, rows)
-        for among, filters in FILTERS.items():
-            plan(scorer, replace(asked[0], time=asked[0].time + DAY), filters, Ordering(STOPS))
+        for among, (filters, ordering) in QUESTIONS.items():
+            plan(scorer, replace(asked[0], time=asked[0].time + DAY), filters, ordering)
             plans, milliseconds = [], []
             for request in asked:
                 began = time.process_time()
-                plans.append(plan(scorer, request, filters, Ordering(STOPS)))
+                plans.append(plan(scorer, request, filters, ordering))
                 milliseconds.append(1_000 * (time.process_time() - began))
             median, slow = np.percentile(milliseconds, [50, 95])
             print(f"{name}, {among}: median {median:.1f} ms, 95th percentile {slow:.1f} ms; {describe(plans)}")

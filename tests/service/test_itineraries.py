@@ -158,3 +158,14 @@ def test_a_learnt_stay_is_used_only_if_it_is_near_the_typical_one_and_ends_befor
     assert stay_seconds(3_600, 4_500, until_closing=9_000) == 4_500
     assert stay_seconds(3_600, 4_500, until_closing=4_000) == 3_600
     assert stay_seconds(3_600, 5 * 3_600, until_closing=90_000) == stay_seconds(3_600, None, 9_000) == 3_600
+
+
+def test_an_outing_has_its_share_of_new_venues_and_no_errands(embedded):
+    embedded.with_city()
+    for user in ("u1", "u2", "u3"):
+        stops = embedded.ok("GET", "/itineraries", user=user, time=MONDAY - 3 * HOUR, stops=4, surface="outing")[
+            "stops"
+        ]
+        assert len(stops) == 4
+        assert sum(not stop["visited"] for stop in stops) >= 2
+        assert not {"Office", "Gym", "Grocery", "Station", "Home"} & {stop["category"] for stop in stops}

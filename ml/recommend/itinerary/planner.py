@@ -14,9 +14,10 @@ from ml.recommend.explain import Item, explain
 from ml.recommend.itinerary import rules
 from ml.recommend.itinerary.profiles import profiles_of
 from ml.recommend.itinerary.timetable import Timetable
-from ml.recommend.order import Ordering, best
+from ml.recommend.order import ROUNDING, Ordering, best
 from ml.recommend.pipeline import score
 from ml.recommend.select import Filters, select
+from ml.recommend.suggest import as_suggestions, unnamed
 from ml.serving.scorer import Request, Scored, Scorer
 
 # Each plan in the beam costs one scoring of the catalogue for each stop.
@@ -80,9 +81,11 @@ class _Planner:
         self.scorer = scorer
         self.catalogue = catalogue = scorer.catalogue
         self.start = start
-        self.ordering = ordering
         # Eligibility follows the real history and the starting position. Opening hours are the timetable's job.
         self.eligible = select(catalogue, start, replace(filters, open=False))
+        if ordering.suggest and ((nameless := unnamed(catalogue, start)) & self.eligible).any():
+            ordering = replace(ordering, behind=[nameless])
+        self.ordering = ordering
         self.variety = rules.Variety(catalogue, self.eligible, start.state.visited, filters)
         profiles = profiles_of(catalogue)
         is_used = np.bincount(profiles.number[self.eligible], minlength=len(profiles.distinct)) > 0
@@ -137,6 +140,10 @@ class _Planner:
         scored, kept = score(self.scorer, request, ordering.candidates(allowed))
         if not len(kept):
             return []
+        if ordering.suggest:
+            # Each stop is drawn towards the one before, as the first is towards a stated position.
+            here = replace(request, given_position=request.position) if earlier else request
+            scored = as_suggestions(catalogue, here, scored)
         venues = scored.venues[kept]
         been = [stop.venue for stop in earlier]
         # The shares are of all that pass the filters. Otherwise a plan would gain by leaving itself little choice.
@@ -148,8 +155,9 @@ class _Planner:
         if ordering.has_levels:
             merit -= LEVEL * ordering.levels(venues)
         if ordering.repeat_penalty:
-            repeats = np.bincount(catalogue.category[been], minlength=len(catalogue.categories) + 1)
-            merit -= ordering.repeat_penalty * repeats[catalogue.category[venues]]
+            merit -= ordering.repeat_penalty * (catalogue.variety[been][:, None] == catalogue.variety[venues]).sum(0)
+        if self._owes_a_new_venue(been):
+            merit -= LEVEL * self.start.state.has_visited(venues)
 
         tried = best(catalogue, venues, merit, FIRST_TRIED)
         arrival, wait = self._arrivals(request, earlier, venues[tried])
@@ -171,6 +179,10 @@ class _Planner:
             times = self._stay(venue, float(arrival[place]), earlier)
             stops.append(Stop(venue, *times, request, scored, int(kept[at]), probability, gain))
         return stops
+
+    def _owes_a_new_venue(self, been: list[int]) -> bool:
+        new = np.count_nonzero(~self.start.state.has_visited(np.array(been, int)))
+        return bool(new < int((len(been) + 1) * self.ordering.new_share + ROUNDING))
 
     def _free_from(self, earlier: list[Stop]) -> tuple[float, float]:
         """Give the time of leaving for the next stop, and the earliest time for a meal."""
