@@ -17,7 +17,7 @@ from ml.serving.shortlist import ALL_ELIGIBLE, LONGEST_LIST
 
 # In logits. The first four are set so that a list looks like its venue; the rest were chosen on validation rows.
 WEIGHTS = {
-    "type": 6.0, "same_type": 1.5, "category": 1.0, "attributes": 1.5, "visitors": 1.0, "near": 0.7, "in_town": 0.0,
+    "type": 4.0, "same_type": 1.5, "category": 1.0, "attributes": 1.5, "visitors": 1.0, "near": 0.7, "in_town": 0.0,
     "popular": 1.0,
 }  # fmt: skip
 # Where the origin's category is not understood, sharing it is all that can be known of sharing a type.
