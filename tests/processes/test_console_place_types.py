@@ -1,5 +1,6 @@
 """Correcting categories, filtering by place type and reading what a search meant, in the console."""
 
+import re
 from urllib.parse import quote
 
 import pytest
@@ -128,7 +129,8 @@ def test_the_api_key_is_offered_no_corrections(page, replica):
 
 def test_exploring_by_place_type_and_without_errands(page, replica):
     def facts():
-        return {text.partition(" · New")[0] for text in page.locator("#items .about > .muted").all_inner_texts()}
+        texts = page.locator("#items .about > .muted").all_inner_texts()
+        return {re.split(r" · [\d.]+ k?m", text)[0] for text in texts}
 
     page.set_viewport_size(PHONE)
     answer_to(page, lambda: page.goto(f"{replica.url}/#key={API_KEY}"))
@@ -189,3 +191,97 @@ def test_a_search_says_what_it_was_understood_as(page, replica):
     )
     answer_to(page, lambda: page.get_by_label("Search", exact=True).fill(""))
     expect(understood).to_be_hidden()
+
+
+def stored_users(replica):
+    return [user["id"] for user in replica.call("GET", "/users")["items"]]
+
+
+def test_a_visitor_picks_likes_by_keyboard_on_a_phone_and_sees_what_moved(page, replica):
+    def liked():
+        return replica.call("GET", "/users/console-visitor")["likes"]["place_types"]
+
+    names = page.locator("#items h3")
+    page.set_viewport_size(PHONE)
+    answer_to(page, lambda: page.goto(f"{replica.url}/#key={API_KEY}"))
+    asked = answer_to(page, lambda: page.get_by_label("Surface", exact=True).select_option("None"))
+    assert (asked["user"], asked["lon"]) == (["console-visitor"], ["-1.9"])
+    assert float(asked["lat"][0]) == pytest.approx(52.482, abs=0.001)
+    assert stored_users(replica) == []
+    expect(page.locator("#like-toggles button")).to_have_text(["Pub", "Pizza", "Bakery"])
+
+    before = names.all_inner_texts()
+    answer_to(page, lambda: button(page, "Pizza").press("Space"))
+    expect(button(page, "Pizza")).to_be_focused()
+    expect(button(page, "Pizza")).to_have_attribute("aria-pressed", "true")
+    after = names.all_inner_texts()
+    assert after != before
+    for at, name in enumerate(after):
+        marks = page.locator("#items > li").nth(at).locator(".move").all_inner_texts()
+        if name not in before:
+            assert marks == ["↑ Came in"]
+        elif (was := before.index(name)) == at:
+            assert marks == []
+        else:
+            assert marks == [f"{'↑' if was > at else '↓'} Was {was + 1}"]
+    expect(page.locator("#moved")).to_contain_text(f"Liked: Pizza. {len(set(after) - set(before))} venue")
+
+    box = page.get_by_label("Find more to like")
+    box.fill("supermarket")
+    expect(page.get_by_text("No type matches")).to_be_visible()
+    box.fill("baker")
+    expect(page.locator("#more-likes button")).to_have_count(1)
+    assert fits_a_phone(page)
+    box.press("Enter")
+    answer_to(page, lambda: page.keyboard.press("Enter"))
+    expect(button(page, "Bakery")).to_be_focused()
+    assert liked() == ["cuisine/pizza", "shop/bakery"]
+
+    # Two picks in one moment must both be kept.
+    page.locator("#like-toggles button").evaluate_all("([pub, pizza]) => { pub.click(); pizza.click(); }")
+    expect(page.locator("#moved")).to_contain_text("No longer liked: Pizza.")
+    assert liked() == ["shop/bakery", "amenity/pub"]
+    answer_to(page, page.reload)
+    expect(page.locator("#like-toggles [aria-pressed=true]")).to_have_text(["Pub", "Bakery"])
+    answer_to(page, button(page, "Erase the visitor").click)
+    assert (stored_users(replica), names.all_inner_texts()) == ([], before)
+
+
+def test_a_real_users_likes_change_only_after_asking_and_keep_the_rest(page, replica):
+    def profile():
+        user = replica.call("GET", path)
+        return {part: user[part] for part in given}
+
+    path = f"/users/{quote(HOSTILE, safe='')}"
+    given = {
+        "likes": {"categories": ["Zorp"], "venues": ["0-0"], "place_types": ["tourism/museum"]},
+        "dislikes": {"categories": ["Supermarket"]},
+        "home": {"lat": 52.48, "lon": -1.9},
+    }
+    replica.call("PUT", path, given)
+    try:
+        answer_to(page, lambda: page.goto(f"{replica.url}/#key={API_KEY}"))
+        page.get_by_label("User").fill(HOSTILE)
+        assert "lat" not in answer_to(page, lambda: page.get_by_label("User").press("Enter"))
+        expect(page.locator("#like-toggles [aria-pressed=true]")).to_have_text(["Museum"])
+        button(page, "Pub").dblclick()
+        expect(page.locator("#likes .confirm")).to_contain_text(f"changes the stored likes of {HOSTILE}")
+        button(page, "Leave them").click()
+        assert profile() == given
+
+        # The user's own app changes the profile while the console shows it.
+        given["home"] = {"lat": 52.485, "lon": -1.9}
+        replica.call("PUT", path, given)
+        button(page, "Pub").click()
+        answer_to(page, button(page, "Change their likes").click)
+        given["likes"]["place_types"].append("amenity/pub")
+        assert profile() == given
+
+        page.route("**/users/*", lambda route: route.abort(), times=1)
+        button(page, "Pizza").click()
+        expect(page.locator("#toast")).to_contain_text("cannot be reached")
+        expect(button(page, "Pizza")).to_have_attribute("aria-pressed", "false")
+        assert answer_to(page, button(page, "Try as a visitor").click)["user"] == ["console-visitor"]
+        assert stored_users(replica) == [HOSTILE]
+    finally:
+        replica.call("DELETE", path)

@@ -2,6 +2,7 @@
 
 import { counted } from "./dom.js";
 import { typeName } from "./place-types.js";
+import { VISITOR } from "./visitor.js";
 
 const quoted = (words) => `“${words.join(" ")}”`;
 
@@ -17,9 +18,14 @@ export function describeSearch({ understood }) {
   return sentences.filter(Boolean).join(" ");
 }
 
+export function describeUser({ id, stored, trail }) {
+  if (trail.length) return `${counted(stored.checkins, "check-in")} at ${counted(stored.venues, "venue")}, last at ${trail[0].name ?? trail[0].id}`;
+  return `${id === VISITOR ? "A visitor with no check-ins" : "No check-ins yet"}. Click the map to place them.`;
+}
+
 export function describeSource({ source, model }) {
   if (source === "similar") return "Ranked by shared visitors, categories and attributes";
-  return source === "model" ? `Ranked by model ${model}` : "Ranked by the fallback: own visits, popularity and distance";
+  return source === "model" ? `Ranked by model ${model}` : "Ranked by the starter model, which comes with CARA and needs no training";
 }
 
 export function describeScore({ source }, days) {

@@ -1,13 +1,17 @@
 // The first view: one user's answers, as the time, the place and the filters change.
 
-import { describeArm, describeScore, describeSearch, describeSource, whyEmpty } from "./answer-words.js";
+import { describeArm, describeScore, describeSearch, describeSource, describeUser, whyEmpty } from "./answer-words.js";
 import { call, segment } from "./api.js";
-import { byId, counted, element, notePlace, replaceRows, showText, toast, toastWithUndo } from "./dom.js";
+import { byId, element, notePlace, replaceRows, showText, toast, toastWithUndo } from "./dom.js";
 import { itemRow } from "./items.js";
+import { LikesPanel } from "./likes.js";
 import { VenueMap } from "./map.js";
 import { isSaved, loadMarks, showHidden, timeAfterLastMark } from "./marks.js";
+import { describeMoves, moveTag } from "./moves.js";
+import { fetchUser } from "./profiles.js";
 import { clearFilters, daysAsked, fitAnswerToSurface, loadSurfaces, restoreSettings, settings, showFilterCount, showFilterError } from "./question.js";
-import { loadUsers, suggestUsers, userAfter } from "./users.js";
+import { firstUser, loadUsers, suggestUsers, userAfter } from "./users.js";
+import { busiestSpot, VISITOR } from "./visitor.js";
 
 const STEP_MS = 30 * 60_000;
 const DAY_MS = 86_400_000;
@@ -17,9 +21,10 @@ const DONE = { save: "saved", unsave: "unsaved", hide: "hid", unhide: "unhid" };
 const TRAIL = 8;
 const CATALOGUE_PAGES = 6;
 
-let map, asking, loading, pause;
+let map, likes, asking, loading, pause;
 let firstVenue = null;
-// The user being shown: their id, their newest venues, their saves and hides, and the time at which the slider starts.
+let centre = null;
+// The user being shown: their id, their summary, their newest venues, their saves and hides, and the time at which the slider starts.
 let shown = null;
 // The id of the user who was asked for last. They become `shown` once they are loaded.
 let chosen = null;
@@ -27,6 +32,15 @@ let position = null;
 // The id of the venue that the listed venues are similar to, if any.
 let similarTo = null;
 let acting = false;
+
+const isPublic = (venue) => venue.active && !venue.private;
+const listed = () => [...byId("items").children].map((row) => row.dataset.key);
+
+// The visitor starts in the centre. Anyone else is asked about as their app would ask, and similar venues are near their example.
+function askedPosition() {
+  if (position) return position;
+  return shown.id === VISITOR && !shown.trail.length && !similarTo ? centre : null;
+}
 
 function askedTime() {
   const steps = byId("when").valueAsNumber;
@@ -37,7 +51,7 @@ function fail(error) {
   if (error.name === "AbortError") return;
   for (const id of ["items", "warnings"]) byId(id).replaceChildren();
   map.showAnswer([]);
-  for (const id of ["answer-arm", "answer-empty", "answer-error", "score-means", "source", "understood"]) showText(byId(id), null);
+  for (const id of ["answer-arm", "answer-empty", "answer-error", "moved", "score-means", "source", "understood"]) showText(byId(id), null);
   showFilterError(error.field === "filter" ? error : null);
   if (error.field === "filter") return;
   showText(byId("answer-error"), error.message);
@@ -61,7 +75,7 @@ export async function showExplore() {
     await Promise.all([loadSurfaces(), firstVenue || loadCatalogue()]);
     restoreSettings(given);
     similarTo = given.get("similar");
-    await loadUser(given.get("user") || byId("user").value || userAfter(null) || "guest", !shown);
+    await loadUser(given.get("user") || byId("user").value || firstUser(), !shown);
     position = given.has("lat") ? { lat: Number(given.get("lat")), lon: Number(given.get("lon")) } : null;
     moveSliderTo(Date.parse(given.get("time")));
     await ask(true);
@@ -80,15 +94,16 @@ function moveSliderTo(time) {
 }
 
 async function loadCatalogue() {
-  const [venues] = await Promise.all([call("GET", "venues", { query: { limit: 1000 } }), loadUsers()]);
+  const [venues] = await Promise.all([call("GET", "venues", { query: { limit: 1000 } }), loadUsers(), likes.load()]);
   firstVenue = venues.items[0];
+  centre = busiestSpot(venues.items.filter(isPublic));
   byId("explore-first-steps").hidden = Boolean(firstVenue);
   // The rest are only scenery: nothing waits for them, and a failure loses nothing.
   drawCatalogue(venues, CATALOGUE_PAGES).catch(() => {});
 }
 
 async function drawCatalogue(page, pagesLeft) {
-  map.addToCatalogue(page.items.filter((venue) => venue.active && !venue.private));
+  map.addToCatalogue(page.items.filter(isPublic));
   if (page.next && pagesLeft > 1) await drawCatalogue(await call("GET", "venues", { query: { limit: 1000, cursor: page.next } }), pagesLeft - 1);
 }
 
@@ -98,17 +113,15 @@ async function loadUser(id, resetTime) {
   loading?.abort();
   const { signal } = (loading = new AbortController());
   const [{ items }, marks] = await Promise.all([call("GET", "checkins", { query: { user: id, limit: TRAIL }, signal }), loadMarks(id, signal)]);
-  const paths = items.map((checkin) => `venues/${segment(checkin.venue)}`);
-  const [summary, ...trail] = await Promise.all((items.length ? [`users/${segment(id)}`, ...paths] : []).map((path) => call("GET", path, { signal })));
+  const [stored, ...trail] = await Promise.all([fetchUser(id, signal), ...items.map(({ venue }) => call("GET", `venues/${segment(venue)}`, { signal }))]);
   // For an old data set, the week to explore is the one after the user's last check-in.
   const last = items.length ? Date.parse(items[0].time) + 1 : Date.now();
   const start = Date.now() - last > WEEK_MS ? last : Math.max(Date.now(), last);
   if (shown?.id !== id) position = null;
   if (resetTime) byId("when").value = 2;
-  shown = { id, trail, marks, start, zone: (trail[0] ?? firstVenue)?.timezone ?? "UTC" };
-  byId("about-user").textContent = summary
-    ? `${counted(summary.checkins, "check-in")} at ${counted(summary.venues, "venue")}, last at ${trail[0].name ?? trail[0].id}`
-    : "No check-ins yet, so they get what is popular. Click the map to place them.";
+  shown = { id, stored, trail, marks, start, zone: (trail[0] ?? firstVenue)?.timezone ?? "UTC" };
+  byId("about-user").textContent = describeUser(shown);
+  likes.show(id, stored);
   map.showTrail(trail);
 }
 
@@ -123,7 +136,7 @@ function showTime() {
 }
 
 function request() {
-  const query = new URLSearchParams([...settings(), ...Object.entries({ user: shown.id, time: askedTime().toISOString(), include: "attributes", log: false, ...position })]);
+  const query = new URLSearchParams([...settings(), ...Object.entries({ user: shown.id, time: askedTime().toISOString(), include: "attributes", log: false, ...askedPosition() })]);
   if (byId("plan").checked && !similarTo) {
     query.set("stops", 5);
     return { path: "itineraries", query };
@@ -141,7 +154,8 @@ function request() {
   return { path: "recommendations/similar", query };
 }
 
-async function ask(reframe = false) {
+// Given the venues that were listed `before`, it marks those that have moved.
+async function ask(reframe = false, before = null) {
   asking?.abort();
   if (byId("explore").hidden) return;
   const { signal } = (asking = new AbortController());
@@ -150,8 +164,8 @@ async function ask(reframe = false) {
   const [answer, example] = await Promise.all([call("GET", path, { query, signal }), similarTo && call("GET", `venues/${segment(similarTo)}`, { signal })]);
   signal.throwIfAborted();
   const items = answer.items ?? answer.stops;
-  const here = position ?? shown.trail[0];
-  showList(answer, items, query.get("user"), query.get("within_days"));
+  const here = askedPosition() ?? shown.trail[0] ?? shown.stored?.home;
+  showList(answer, items, query.get("user"), query.get("within_days"), before);
   byId("similar-title").textContent = example ? `Similar to ${example.name ?? example.id}` : "";
   map.showPosition(here);
   map.showAnswer(items, answer.stops && [here].filter(Boolean));
@@ -170,7 +184,7 @@ function showQuestion() {
   byId("reset-position").hidden = !position;
 }
 
-function showList(answer, items, user, days) {
+function showList(answer, items, user, days, before) {
   const best = Math.max(...items.map((item) => item.score));
   const scoreMeans = describeScore(answer, days);
   const rows = items.map((item, at) => {
@@ -181,6 +195,7 @@ function showList(answer, items, user, days) {
       scoreMeans,
       forWeeks: Boolean(days),
       saved,
+      move: before && moveTag(before, item.venue, at),
       onCheckIn: () => act(user, () => checkIn(user, item)),
       onSimilar: () => showSimilar(item.venue),
       onSave: () => act(user, () => mark(user, item, saved ? "unsave" : "save")),
@@ -195,10 +210,23 @@ function showList(answer, items, user, days) {
   byId("warnings").replaceChildren(...answer.warnings.map((text) => element("li", { className: "notice warning" }, text)));
   showFilterError(null);
   showText(byId("answer-error"), null);
+  showText(byId("moved"), null);
   showText(byId("understood"), describeSearch(answer));
   showText(byId("answer-arm"), describeArm(answer, user));
   showText(byId("answer-empty"), items.length || !firstVenue ? null : whyEmpty(answer));
   showText(byId("source"), items.length ? describeSource(answer) : null);
+}
+
+// Gives a sentence about what moved, or null if the answer failed or another question took its place.
+async function showMoves() {
+  const before = listed();
+  try {
+    await ask(false, before);
+    return describeMoves(before, listed());
+  } catch (error) {
+    fail(error);
+    return null;
+  }
 }
 
 async function showSimilar(venue) {
@@ -262,7 +290,9 @@ async function mark(user, item, type) {
   const marked = shown;
   const reload = async () => {
     const current = shown;
-    current.marks = await loadMarks(current.id);
+    // A first event creates the user, which the panel of likes must know.
+    [current.marks, current.stored] = await Promise.all([loadMarks(current.id), fetchUser(current.id)]);
+    if (current === shown) likes.show(current.id, current.stored);
     await ask();
   };
   // An answer counts only the events up to its time, which for an old data set is long ago.
@@ -285,6 +315,7 @@ function setUp() {
     position = place;
     askAgain(false);
   };
+  likes = new LikesPanel({ onChange: showMoves, onVisitor: () => showUser(VISITOR) });
   byId("user-form").addEventListener("submit", (event) => event.preventDefault());
   byId("user").addEventListener("input", () => suggestUsers(byId("user").value));
   byId("user").addEventListener("change", () => showUser(byId("user").value));

@@ -21,7 +21,7 @@ function attributeList(attributes) {
   ];
 }
 
-export function itemRow(item, { rank, best, scoreMeans, forWeeks, saved, onCheckIn, onSimilar, onSave, onHide }) {
+export function itemRow(item, { rank, best, scoreMeans, forWeeks, saved, move, onCheckIn, onSimilar, onSave, onHide }) {
   const name = item.name ?? item.venue;
   const facts = [
     item.arrival && `${clock(item.arrival)} to ${clock(item.departure)}`,
@@ -43,6 +43,7 @@ export function itemRow(item, { rank, best, scoreMeans, forWeeks, saved, onCheck
       element("h3", {}, name),
       element("span", { className: "tag" }, item.kind),
       item.boosted && element("span", { className: "tag boosted", title: "A boost of this surface applies to it" }, "Boosted"),
+      move,
     ),
     element("div", { className: "chance", title: scoreMeans }, percent(item.score), bar(item.score / best, familiarity)),
     element(

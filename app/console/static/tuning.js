@@ -41,9 +41,11 @@ export class TuningFields {
     this.node = fromTemplate("tuning-fields");
     this.restDays = this.node.querySelector(".rest-days");
     this.restDays.value = restDays ?? "";
-    const { place_type: types, errands, ...others } = parameters;
+    const { place_type: types, errands, new_share: newShare, ...others } = parameters;
     this.errands = this.node.querySelector(".errands");
     this.errands.value = errands ?? "";
+    this.newShare = this.node.querySelector(".new-share");
+    this.newShare.value = newShare ?? "";
     this.types = new TypeFilter();
     this.types.set([types ?? []].flat());
     this.types.load();
@@ -62,6 +64,7 @@ export class TuningFields {
     const textsOf = (list) => this.#inputsOf(list).map((inputs) => inputs.map((each) => each.value.trim()));
     const given = [...textsOf("parameters"), ...this.types.read().map((id) => ["place_type", id])];
     if (this.errands.value) given.push(["errands", this.errands.value]);
+    if (this.newShare.value) given.push(["new_share", this.newShare.value]);
     const parameters = [...Map.groupBy(given, ([name]) => name)].map(([name, pairs]) => {
       const values = pairs.map(([, text]) => typed(name, text));
       return [name, LISTS.includes(name) || values.length > 1 ? values : values[0]];
@@ -76,6 +79,7 @@ export class TuningFields {
   // Takes the parts of an error's field, such as `boosts.0.filter` or `parameters.k`.
   inputFor([part, key, within]) {
     if (part === "boosts") return this.#inputsOf("boosts")[key]?.[within === "factor" ? 1 : 0];
+    if (part === "parameters" && key === "new_share") return this.newShare;
     if (part === "parameters") return this.#inputsOf("parameters").filter(([name]) => name.value.trim() === key)[within ?? 0]?.[1];
     return part === "rest_days" ? this.restDays : null;
   }

@@ -1,4 +1,4 @@
-// A search over all place types, in the catalogue or not, whose results are one click each.
+// A search over all place types, in the catalogue or not, whose results are one click each. `keep` may narrow them.
 
 import { element, onSingleClick, showText } from "./dom.js";
 import { fetchTypes, typeName } from "./place-types.js";
@@ -7,7 +7,7 @@ const TYPING_MS = 200;
 // More would push the next category off a phone's screen, and one more letter narrows them.
 const RESULTS_SHOWN = 8;
 
-export function typeSearch(label, onPick) {
+export function typeSearch(label, onPick, keep = () => true) {
   const box = element("input", { type: "search", ariaLabel: label, placeholder: "Find a type", maxLength: 200, autocomplete: "off" });
   const results = element("div", { className: "type-results" });
   const note = element("p", { className: "muted", role: "status", hidden: true });
@@ -22,7 +22,7 @@ export function typeSearch(label, onPick) {
   async function search(signal) {
     const q = box.value.trim();
     try {
-      const types = q ? await fetchTypes({ q }, signal) : [];
+      const types = q ? (await fetchTypes({ q }, signal)).filter(keep) : [];
       if (signal.aborted) return;
       // Types come commonest first, so a rare one that is typed in full could otherwise be cut off.
       const isExact = ({ name }) => name.toLowerCase() === q.toLowerCase();

@@ -2,11 +2,13 @@
 
 import { call } from "./api.js";
 import { byId, element } from "./dom.js";
+import { VISITOR } from "./visitor.js";
 
 const FIRST_USERS = 200;
 const MATCHES = 20;
 
 let round = [];
+let first = VISITOR;
 let searching;
 
 const suggest = (ids) => byId("users").replaceChildren(...ids.map((id) => element("option", { value: id })));
@@ -14,8 +16,13 @@ const suggest = (ids) => byId("users").replaceChildren(...ids.map((id) => elemen
 export async function loadUsers() {
   const { items } = await call("GET", "users", { query: { limit: FIRST_USERS } });
   round = items.sort((a, b) => b.checkins - a.checkins).map((user) => user.id);
+  // Someone with no check-ins may have no position either, and the visitor then makes the better first map.
+  first = items[0]?.checkins ? items[0].id : VISITOR;
+  byId("another").hidden = round.every((id) => id === VISITOR);
   suggest(round);
 }
+
+export const firstUser = () => first;
 
 // The busiest, after someone who is not in the round.
 export const userAfter = (id) => round[(round.indexOf(id) + 1) % round.length];
