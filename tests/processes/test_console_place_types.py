@@ -1,4 +1,4 @@
-"""Correcting categories, filtering by place type and reading what a search meant, in the console."""
+"""The console on a catalogue with no check-ins: categories, place types, what a search meant, and picking likes."""
 
 import re
 from urllib.parse import quote
@@ -208,7 +208,7 @@ def test_a_visitor_picks_likes_by_keyboard_on_a_phone_and_sees_what_moved(page, 
     assert (asked["user"], asked["lon"]) == (["console-visitor"], ["-1.9"])
     assert float(asked["lat"][0]) == pytest.approx(52.482, abs=0.001)
     assert stored_users(replica) == []
-    expect(page.locator("#like-toggles button")).to_have_text(["Pub", "Pizza", "Bakery"])
+    expect(page.locator("#like-toggles button")).to_have_text(["Pub", "Restaurant", "Pizza", "Bakery"])
 
     before = names.all_inner_texts()
     answer_to(page, lambda: button(page, "Pizza").press("Space"))
@@ -238,13 +238,20 @@ def test_a_visitor_picks_likes_by_keyboard_on_a_phone_and_sees_what_moved(page, 
     assert liked() == ["cuisine/pizza", "shop/bakery"]
 
     # Two picks in one moment must both be kept.
-    page.locator("#like-toggles button").evaluate_all("([pub, pizza]) => { pub.click(); pizza.click(); }")
+    page.locator("#like-toggles button").evaluate_all("([pub, , pizza]) => { pub.click(); pizza.click(); }")
     expect(page.locator("#moved")).to_contain_text("No longer liked: Pizza.")
     assert liked() == ["shop/bakery", "amenity/pub"]
     answer_to(page, page.reload)
     expect(page.locator("#like-toggles [aria-pressed=true]")).to_have_text(["Pub", "Bakery"])
     answer_to(page, button(page, "Erase the visitor").click)
     assert (stored_users(replica), names.all_inner_texts()) == ([], before)
+
+
+@pytest.mark.parametrize(("now", "shown"), [("02:10", "14 Jan 2026, 12:00"), ("15:10", "14 Jan 2026, 16:00")])
+def test_the_visitor_starts_in_an_hour_unless_that_is_at_night(page, replica, now, shown):
+    page.clock.set_fixed_time(f"2026-01-14T{now}:00Z")
+    answer_to(page, lambda: page.goto(f"{replica.url}/#key={API_KEY}"))
+    expect(page.locator("#when-text")).to_contain_text(shown)
 
 
 def test_a_real_users_likes_change_only_after_asking_and_keep_the_rest(page, replica):

@@ -5,6 +5,7 @@ Launch day is on a simulated OpenStreetMap export, and the check-ins that follow
 
 import io
 import json
+import math
 import os
 import re
 import subprocess
@@ -131,11 +132,19 @@ def launch(reader, browser):
                 results["console"] = look_at_the_console(page, results[heading].printed[0].strip())
     _, (_, calls) = blocks_of(sections_of(README)["Your own town, with no check-ins"])
     results["README"] = reader.follow(f"```sh\n{calls}```")
+    results["README"].museum_shares = [museum_share(reader.names["cara"], user) for user in ("stranger", "u1")]
     reader.names["cara"].delete_user("u1")
     return results
 
 
+def museum_share(cara, user):
+    items = cara.recommend(user, lat=55.95, lon=-3.19, k=500, log=False)["items"]
+    return sum(item["score"] for item in items if item["category"] == "museum")
+
+
 def look_at_the_console(page, link):
+    # Whether a museum can lead the list depends on the hour, so the page is opened on a Saturday at noon.
+    page.clock.set_fixed_time("2026-01-17T12:00:00Z")
     rows = page.locator("#items > li")
     answer_to(page, lambda: page.goto(link))
     seen = SimpleNamespace(pins=page.locator(".pin").count(), searches={})
@@ -189,12 +198,13 @@ def test_the_console_has_a_map_likes_and_search_on_launch_day(launch):
     assert seen.searches == {"piza": {"pizza"}, "curry": {"indian"}}
 
 
-def test_the_readmes_like_leads_the_list_with_no_model(launch):
+def test_the_readmes_like_raises_museums_with_no_model(launch):
     [printed] = launch["README"].printed
     _, end = json.JSONDecoder().raw_decode(printed)
     answer = json.loads(printed[end:])
-    assert (answer["source"], answer["warnings"]) == ("fallback", [])
-    assert answer["items"][0]["category"] == "museum"
+    assert (answer["source"], len(answer["items"]), answer["warnings"]) == ("fallback", 3, [])
+    without, with_like = (share / (1 - share) for share in launch["README"].museum_shares)
+    assert with_like / without == pytest.approx(math.exp(1.5), rel=0.01)
 
 
 def test_a_newcomers_picks_make_their_first_list(launch):

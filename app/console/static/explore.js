@@ -11,7 +11,7 @@ import { describeMoves, moveTag } from "./moves.js";
 import { fetchUser } from "./profiles.js";
 import { clearFilters, daysAsked, fitAnswerToSurface, loadSurfaces, restoreSettings, settings, showFilterCount, showFilterError } from "./question.js";
 import { firstUser, loadUsers, suggestUsers, userAfter } from "./users.js";
-import { busiestSpot, VISITOR } from "./visitor.js";
+import { busiestSpot, byDay, VISITOR } from "./visitor.js";
 
 const STEP_MS = 30 * 60_000;
 const DAY_MS = 86_400_000;
@@ -120,6 +120,7 @@ async function loadUser(id, resetTime) {
   if (shown?.id !== id) position = null;
   if (resetTime) byId("when").value = 2;
   shown = { id, stored, trail, marks, start, zone: (trail[0] ?? firstVenue)?.timezone ?? "UTC" };
+  if (resetTime && id === VISITOR && !trail.length) moveSliderTo(byDay(askedTime(), shown.zone));
   byId("about-user").textContent = describeUser(shown);
   likes.show(id, stored);
   map.showTrail(trail);

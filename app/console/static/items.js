@@ -5,6 +5,8 @@ import { typeBeyondCategories } from "./place-types.js";
 
 // A venue may have 200.
 const ATTRIBUTES_SHOWN = 8;
+// OpenStreetMap's addresses, references and mappers' notes would otherwise take all of those places.
+const BOOKKEEPING = /^(addr|building|check_date|contact|email|fhrs|phone|ref|roof|source|survey|website|wikidata|wikipedia)(:|$)|:wiki/;
 
 const distance = (km) => (km < 1 ? `${Math.round(km * 1000)} m` : `${km.toFixed(1)} km`);
 // An arrival carries its venue's offset, so its text is already the local clock.
@@ -12,11 +14,13 @@ const clock = (time) => time.slice(11, 16);
 
 // Names and values are shown as stored, since that is how a filter must spell them.
 function attributeList(attributes) {
-  const texts = Object.entries(attributes ?? {}).map(([name, value]) => `${name}: ${[value].flat().join(", ")}`);
-  const list = (some) => element("ul", { className: "attributes" }, some.map((text) => element("li", {}, text)));
-  const rest = texts.slice(ATTRIBUTES_SHOWN);
+  const names = Object.keys(attributes ?? {});
+  const line = (name) => element("li", {}, `${name}: ${[attributes[name]].flat().join(", ")}`);
+  const list = (some) => element("ul", { className: "attributes" }, some.map(line));
+  const first = names.filter((name) => !BOOKKEEPING.test(name)).slice(0, ATTRIBUTES_SHOWN);
+  const rest = names.filter((name) => !first.includes(name));
   return [
-    texts.length > 0 && list(texts.slice(0, ATTRIBUTES_SHOWN)),
+    first.length > 0 && list(first),
     rest.length > 0 && element("details", { className: "muted" }, element("summary", {}, `${rest.length} more`), list(rest)),
   ];
 }
