@@ -19,7 +19,7 @@ COMMON = [
 ]
 # With the common ones, these are all the values that the documented query names, so that each is seen to be understood.
 RARE = {
-    "amenity": "fast_food ice_cream bar biergarten nightclub cinema theatre arts_centre library marketplace",
+    "amenity": "fast_food ice_cream bar biergarten nightclub cinema theatre arts_centre marketplace",
     "tourism": "gallery attraction viewpoint zoo aquarium",
     "leisure": "garden nature_reserve",
     "shop": "bakery deli music clothes gift antiques department_store mall",

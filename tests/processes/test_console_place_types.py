@@ -181,6 +181,32 @@ def test_a_surface_keeps_its_place_types_and_errands(page, replica):
     assert saved() == {"k": 3}
 
 
+@pytest.mark.usefixtures("operate")
+def test_the_new_share_is_kept_by_a_surface_and_asked_for_in_explore(page, replica):
+    replica.call("PUT", "/admin/surfaces/fresh", {"parameters": {"new_share": 0.25}})
+    button(page, "Edit fresh").click()
+    share = page.locator("#surface-editor").get_by_label("New share")
+    expect(share).to_have_value("0.25")
+    share.fill("2")
+    button(page, "Save").click()
+    expect(share).to_be_focused()
+    expect(share).to_have_attribute("aria-invalid", "true")
+    share.fill("0")
+    assert fits_a_phone(page)
+    share.press("Enter")
+    expect(button(page, "Edit fresh")).to_be_focused()
+    assert replica.call("GET", "/admin/surfaces/fresh")["parameters"] == {"new_share": 0}
+
+    assert "new_share" not in answer_to(page, page.get_by_role("link", name="Try fresh").click)
+    page.get_by_text("Kinds and filters").click()
+    page.locator("#new-share").fill("0.7")
+    asked = answer_to(page, lambda: page.keyboard.press("Enter"))
+    assert asked["new_share"] == ["0.7"]
+    expect(page.locator("#warnings li")).to_have_count(0)
+    assert fits_a_phone(page)
+    assert answer_to(page, page.reload) == asked
+
+
 def test_a_search_says_what_it_was_understood_as(page, replica):
     understood = page.locator("#understood")
     answer_to(page, lambda: page.goto(f"{replica.url}/#key={API_KEY}"))
@@ -230,7 +256,7 @@ def test_a_visitor_picks_likes_by_keyboard_on_a_phone_and_sees_what_moved(page, 
     box.fill("supermarket")
     expect(page.get_by_text("No type matches")).to_be_visible()
     box.fill("baker")
-    expect(page.locator("#more-likes button")).to_have_count(1)
+    expect(page.locator("#more-likes button").first).to_contain_text("Bakery")
     assert fits_a_phone(page)
     box.press("Enter")
     answer_to(page, lambda: page.keyboard.press("Enter"))

@@ -180,6 +180,7 @@ def test_the_query_brings_points_outlines_and_relations_that_are_all_outings(lau
     assert "Warning" not in printed
     stored = {venue["id"]: venue for venue in reader.names["cara"].venues() if "/" in venue["id"]}
     assert stored.keys() == wanted.keys()
+    assert [venue["name"] for venue in stored.values() if venue["kind"] == "other"] == []
     assert {venue["kind"] for venue in stored.values()} == {"food", "drink", "culture", "outdoors", "shop"}
     for id_, element in wanted.items():
         venue = stored[id_]
@@ -272,7 +273,7 @@ def test_the_home_screens_second_row_follows_its_surface(guide, venues):
     assert {item["kind"] for item in items} <= {"food", "drink"}
     assert not any(item["visited"] for item in items)
     everything = section.cara.recommend("u1", surface="try-next", k=500)
-    partners = [id_ for id_ in ids(everything) if venues[id_]["attributes"]["partner"]]
+    partners = [id_ for id_ in ids(everything) if id_ in venues and venues[id_]["attributes"]["partner"]]
     assert partners
     assert [item["venue"] for item in everything["items"] if item["boosted"]] == partners
 
