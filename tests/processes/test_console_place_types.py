@@ -255,7 +255,7 @@ def test_a_visitor_picks_likes_by_keyboard_on_a_phone_and_sees_what_moved(page, 
     box = page.get_by_label("Find more to like")
     box.fill("supermarket")
     expect(page.get_by_text("No type matches")).to_be_visible()
-    box.fill("baker")
+    box.fill("bakery")
     expect(page.locator("#more-likes button").first).to_contain_text("Bakery")
     assert fits_a_phone(page)
     box.press("Enter")

@@ -26,8 +26,7 @@ export function typeSearch(label, onPick, keep = () => true) {
       if (signal.aborted) return;
       // Types come commonest first, so a rare one that is typed in full could otherwise be cut off.
       const isExact = ({ name }) => name.toLowerCase() === q.toLowerCase();
-      const startsSo = ({ name }) => name.toLowerCase().startsWith(q.toLowerCase());
-      types.sort((one, other) => isExact(other) - isExact(one) || startsSo(other) - startsSo(one));
+      types.sort((one, other) => isExact(other) - isExact(one));
       results.replaceChildren(...types.slice(0, RESULTS_SHOWN).map(result));
       showText(note, q && !types.length ? "No type matches. Try a more general word." : null);
     } catch (error) {
