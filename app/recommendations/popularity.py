@@ -95,7 +95,7 @@ class LiveCrowd:
             changes = self.database.read(_last_changes)
             if self._counted is None or self._counted.catalogue is not catalogue or changes != self._counted_at:
                 popularity, latest = self.database.snapshot(_count)
-                areas = self._counted and self._counted.areas
+                areas = self._counted.areas if self._counted else None
                 self._counted = Crowd(catalogue, popularity, Sample(catalogue, *latest), self._lifts, areas)
                 self._counted_at = changes
                 self._took_s = time.monotonic() - started

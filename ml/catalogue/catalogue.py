@@ -306,7 +306,7 @@ class Catalogue:
 
 
 def _numbers(attributes: Sequence[Mapping[str, Any]], name: str, least: float, most: float) -> list[float]:
-    values = (each.get(name) for each in attributes)
+    values = (each.get(name, 0) for each in attributes)
     return [value if type(value) in (int, float) and least <= value <= most else 0 for value in values]
 
 

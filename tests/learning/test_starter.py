@@ -42,7 +42,8 @@ def test_a_replayed_moment_knows_nothing_of_what_follows():
     data = planted("popularity", users=20)
     by_time = np.argsort(data.time, kind="stable")
     for at, (crowd, request, went) in enumerate(replay(data, load_starter().lifts, [100]), 100):
-        assert went == data.venue[by_time[at]] and (request.state.recent["time"] < request.time).all()
+        assert went == data.venue[by_time[at]]
+        assert (request.state.recent["time"] < request.time).all()
         before = {(data.user[row], data.venue[row]) for row in by_time[:100]}
         assert crowd.popularity.visits_by_people == len(before)
 

@@ -30,13 +30,14 @@ def codes(item):
     return [reason["code"] for reason in item["reasons"]]
 
 
-@pytest.mark.parametrize("cafe, bar, museum", [("cafe", "bar", "museum"), ("Kaffeehaus", "Kneipe", "Musée")])
+@pytest.mark.parametrize(("cafe", "bar", "museum"), [("cafe", "bar", "museum"), ("Kaffeehaus", "Kneipe", "Musée")])
 def test_with_no_checkin_the_hour_chooses_the_type_of_place(embedded, cafe, bar, museum):
     embedded.put_venues(ring(cafe, bar, museum))
     morning, night = (embedded.ask("new", time=MIDNIGHT + hour * HOUR, **HERE) for hour in (8, 23))
     assert morning["source"] == "fallback"
     assert [answer["items"][0]["venue"] for answer in (morning, night)] == [f"{cafe}0", f"{bar}1"]
-    assert night["items"][-1]["venue"] != f"{bar}1" and night["items"][0]["score"] > 0.8
+    assert night["items"][-1]["venue"] != f"{bar}1"
+    assert night["items"][0]["score"] > 0.8
     assert "timely" in codes(night["items"][0])
 
 
@@ -129,7 +130,8 @@ def test_a_large_catalogues_shortlist_keeps_the_top_and_finds_what_a_filter_leav
     monkeypatch.setattr(candidates, "WHOLE_CATALOGUE", 100)
     monkeypatch.setattr(candidates, "LONGEST_LIST", 50)
     assert embedded.top("u1", k=5) == whole[0]
-    assert set(embedded.top("u1", k=50, category="Cinema")) == set(whole[1]) and len(whole[1]) == 10
+    assert set(embedded.top("u1", k=50, category="Cinema")) == set(whole[1])
+    assert len(whole[1]) == 10
 
 
 def test_a_starter_of_ones_own_is_used_and_a_wrong_file_is_named(start, tmp_path):

@@ -62,7 +62,7 @@ class Examples:
         if position := situation.request.position:
             near = (0.1 + catalogue.chords_km(position, venues).astype(float)) ** -1.5
             parts += [near, near]
-        chances = sum(part / part.sum() for part in parts) / len(parts)
+        chances = np.mean([part / part.sum() for part in parts], 0)
         drawn = np.searchsorted(np.cumsum(chances), self.random.random(NEGATIVES)).clip(max=len(venues) - 1)
         self.new["values"].append(situation.describe(np.append(went, venues[drawn])).T)
         self.new["shift"].append(np.append(0, -np.log(NEGATIVES * chances[drawn])).astype(np.float32))

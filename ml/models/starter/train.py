@@ -45,7 +45,9 @@ class _Head(nn.Module):
         return (values @ linear[..., None])[..., 0] + (values @ self.hidden.T + bias[:, None]).relu() @ self.output
 
     def penalty(self) -> Tensor:
-        return PENALTY * sum(each.square().sum() for each in (self.hidden, self.output, self.from_context[1:]))
+        return PENALTY * (
+            self.hidden.square().sum() + self.output.square().sum() + self.from_context[1:].square().sum()
+        )
 
     def frozen(self) -> Head:
         return Head(*(getattr(self, name).detach().numpy().copy() for name in Head._fields))

@@ -7,21 +7,22 @@ from ml.catalogue.areas import around
 from ml.catalogue.catalogue import Position
 from ml.serving.scorer import Candidates
 from ml.serving.shortlist import ALL_ELIGIBLE, LONGEST_LIST
-from ml.serving.starter.crowd import Crowd
+from ml.serving.starter.situation import Situation
 
 # Up to this many public venues, all are scored.
 WHOLE_CATALOGUE = 25_000
+# Past that, the shortlist holds what is near the position, near this many of the user's own venues, and popular.
+MAIN_VENUES = 4
 EVERY_ONE = slice(None)
 
 
-def worth_scoring(
-    crowd: Crowd, visited: Array, centre: Position | None, candidates: Candidates
-) -> tuple[Array, Array | slice]:
+def worth_scoring(situation: Situation, centre: Position | None, candidates: Candidates) -> tuple[Array, Array | slice]:
     """Return the venues to score, ascending, and the positions of those that share the chance of a first visit.
 
     The second part is the same under every filter, so that no filter changes the order of new and known venues. Beside
     the user's own, it holds only public venues.
     """
+    crowd, visited = situation.crowd, situation.visited
     catalogue = crowd.catalogue
     public = catalogue.public_venues
     if len(public) <= WHOLE_CATALOGUE:
@@ -30,7 +31,10 @@ def worth_scoring(
 
     popular = crowd.most_popular
     centre = centre or catalogue.position_of(popular[0])
-    sharing = np.unique(np.concatenate([around(catalogue, centre, crowd.is_public, LONGEST_LIST), popular, visited]))
+    near = [around(catalogue, centre, crowd.is_public, LONGEST_LIST)]
+    for venue in situation.main_venues(MAIN_VENUES):
+        near.append(around(catalogue, catalogue.position_of(venue), crowd.is_public, LONGEST_LIST // MAIN_VENUES))
+    sharing = np.unique(np.concatenate([*near, popular, visited]))
     eligible = candidates.eligible
     if np.count_nonzero(eligible) <= ALL_ELIGIBLE:
         more = [eligible.nonzero()[0]]

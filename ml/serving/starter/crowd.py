@@ -113,7 +113,8 @@ class Crowd:
         """Make the rows of `NEW_FEATURES` from `visitors` on."""
         catalogue = self.catalogue
         visitors = self.visitors
-        per_venue = self.size / max(np.count_nonzero(public), 1)
+        public_count = max(len(catalogue.public_venues), 1)
+        per_venue = self.size / public_count
         fading = 0.5 ** ((sample.time.max(initial=0) - sample.time) / TREND_HALF_LIFE_S)
         trend = np.bincount(sample.venue, fading * sample.is_first, len(catalogue)) * (visitors > 0)
 
@@ -127,7 +128,7 @@ class Crowd:
         neighbours = self.areas.around(public.astype(float))
         busy = np.log((self.areas.around(visitors) + PRIOR_VISITS) / (per_venue * neighbours + PRIOR_VISITS))
         dense = 0.5 * np.log1p(neighbours)
-        dense -= (dense * public).sum(1, keepdims=True) / max(np.count_nonzero(public), 1)
+        dense -= (dense * public).sum(1, keepdims=True) / public_count
         # A place that the same few people keep going back to is theirs, and draws few newcomers.
         returns = np.bincount(sample.venue, ~sample.is_first, len(catalogue))
         loyalty = np.log1p(returns / (np.bincount(sample.venue, sample.is_first, len(catalogue)) + 1)) * (visitors > 0)

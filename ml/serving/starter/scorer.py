@@ -33,7 +33,7 @@ class StarterScorer(Scorer):
     def score(self, request: Request, candidates: Candidates) -> Scored:
         situation = Situation(self.crowd, request)
         visited = situation.visited
-        venues, sharing = worth_scoring(self.crowd, visited, request.position, candidates)
+        venues, sharing = worth_scoring(situation, request.position, candidates)
         if not len(venues):
             return Scored(venues, np.empty(0))
         starter = self.starter

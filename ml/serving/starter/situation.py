@@ -5,7 +5,7 @@ import numpy as np
 from ml.arrays import Array
 from ml.kernels import starter_scores as kernels
 from ml.kernels.starter_person import read_person
-from ml.kernels.starter_types import NEW_FEATURES, Head
+from ml.kernels.starter_types import KNOWN_FEATURES, NEW_FEATURES, Head
 from ml.places.clock import DAY, HOUR, hour_of
 from ml.serving.scorer import Contribution, Request
 from ml.serving.starter.crowd import Crowd
@@ -26,6 +26,7 @@ _BEHIND = {
     "central": ("dense_street", "dense_district"),
 }
 _IS_BEHIND = np.array([[name in names for name in NEW_FEATURES] for names in _BEHIND.values()], np.float32)
+_THIS_MONTH = KNOWN_FEATURES.index("this_month")
 _ROW = {name: row for row, name in enumerate(NEW_FEATURES)}
 
 
@@ -52,6 +53,10 @@ class Situation:
             float(request.time), int(request.offset), timed, located, stated, *(position or (0.0, 0.0)), float(gap_s),
             crowd.first_visit_share, crowd.size,
         )  # fmt: skip
+
+    def main_venues(self, count: int) -> list[int]:
+        """List the venues that the user has been to most of late."""
+        return self.visited[np.argsort(-self.person.known[_THIS_MONTH], kind="stable")[:count]].tolist()
 
     def describe(self, venues: Array) -> Array:
         """Describe venues as places to go for the first time, [`NEW_FEATURES`, venues]."""

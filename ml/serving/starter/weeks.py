@@ -41,7 +41,7 @@ class StarterWeeksScorer(Scorer):
         centre = request.position
         if user_map and not request.given_position:
             centre = catalogue.position_of(user_map.venues[user_map.weights[BY_VISITS].argmax()])
-        venues, sharing = worth_scoring(self.crowd, situation.visited, centre, candidates)
+        venues, sharing = worth_scoring(situation, centre, candidates)
         if not len(venues):
             return Scored(venues, np.empty(0))
 
