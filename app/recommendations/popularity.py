@@ -21,6 +21,8 @@ from ml.serving.starter.sample import MOST_CHECKINS, Sample
 
 # A count stays fresh for this many times as long as it took, which bounds its share of the database's time.
 FRESH_FOR = 10
+# An installation that has been quiet may run this far ahead of that rule, so that its next few check-ins show at once.
+BURST_S = 5
 # If the last count took under `QUICK_S`, requests wait for the next, so that a small installation's figures are exact.
 # They wait at most `PATIENCE_S`.
 QUICK_S = 0.1
@@ -50,6 +52,7 @@ class LiveCrowd:
         self._bound: tuple[Crowd, Crowd] | None = None
         self._took_s = 0.0
         self._stale_at = 0.0
+        self._earned_at = 0.0
         self._thread = ThreadPoolExecutor(1, "popularity")
         self._counting: Future[None] | None = None
         self._starting = threading.Lock()
@@ -93,6 +96,7 @@ class LiveCrowd:
         started = time.monotonic()
         try:
             changes = self.database.read(_last_changes)
+            asking_s = time.monotonic() - started
             if self._counted is None or self._counted.catalogue is not catalogue or changes != self._counted_at:
                 popularity, latest = self.database.snapshot(_count)
                 areas = self._counted.areas if self._counted else None
@@ -108,7 +112,8 @@ class LiveCrowd:
             self._took_s = max(self._took_s, QUICK_S)
             self._stale_at = time.monotonic() + RETRY_S
             return
-        self._stale_at = started + FRESH_FOR * (time.monotonic() - started)
+        self._earned_at = max(self._earned_at, started) + FRESH_FOR * (time.monotonic() - started)
+        self._stale_at = max(started + FRESH_FOR * asking_s, self._earned_at - BURST_S)
 
 
 def _last_changes(connection: Connection) -> tuple[int | None, ...]:

@@ -12,6 +12,8 @@ from ml.places.clock import DAY, HOUR, SATURDAY
 
 ANCHORS = 16
 REACH_KMH = 3.0
+# An own venue that is this far from a stated position keeps half of its weight.
+OWN_AREA_KM2 = F(2.0**2)
 # The user's own share of first visits outweighs the installation's after this many check-ins.
 PRIOR_CHECKINS = 6
 # How far they usually move is read from this many of their latest check-ins.
@@ -67,6 +69,8 @@ def read_person(
     context[13] = timed * -math.sin(angle)
     context[14] = timed * _is_weekend(time + offset)
     anchors = _anchors(table.points, visited, known[_THIS_MONTH])
+    if stated and located and checkins:
+        anchors = _seen_from(here, anchors)
     return Person(context, here if located else np.empty(0, F), anchors, by_category, by_type, known)
 
 
@@ -131,6 +135,21 @@ def _anchors(points: Matrix, visited: Indices, this_month: Vector) -> Matrix:
     for anchor in anchors:
         anchor[3] /= total
     return anchors
+
+
+@helper
+def _seen_from(here: Vector, anchors: Matrix) -> Matrix:
+    """Believe a stated position: it becomes a last anchor, and takes the weight of those that are out of its reach."""
+    moved = np.zeros((len(anchors) + 1, 4), F)
+    for at in range(len(anchors)):
+        squared_km = ZERO
+        for axis in range(3):
+            moved[at, axis] = anchors[at, axis]
+            moved[-1, axis] = here[axis]
+            squared_km += (anchors[at, axis] - here[axis]) ** 2
+        moved[at, 3] = anchors[at, 3] / (ONE + (squared_km / OWN_AREA_KM2) ** 2)
+        moved[-1, 3] += anchors[at, 3] - moved[at, 3]
+    return moved
 
 
 @helper

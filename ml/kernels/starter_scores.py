@@ -4,7 +4,7 @@ import numpy as np
 
 from ml.kernels.checks import checked_index, require_fit, require_indices
 from ml.kernels.compiling import Indices, Matrix, Vector, helper, kernel
-from ml.kernels.elementary import BLOCK, ONE, ZERO, F, add_product, clamp, log
+from ml.kernels.elementary import BLOCK, ONE, ZERO, F, add_product, clamp, copy, log
 from ml.kernels.ranking import log_sum
 from ml.kernels.starter_types import (
     COUNTED,
@@ -39,21 +39,22 @@ def describe_new(table: Venues, moment: Moment, person: Person, venues: Indices)
 def score_new(head: Head, table: Venues, moment: Moment, person: Person, venues: Indices) -> Vector:
     """Return the logits of venues as places to go for the first time, with the stated logits added."""
     _check(table, moment, person, venues)
-    weights = _set_by_context(head, person.context, len(NEW_FEATURES))
+    rows, biases = _set_by_context(head, person.context, len(NEW_FEATURES))
     logits = np.empty(len(venues), F)
-    values = np.zeros((len(NEW_FEATURES), BLOCK), F)
+    values = np.zeros((rows.shape[1], BLOCK), F)
     points = np.empty((3, BLOCK), F)
     for start in range(0, len(venues), BLOCK):
         block = venues[start : start + BLOCK]
         _describe(values, points, logits[start:], table, moment, person, block)
-        _add_scores(logits[start:], head, weights, values, len(block))
+        _add_scores(logits[start:], rows, biases, head.output, values, len(block))
     return logits
 
 
 @kernel
 def score_described(head: Head, context: Vector, values: Matrix) -> Vector:
     scores = np.zeros(values.shape[1], F)
-    _add_scores(scores, head, _set_by_context(head, context, len(values)), values, len(scores))
+    rows, biases = _set_by_context(head, context, len(values))
+    _add_scores(scores, rows, biases, head.output, values, len(scores))
     return scores
 
 
@@ -71,7 +72,8 @@ def lifts_of(head: Head, context: Vector, values: Matrix, chosen: Indices, ordin
             for at in range(count):
                 varied[row, (reason + 1) * count + at] = ordinary[row] if is_varied else values[row, chosen[at]]
     scores = np.zeros(varied.shape[1], F)
-    _add_scores(scores, head, _set_by_context(head, context, len(values)), varied, len(scores))
+    rows, biases = _set_by_context(head, context, len(values))
+    _add_scores(scores, rows, biases, head.output, varied, len(scores))
     lifts = np.empty((len(behind), count), F)
     for reason in range(len(behind)):
         for at in range(count):
@@ -96,23 +98,31 @@ def _check(table: Venues, moment: Moment, person: Person, venues: Indices) -> No
 
 
 @helper
-def _set_by_context(head: Head, context: Vector, features: int) -> Vector:
-    """Return the linear term's weights, followed by the hidden layer's biases."""
-    weights = np.zeros(features + len(head.output), F)
-    require_fit(head.hidden.shape == (len(head.output), features))
-    require_fit(head.from_context.shape == (len(context), len(weights)))
-    add_product(weights, context, head.from_context, len(weights))
-    return weights
+def _set_by_context(head: Head, context: Vector, features: int) -> tuple[Matrix, Vector]:
+    """Return the weights of each hidden unit and, last, of the linear term; and the units' biases.
+
+    The weights are filled up with zeros to a multiple of eight, which `add_product` takes fastest.
+    """
+    units = len(head.output)
+    set_ = np.zeros(features + units, F)
+    require_fit(head.hidden.shape == (units, features) and head.from_context.shape == (len(context), len(set_)))
+    add_product(set_, context, head.from_context, len(set_))
+    rows = np.zeros((units + 1, (features + 7) // 8 * 8), F)
+    for unit in range(units):
+        copy(rows[unit], head.hidden[unit])
+    copy(rows[units], set_[:features])
+    return rows, set_[features:]
 
 
 @helper
-def _add_scores(total: Vector, head: Head, weights: Vector, values: Matrix, count: int) -> None:
-    add_product(total, weights[: len(values)], values, count)
+def _add_scores(total: Vector, rows: Matrix, biases: Vector, output: Vector, values: Matrix, count: int) -> None:
+    add_product(total, rows[-1, : len(values)], values, count)
     unit = np.empty(count, F)
-    for number in range(len(head.output)):
-        unit[:] = weights[len(values) + number]
-        add_product(unit, head.hidden[number], values, count)
-        weight = head.output[number]
+    for number in range(len(output)):
+        bias, weight = biases[number], output[number]
+        for at in range(count):
+            unit[at] = bias
+        add_product(unit, rows[number, : len(values)], values, count)
         for at in range(count):
             total[at] += weight * (unit[at] if unit[at] > ZERO else ZERO)
 
@@ -171,21 +181,25 @@ def _distances(values: Matrix, points: Matrix, count: int, here: Vector, local_c
 @helper
 def _nearness(door: Vector, street: Vector, district: Vector, points: Matrix, anchors: Matrix) -> None:
     x, y, z = points[0], points[1], points[2]
-    door[:] = ZERO
-    street[:] = ZERO
-    district[:] = ZERO
+    for at in range(len(street)):
+        door[at] = street[at] = district[at] = ZERO
     for anchor in anchors:
         a, b, c, weight = anchor[0], anchor[1], anchor[2], anchor[3]
         for at in range(len(street)):
             squared_km = (x[at] - a) ** 2 + (y[at] - b) ** 2 + (z[at] - c) ** 2
             narrow = squared_km + STREET_KM2
             wide = squared_km + DISTRICT_KM2
-            # One division serves both scales.
-            share = weight / (narrow * wide)
-            door[at] += DOOR_KM2 / (squared_km + DOOR_KM2)
+            narrowest = squared_km + DOOR_KM2
+            # One division serves all three scales.
+            inverse = ONE / (narrowest * narrow * wide)
+            share = weight * inverse * narrowest
+            door[at] += DOOR_KM2 * inverse * narrow * wide
             street[at] += share * wide
             district[at] += share * narrow
+    # Each has its own loop, because the compiler vectorises one that writes to a single array.
     for at in range(len(street)):
         door[at] = F(2) * log(ONE + door[at])
+    for at in range(len(street)):
         street[at] = F(0.3) * log(STREET_KM2 * street[at] + F(1e-7)) + ONE
+    for at in range(len(street)):
         district[at] = F(0.3) * log(DISTRICT_KM2 * district[at] + F(1e-7)) + ONE

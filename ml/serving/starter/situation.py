@@ -4,7 +4,7 @@ import numpy as np
 
 from ml.arrays import Array
 from ml.kernels import starter_scores as kernels
-from ml.kernels.starter_person import read_person
+from ml.kernels.starter_person import ANCHORS, read_person
 from ml.kernels.starter_types import KNOWN_FEATURES, NEW_FEATURES, Head
 from ml.places.clock import DAY, HOUR, hour_of
 from ml.serving.scorer import Contribution, Request
@@ -74,7 +74,7 @@ class Situation:
         lifts = kernels.lifts_of(head, self.person.context, values, np.arange(size), ordinary, _IS_BEHIND) * counts
         own = values[:, :size]
         visitors = crowd.visitors[venues]
-        apart = crowd.table.points.T[venues, None] - self.person.anchors[:, :3]
+        apart = crowd.table.points.T[venues, None] - self.person.anchors[: min(ANCHORS, len(self.visited)), :3]
         support = (
             own[_ROW["distance"]],
             np.sqrt(np.einsum("ijk,ijk->ij", apart, apart).min(1, initial=np.inf)),

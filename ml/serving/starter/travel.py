@@ -43,7 +43,8 @@ def measure_travel(catalogue: Catalogue, sample: Sample) -> Travel:
         return travel
     points = catalogue.points
     knots = _knot(points[:, sample.venue[moves]] - points[:, sample.venue[moves - 1]])
-    origins = sample.venue[moves[:: len(moves) // ORIGINS + 1] - 1]
+    # They are sorted, so that the order in which users are stored decides nothing.
+    origins = np.sort(sample.venue[moves - 1])[:: len(moves) // ORIGINS + 1]
     destinations = public[:: len(public) // DESTINATIONS + 1]
     apart = _knot(points[:, origins, None] - points[:, None, destinations])
     cells = (np.arange(len(origins))[:, None] * KNOTS + apart)[origins[:, None] != destinations]
