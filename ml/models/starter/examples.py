@@ -9,6 +9,7 @@ import numpy as np
 from ml.arrays import Array
 from ml.kernels.starter_types import KNOWN_FEATURES
 from ml.models.starter.launches import Moment
+from ml.places.kinds import KINDS, OUTING
 from ml.serving.starter.situation import Situation
 from ml.serving.state import UserState
 
@@ -19,6 +20,9 @@ MOST_KNOWN = 48
 UNTIMED = 0.25
 STRANGER = 0.08
 LOCATED_STRANGER = 0.25
+# Most lists are of outings, so this share of first visits is judged among those alone, or left out if it is none.
+AMONG_OUTINGS = 0.7
+_IS_OUTING = np.isin(KINDS, OUTING)
 Columns = dict[str, list[Array]]
 
 
@@ -56,6 +60,10 @@ class Examples:
         catalogue = crowd.catalogue
         venues = catalogue.public_venues
         venues = venues[~situation.request.state.has_visited(venues) & (venues != went)]
+        if _IS_OUTING[catalogue.kind[went]]:
+            venues = venues[_IS_OUTING[catalogue.kind[venues]]] if self.random.random() < AMONG_OUTINGS else venues
+        elif self.random.random() < AMONG_OUTINGS:
+            return
         if not len(venues):
             return
         parts = [np.ones(len(venues)), crowd.visitors[venues] + 0.1]

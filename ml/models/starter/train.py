@@ -19,8 +19,8 @@ from ml.serving.starter.type_lifts import Evidence, gather_evidence, stated_lift
 from ml.serving.starter.weights import Starter
 from ml.settings import Run
 
-LAUNCHES = 60
-RUNS_A_LAUNCH = 14
+LAUNCHES = 200
+RUNS_A_LAUNCH = 5
 FEWEST_CHECKINS = 1_000
 WIDTH = 8
 EPOCHS = 8
