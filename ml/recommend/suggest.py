@@ -6,7 +6,6 @@ wants either suggested. These rules hold for every scorer, and their weights are
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,8 +14,8 @@ from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
 from ml.places.clock import hour_of
 from ml.places.kinds import KINDS
-from ml.places.types.tree import tree
 from ml.recommend.cuisines import cuisine_lifts
+from ml.serving.hour_defaults import meal_logits, typically_shut
 from ml.serving.ratings import rating_logits
 from ml.serving.scorer import Contribution, Request, Scored
 
@@ -24,12 +23,6 @@ from ml.serving.scorer import Contribution, Request, Scored
 # a favourite across town.
 REACH_KM = 2.5
 PULL = 1.5
-# People check in at a sight more readily than at their lunch, so a meal gains this many logits at its hours.
-MEALTIME = 1.0
-BREAKFAST = (7, 8, 9)
-LUNCH_AND_DINNER = (12, 13, 18, 19, 20)
-# A type that is open with less than this chance counts as shut.
-LEAST_OPEN = 0.15
 # This many check-ins within an hour and a half of now show that a place to eat or drink keeps unusual hours.
 USUAL_VISITS = 3
 _SERVING = [KINDS.index("food"), KINDS.index("drink")]
@@ -52,8 +45,8 @@ def as_suggestions(catalogue: Catalogue, request: Request, scored: Scored, is_fo
     if not scored.reads_places and (ratings := _ratings(catalogue)) is not None:
         moves["well_rated"] = ratings[venues]
     logits = scored.logits + sum(moves.values())
-    if is_for_now and (serving := _serving_a_meal(int(hour_of(request.time + request.offset)))) is not None:
-        logits = logits + MEALTIME * (serving[catalogue.main_type[venues]] | serving[catalogue.lead_type[venues]])
+    if is_for_now:
+        logits = logits + meal_logits(catalogue, int(hour_of(request.time + request.offset)), venues)
 
     def explain(chosen: Array) -> Mapping[str, Contribution]:
         found = dict(scored.explain(chosen))
@@ -69,16 +62,6 @@ def as_suggestions(catalogue: Catalogue, request: Request, scored: Scored, is_fo
     return replace(scored, logits=logits, explain=explain)
 
 
-@cache
-def _serving_a_meal(hour: int) -> Array | None:
-    """Mark the place types that people go to for this hour's meal, if it has one."""
-    if hour in BREAKFAST:
-        return tree().under(["amenity/cafe", "shop/bakery", "cuisine/breakfast"])
-    if hour in LUNCH_AND_DINNER:
-        return tree().under(["group/food"]) & ~tree().under(["group/sweets"])
-    return None
-
-
 def _ratings(catalogue: Catalogue) -> Array | None:
     if catalogue not in _RATINGS:
         quality, fame = rating_logits(catalogue)
@@ -89,11 +72,7 @@ def _ratings(catalogue: Catalogue) -> Array | None:
 def usually_shut(catalogue: Catalogue, request: Request) -> Array:
     """Mark the venues whose own hours are unknown, and whose type is shut at the hour of the request."""
     hour = hour_of(request.time + request.offset)
-    chance = tree().hours[:, int(hour)]
-    # Both types have a say: a restaurant for breakfast opens early, and a pub with burgers closes late.
-    shut = (chance.take(catalogue.main_type) + chance.take(catalogue.lead_type) < 2 * LEAST_OPEN) & (
-        catalogue.schedule == 0
-    )
+    shut = typically_shut(catalogue, int(hour))
     recent = request.state.recent
     hours_apart = abs((hour_of(recent["time"] + recent["offset"]) - hour + 12) % 24 - 12)
     been, visits = np.unique(recent["venue"][hours_apart <= 1.5], return_counts=True)

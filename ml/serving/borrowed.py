@@ -12,15 +12,17 @@ from scipy import sparse
 
 from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
-from ml.kernels.starter_types import Head, Venues
+from ml.errors import ModelFormatError
+from ml.kernels.starter_types import CONTEXT, COUNTED, KNOTS, KNOWN_FEATURES, NEW_FEATURES, Head, Venues
 from ml.places.types.likeness import DEEPER, depths
 from ml.places.types.tree import tree
 from ml.serving.ratings import rating_logits
 from ml.serving.scorer import Request
+from ml.serving.starter import type_lifts
 from ml.serving.starter.crowd import ORDINARY_VENUES, Crowd
 from ml.serving.starter.situation import Situation
 from ml.serving.starter.sorts import Sorts
-from ml.serving.starter.travel import Travel
+from ml.serving.starter.travel import POWERS, Travel
 from ml.serving.state import UserState
 
 PREFIX = "starter."
@@ -33,11 +35,12 @@ class Borrowed:
 
     def __init__(self, weights: Mapping[str, Array]) -> None:
         own = {name.removeprefix(PREFIX): values for name, values in weights.items() if name.startswith(PREFIX)}
+        _check_shapes(own)
         self.new, self.known = (Head(*(own[f"{head}.{part}"] for part in Head._fields)) for head in ("new", "known"))
         self.exploring = own["exploring"]
         self.tables = own
         self.likeness = _likeness(own["types.parent"].astype(np.int32).tobytes(), own["types.weight"].tobytes())
-        stored = {id_: at for at, id_ in enumerate(own["types.ids"].tobytes().decode().split("\n"))}
+        stored = {id_: at for at, id_ in enumerate(own["types.ids"].tobytes().decode().splitlines())}
         # A type that has joined the tree since takes after its nearest ancestor.
         lineages = ((*tree().lineage(id_), "group/other") for id_ in tree().ids)
         self.type_index = np.array([next(stored[id_] for id_ in ids if id_ in stored) for ids in lineages], np.int32)
@@ -99,7 +102,7 @@ class FrozenCrowd(Crowd):
             "habits": np.array([crowd.first_visit_share, crowd.size]),
             "travel.curves": crowd.travel.curves,
             "travel.farther": crowd.travel.farther,
-            "types.ids": np.frombuffer("\n".join(tree().ids).encode(), np.uint8),
+            "types.ids": np.frombuffer("".join(f"{id_}\n" for id_ in tree().ids).encode(), np.uint8),
             "types.parent": np.array(tree().parent),
             # That nothing is known of two venues does not make them alike.
             "types.weight": (np.sqrt(DEEPER ** depths()) * (np.array(tree().ids) != "group/other")).astype(np.float32),
@@ -124,6 +127,33 @@ class FrozenCrowd(Crowd):
                 lift[tables["visitors"] > 0] = tables["own_hours"][hour]
             self._own_hours[hour] = lift[self.index]
         return self._own_hours[hour]
+
+
+def _check_shapes(own: Mapping[str, Array]) -> None:
+    """Refuse tables that do not fit each other, even in a part that the probe does not read."""
+    types, venues = own["types.ids"].tobytes().count(b"\n"), len(own["visitors"])
+    shapes = {
+        "exploring": (len(CONTEXT),),
+        "shares": (2,),
+        "habits": (2,),
+        "visitors": (venues,),
+        "counts": (len(NEW_FEATURES) - COUNTED, venues),
+        "own_hours": (24, np.count_nonzero(own["visitors"])),
+        "travel.curves": (len(POWERS), KNOTS),
+        "travel.farther": (len(POWERS),),
+        "types.ids": (own["types.ids"].size,),
+        "types.parent": (types,),
+        "types.weight": (types,),
+        "types.lifts": (types, type_lifts.COLUMNS),
+        "types.hours": (types, 24),
+    }
+    for head, features in (("new", len(NEW_FEATURES)), ("known", len(KNOWN_FEATURES))):
+        units = len(own[f"{head}.output"])
+        shapes[f"{head}.output"] = (units,)
+        shapes[f"{head}.hidden"] = (units, features)
+        shapes[f"{head}.from_context"] = (len(CONTEXT), features + units)
+    if wrong := [name for name, values in own.items() if values.shape != shapes[name]]:
+        raise ModelFormatError(f"the model's copy of the starter is damaged: {wrong[0]} has the wrong shape")
 
 
 @lru_cache(2)

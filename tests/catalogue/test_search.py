@@ -187,7 +187,7 @@ def test_the_language_of_the_country_is_understood():
 
 def test_a_phrase_without_spaces_is_parted_into_fillers_and_a_type():
     masks, understood = ask([serving("ramen"), serving("sushi")], "近くのラーメン屋", "Asia/Tokyo")
-    assert (masks, understood["words"], understood["ignored"]) == ([[0]], ["ラーメン"], ["近くの", "屋"])
+    assert (masks, understood["words"], understood["ignored"]) == ([[0]], ["ラーメン屋"], ["近くの"])
 
 
 def test_fillers_alone_ask_for_anything():

@@ -163,6 +163,12 @@ INDICES_AND_LENGTHS = {
     "gather": ([0, 2, 4], [1, 2, 4]),
     "score": ([], []),
     "lifts_and_support": ([4, 5, 6], [8]),
+    "read_person": ([4], []),
+    "score_new": ([4], []),
+    "describe_new": ([3], []),
+    "score_described": ([], [1, 2]),
+    "lifts_of": ([3], [1, 2, 4]),
+    "log_total": ([], []),
 }
 
 

@@ -458,7 +458,7 @@ def test_training_and_switching_versions(page, replica, database):
     assert len(started) == 1
 
     live = page.locator("#versions li", has=page.locator(".badge"))
-    refused = replica.retrain(epochs=1, learning_rate=1e-9, force=False)["model"]
+    refused = replica.retrain(model="cara", epochs=1, learning_rate=1e-9, force=False)["model"]
     expect(page.locator("#versions li", has_text=refused)).to_contain_text("Refused by the gate: its NDCG@10")
     button("Activate anyway").dblclick()
     expect(page.locator("#versions .confirm")).to_contain_text("The gate refused it")

@@ -63,7 +63,7 @@ def test_every_user_is_answered_and_logged_so_that_next_weeks_list_is_fresh(api,
     monkeypatch.setattr(users, "PAGE", 2)
     monkeypatch.setattr(command, "AT_ONCE", 3)
     people = ["a", "B", "é", "a b", "10"]
-    api.put_venues().check_in_all((user, "A", MONDAY) for user in people)
+    api.put_venues(ABC | {"B": ABC["B"] | {"category": "cafe"}}).check_in_all((user, "A", MONDAY) for user in people)
     api.ok("PUT", "/admin/surfaces/digest", {"parameters": {"k": 1, "mode": "new"}, "rest_days": 21})
     lists = lists_in(run(api, tmp_path / "lists.jsonl", surface="digest"))
     assert {user: [item["venue"] for item in lists[user]] for user in lists} == {user: ["B"] for user in people}

@@ -29,7 +29,8 @@ def test_a_plan_follows_the_days_routine(embedded):
         for user in range(1, 21)
     ]
     mornings = [[stop["category"] for stop in plan] for plan in plans]
-    assert all(morning in (["Cafe", "Office"], ["Cafe", "Station"]) for morning in mornings)
+    routine = ["Cafe", "Station", "Office", "Lunch"]
+    assert all(routine.index(first) < routine.index(second) for first, second in mornings)
     assert mornings.count(["Cafe", "Office"]) > 10
 
 

@@ -133,10 +133,11 @@ def test_the_list_of_types_fills_a_screen_of_likes_in_the_users_language(town):
 
 @pytest.mark.parametrize("likes", [{"place_types": ["cuisine/indian"]}, {"categories": ["indian"]}])
 def test_a_liked_type_is_raised_and_a_disliked_one_lowered(town, likes):
-    before = town.top("u", kind="food")
+    before = dict(town.scores("u", kind="food"))["curry"]
     assert "warnings" not in town.ok("PUT", "/users/u", {"likes": likes})
     [first, *_] = town.ask("u", kind="food")["items"]
-    assert before[0] != first["venue"] == "curry"
+    assert first["venue"] == "curry"
+    assert first["score"] > 1.5 * before
     assert {"code": "liked_category", "text": "A category that you like: Indian"} in first["reasons"]
     town.ok("PUT", "/users/u", {"dislikes": likes})
     assert town.top("u", kind="food")[-1] == "curry"

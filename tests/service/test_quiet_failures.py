@@ -26,6 +26,7 @@ def test_a_failed_recount_of_popularity_is_logged_and_counted(embedded, monkeypa
     logged = []
     monkeypatch.setattr(popularity, "_count", lambda connection: 1 / 0)
     monkeypatch.setattr(popularity.log, "exception", logged.append)
+    embedded.check_in("u", "A")
     assert embedded.top("stranger") == before
     wait_for(lambda: 'cara_background_failures_total{task="popularity"}' in embedded.get("/metrics").text, "the count")
     assert logged == ["recounting popularity failed"]

@@ -82,7 +82,9 @@ def with_far_venues(api, venues):
 
 
 def test_only_a_user_who_is_there_now_is_told_so(embedded):
-    with_far_venues(embedded, dict.fromkeys("ABCD", ABC["A"])).check_in("u", "A", MONDAY)
+    categories = {"A": "cafe", "B": "museum", "C": "books", "D": "park"}
+    venues = {id_: ABC["A"] | {"category": category} for id_, category in categories.items()}
+    with_far_venues(embedded, venues).check_in("u", "A", MONDAY)
     assert "Right where you are" in texts(embedded.ask("u", time=MONDAY + HOUR)["items"])
     weeks_later = texts(embedded.ask("u", time=MONDAY + 21 * DAY)["items"])
     assert "Right where you are" not in weeks_later

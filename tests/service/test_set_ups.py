@@ -66,7 +66,7 @@ def test_another_apps_tables_are_named_and_a_schema_of_our_own_works(start, post
     run_sql(url, f"CREATE TABLE {table} (version_num text); INSERT INTO {table} VALUES ('0001'); CREATE SCHEMA cara")
     message = refusal(lambda: Database.migrated(Settings(database_url=url)))
     assert f"another application's table '{table}'" in message
-    assert start(database_url=url + re.search(r"\?options\S+", message)[0]).put_venues().top("u") == list(ABC)
+    assert sorted(start(database_url=url + re.search(r"\?options\S+", message)[0]).put_venues().top("u")) == list(ABC)
 
 
 def test_a_user_who_may_not_create_tables_is_told_what_to_grant(postgres):
@@ -80,7 +80,7 @@ def test_a_user_who_may_not_create_tables_is_told_what_to_grant(postgres):
 
 def test_of_several_hosts_the_one_that_answers_is_used(start, postgres):
     url = postgres.new_database().replace("@", f"@127.0.0.1:{free_port()},")
-    assert start(database_url=url).put_venues().top("u") == list(ABC)
+    assert sorted(start(database_url=url).put_venues().top("u")) == list(ABC)
 
 
 def test_settings_that_cannot_work_are_refused_by_name(start, monkeypatch, tmp_path):

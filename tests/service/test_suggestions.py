@@ -68,8 +68,7 @@ def test_launch_day_follows_the_hour(embedded, query):
     embedded.put_venues(DAY_OUT)
     morning, noon, night = (sorts_of(embedded.top("u", time=at(hour), **query)) for hour in (8, 13, 23))
     assert set(morning[:4]) <= {"cafe", "bakery"}
-    # With neither a position nor a surface, the list is of the town's sights as much as of lunch.
-    assert not query or {"restaurant", "fast_food"} & set(noon[:3])
+    assert {"restaurant", "fast_food"} & set(noon[:3])
     assert set(night[:2]) <= {"bar", "pub"}
     assert not {"museum", "park"} & set(night)
 

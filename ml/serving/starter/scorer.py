@@ -8,12 +8,18 @@ import numpy as np
 from ml.arrays import Array
 from ml.kernels.starter_scores import lifts_of, log_total, score_described
 from ml.kernels.starter_types import KNOWN_FEATURES
+from ml.places.clock import hour_of
+from ml.serving.hour_defaults import meal_logits, typically_shut
 from ml.serving.scorer import Candidates, Contribution, Request, Scored, Scorer
 from ml.serving.starter.candidates import worth_scoring
 from ml.serving.starter.crowd import Crowd
 from ml.serving.starter.situation import Situation
 from ml.serving.starter.weights import Starter
 
+# For a user with no check-ins, a venue loses this many logits at an hour when its type is shut.
+SHUT = 3.0
+# The starter was taught in cities. In a catalogue of only this many venues, the odds of exploring are half of theirs.
+FEW_VENUES = 30
 _NO_CHANCE = -1e4
 _ALL = np.ones(1, np.float32)
 # A reason's lift is what a known venue would lose if these features were those of the user's mean venue.
@@ -39,6 +45,11 @@ class StarterScorer(Scorer):
         starter = self.starter
         logits = situation.score(starter.new, venues)
         if not len(visited):
+            # There is no habit to predict, so the hour speaks as it does in a suggestion, where this is added later.
+            if not request.suggest:
+                hour = int(hour_of(request.time + request.offset))
+                logits += meal_logits(self.catalogue, hour, venues)
+                logits -= SHUT * typically_shut(self.catalogue, hour, venues)
             return Scored(
                 venues, logits, lambda chosen: situation.explain(starter.new, venues[chosen], _ALL), reads_places=True
             )
@@ -46,7 +57,8 @@ class StarterScorer(Scorer):
         context, known = situation.person.context, situation.person.known
         places = venues.searchsorted(visited)
         logits[places] = _NO_CHANCE
-        exploring = float(context @ starter.exploring)
+        public = max(len(self.catalogue.public_venues), 1)
+        exploring = float(context @ starter.exploring) + math.log(public / (public + FEW_VENUES))
         logits += exploring - log_total(logits[sharing])
         returning = score_described(starter.known, context, known)
         logits[places] = returning
