@@ -150,7 +150,7 @@ def test_a_restored_export_keeps_details_corrections_surfaces_and_rest(start, st
         "rest_days": 7,
     }
     source.ok("PUT", "/admin/surfaces/outing", surface)
-    assert source.top("u", surface="outing", time=MONDAY, k=1) == ["cafe"]
+    assert source.top("u", surface="outing", time=MONDAY, k=1) == ["flat"]
     export_to(source.database, tmp_path / "export")
     run_import(target, tmp_path / "export")
 
@@ -158,8 +158,7 @@ def test_a_restored_export_keeps_details_corrections_surfaces_and_rest(start, st
         assert target.ok("GET", path) == source.ok("GET", path)
     query = {"surface": "outing", "time": MONDAY + DAY, "include": "attributes"}
     assert target.ask("u", **query)["items"] == source.ask("u", **query)["items"]
-    *others, resting = target.top("u", **query)
-    assert (sorted(others), resting) == (["A", "C", "flat", "odd"], "cafe")
+    assert target.top("u", **query) == ["cafe", "A", "odd", "C", "flat"]
     assert target.ok("PATCH", "/venues/flat", {"category": "Cafe"})["private"] is False
 
 

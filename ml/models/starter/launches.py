@@ -1,11 +1,12 @@
 """Launches of an app, replayed from a city's check-ins: some of its people, from some day on, with no past."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ml.arrays import Array
+from ml.arrays import Array, mask_of
 from ml.catalogue.catalogue import Catalogue
 from ml.datasets.dataset import Dataset
 from ml.places.clock import hour_of
@@ -35,7 +36,17 @@ class Moment(NamedTuple):
     went: int
 
 
-def draw_launch(data: Dataset, random: np.random.Generator) -> Launch:
+def draw_catalogue(catalogue: Catalogue, data: Dataset, random: np.random.Generator) -> Catalogue:
+    """Give a city's catalogue, or as often a curated one: a few hundred or thousand venues, mostly popular ones."""
+    if random.random() < 0.5:
+        return catalogue
+    visitors = np.bincount(data.venue[data.first_visit], minlength=len(catalogue))
+    merit = np.log1p(visitors) + random.gumbel(scale=0.5, size=len(catalogue))
+    picked = np.argsort(-merit)[: round(300 * 8 ** random.random())]
+    return replace(catalogue, active=catalogue.active & mask_of(picked, len(catalogue)))
+
+
+def draw_launch(data: Dataset, catalogue: Catalogue, random: np.random.Generator) -> Launch:
     """Draw a launch of a few dozen people to all of them, and of a few hundred check-ins to many thousands.
 
     Some launches are made to look like other sorts of app, which the few public cities are not: one whose users record
@@ -44,7 +55,7 @@ def draw_launch(data: Dataset, random: np.random.Generator) -> Launch:
     by_time = np.argsort(data.time, kind="stable")
     later = by_time[random.integers(len(by_time) * 3 // 4) :]
     people = random.permutation(len(data.users))[: round(40 * 30 ** random.random())]
-    rows = later[np.isin(data.user[later], people)]
+    rows = later[np.isin(data.user[later], people) & catalogue.active[data.venue[later]]]
     if random.random() < 0.2:
         rows = rows[random.random(len(rows)) < 0.25]
     rows = rows[: round(800 * 25 ** random.random() ** 2)]

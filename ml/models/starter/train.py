@@ -12,7 +12,7 @@ from ml.datasets.dataset import TRAIN, Dataset
 from ml.errors import DataError
 from ml.kernels.starter_types import CONTEXT, KNOWN_FEATURES, NEW_FEATURES, Head
 from ml.models.starter.examples import Columns, Examples
-from ml.models.starter.launches import RUN, draw_launch, moments
+from ml.models.starter.launches import RUN, draw_catalogue, draw_launch, moments
 from ml.serving.starter.areas import Areas
 from ml.serving.starter.sample import Sample
 from ml.serving.starter.type_lifts import Evidence, gather_evidence, stated_lifts, updated
@@ -68,10 +68,11 @@ def teach_starter(cities: Sequence[Dataset], run: Run) -> Starter:
         areas = Areas(catalogue)
         for number in range(LAUNCHES):
             run.progress(0.6 * (at + number / LAUNCHES) / len(cities), "replaying launches")
-            launch = draw_launch(city, random)
+            offered = draw_catalogue(catalogue, city, random)
+            launch = draw_launch(city, offered, random)
             # Early runs are drawn more often, since the first weeks are what the starter is for.
             starts = np.unique((random.random(RUNS_A_LAUNCH) ** 1.5 * len(launch.user) // RUN).astype(int)) * RUN
-            examples.add(moments(catalogue, launch, starts, borrowed, areas))
+            examples.add(moments(offered, launch, starts, borrowed, areas))
     torch.manual_seed(run.seed)
     return Starter(
         _fit_new(examples.new, run.part(0.6, 0.9)), *_fit_known(examples.known, run.part(0.9, 1)), _lifts(evidence)
