@@ -14,6 +14,7 @@ from app.db import dialect, editions
 from app.db.database import Database
 from app.history.checkins import bulk
 from app.history.checkins.store import CHECKINS
+from app.history.events import store as event_store
 from app.replica.histories import open_histories
 from app.venues import categories, edits
 from app.venues import store as venue_store
@@ -28,6 +29,7 @@ from ml.settings import Progress
 
 # Larger batches would be faster, but a batch locks its users against live check-ins, for about half a second.
 BATCH_ROWS = 25_000
+EVENT_ROWS = 2_000
 FileVenues = Sequence[tuple[Columns, dict[str, Any]]]
 _DEFAULTS = {field.name: field.default for field in VENUE_FIELDS}
 _DECIDE_PRIVACY = ("private", "kind", "category", "categories", "place_types")
@@ -61,6 +63,8 @@ class Importer:
                 self._await(writing)
                 writing = None if self.dry_run else writer.submit(self._store_checkins, batch, self._places)
             self._await(writing)
+        for batch in self.reading.checkins(EVENT_ROWS, self._zones_of, _unknown_venue, by_user=True, events=True):
+            self._store_events(batch)
         if self.counts["stored"] + self.counts["new venues"] > BATCH_ROWS:
             self.database.read(dialect.refresh_statistics)
 
@@ -103,6 +107,17 @@ class Importer:
                 return stored, taken
         return 0, taken
 
+    def _store_events(self, batch: pyarrow.Table) -> None:
+        self.counts["events"] += len(batch)
+        if not self.dry_run:
+            rows = [
+                event_store.EventRow(
+                    row["user"], row["venue"], row["type"], row["value"], round(row["time"] * 1e6), None, None
+                )
+                for row in batch.to_pylist()
+            ]
+            self.counts["new events"] += len(self.histories.change(None, event_store.add, rows).stored)
+
     def _await(self, writing: Future[tuple[int, dict[int, str]]] | None) -> None:
         if writing:
             stored, taken = writing.result()
@@ -126,7 +141,7 @@ def _overlay_venues(connection: Connection, batch: FileVenues) -> tuple[Sequence
 def _overlaid(connection: Connection, batch: FileVenues) -> list[VenueRecord]:
     """Lay a file's venues over the stored ones.
 
-    A venue file changes only the fields that it has columns for. A check-in row never changes a stored venue.
+    A venue file changes only the fields that it has columns for. A check-in row can only make a venue private.
     """
     stored = venue_store.find(connection, [venue["id"] for _, venue in batch])
     corrections = categories.corrections(connection)
@@ -135,8 +150,10 @@ def _overlaid(connection: Connection, batch: FileVenues) -> list[VenueRecord]:
         changes = {name: _DEFAULTS[name] if value is None else value for name, value in given.items()}
         if (before := stored.get(given["id"])) is None:
             venues.append(_DEFAULTS | changes)
-        elif columns.holds_checkins:
-            venues.append(before)
+        elif not columns.is_catalogue:
+            # A later export may be the first to label a place. Another category shows that it is a public one.
+            is_unsettled = before["private"] is None and before["category"] in (None, given.get("category"))
+            venues.append({**before, "private": True} if given.get("private") and is_unsettled else before)
         else:
             # An empty cell never makes a private venue public.
             for name in _DECIDE_PRIVACY if with_derived(before, corrections)["private"] else ["private"]:

@@ -32,7 +32,7 @@ def summary(
 ) -> Iterator[str]:
     for columns, tally in zip(reading.tables, reading.tallies, strict=True):
         yield from _about_table(columns, tally, reading.options)
-    yield from (f"{name}: passed over, having no columns of venues or check-ins" for name in reading.passed_over)
+    yield from (f"{name}: passed over, since it is no list of venues or visits" for name in reading.passed_over)
     if moved := reading.moved_venues():
         yield f"Venues with several coordinates: {moved:,}. Each keeps those of its first usable row."
     total = reading.count("rejections")
@@ -45,6 +45,8 @@ def summary(
         duplicates = counts["usable"] - counts["stored"]
         yield f"Venues: {counts['venues']:,} read, {counts['new venues']:,} new."
         yield f"Check-ins: {counts['stored']:,} stored, {duplicates:,} duplicates. Rows: {total:,} rejected."
+    if counts["events"]:
+        yield f"Events: {counts['events']:,} read" + ("." if dry_run else f", {counts['new events']:,} new.")
     yield from _about_venues(counts)
     if untyped.untyped:
         yield f"Warning: {untyped}" if untyped.are_too_many else str(untyped)
@@ -59,8 +61,11 @@ def _rejections(reading: Reading) -> Iterator[Rejection]:
 
 def _about_table(columns: Columns, tally: Tally, options: Options) -> Iterator[str]:
     format_ = ", ".join(filter(None, [columns.layout.name, columns.table.format]))
-    holding = "check-ins" if columns.holds_checkins else "venues"
-    yield f"{columns.table.name}: {tally.rows:,} rows of {holding} ({format_})"
+    yield f"{columns.table.name}: {tally.rows:,} rows of {columns.content} ({format_})"
+    if columns.table.remark:
+        yield f"  Warning: the file may be incomplete, since it says: {' '.join(columns.table.remark.split())}"
+    if columns.is_self_labelled:
+        yield "  These are one person's own places, so each is private unless a category or `private` says otherwise."
     taken = {field: " + ".join(repr(column.name) for column in each) for field, each in columns.fields.items()}
     if columns.holds_checkins:
         taken.setdefault("user", "--user")

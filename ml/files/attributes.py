@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from ml.files.columns import Columns
+from ml.files.ratings import Ratings
 from ml.files.table import name_of, words_of
 from ml.files.values import FORMULA_ERROR, is_empty, unpacked
 from ml.places.attributes import MOST_KEYS, check_attributes
@@ -15,6 +16,10 @@ from ml.places.attributes import MOST_KEYS, check_attributes
 _NOT_OF_THE_PLACE = re.compile(
     r"(@.*|feature|bbox|geometry|nodes|members|relations|sources|meta"
     r"|user|uid|changeset|version|timestamp|Unnamed: \d+)(\..*)?"
+)
+# These hold what other people wrote, with their names. Only numbers are kept of them.
+_OF_PEOPLE = re.compile(
+    r"(.*[._ ])?(user|top)?(reviews|photos|tips)(_?data)?([./\[].*)?|.*(author(?!i)|reviewer).*", re.I
 )
 # In columns with these words, digits are labels rather than quantities, so they stay text.
 _CODES = (
@@ -34,9 +39,10 @@ class AttributeReader:
     def __init__(self, columns: Columns) -> None:
         self.table = columns.table
         self.layout = columns.layout
-        self.used = {column.path for each in columns.fields.values() for column in each}
+        self.used = columns.used
         self.columns = [column for column in columns.unused if not _NOT_OF_THE_PLACE.fullmatch(column.name)]
         self.names = {column.path: column.name for column in self.table.header}
+        self.ratings = Ratings(columns)
 
     def read(self, record: Any, given: Any) -> tuple[dict[str, Any], bool]:
         """Collect attributes from a record's unused columns and its `attributes` cell.
@@ -47,6 +53,9 @@ class AttributeReader:
         given = unpacked(given)
         if isinstance(given, Mapping):
             pairs |= self._flat("", given, typed=not self.layout.untyped)
+        if standard := self.ratings.read(pairs):
+            # These come first, so that they are not among those left out.
+            pairs = standard | pairs | standard
         kept: dict[str, Any] = {}
         for key, value in islice(pairs.items(), MOST_KEYS):
             try:
@@ -69,6 +78,8 @@ class AttributeReader:
     def _flat(self, name: str, value: Any, typed: bool) -> Pairs:
         if isinstance(value, str) and not typed:
             value = self._of_text(name, value.strip())
+        if not typed and not isinstance(value, int | float) and _is_of_people(name):
+            return
         if isinstance(value, dict) and FORMULA_ERROR not in value:
             for key, member in value.items():
                 yield from self._flat(name_of((name, key)) if name else key, member, typed)
@@ -88,6 +99,8 @@ class AttributeReader:
     def _of_text(self, name: str, text: str) -> Any:
         if self.layout.untyped and (printed := _PRINTED.fullmatch(text)):
             return printed[1]
+        if name.lower() == "cuisines" and isinstance(unpacked(text), str):
+            return [member.strip() for member in re.split("[,;|]", text)]
         separator = self.layout.list_separator
         if separator and (name == "cuisine" or separator in text) and not _has_word(name, _PROSE):
             return [member.strip() for member in text.split(separator)]
@@ -96,6 +109,11 @@ class AttributeReader:
         if (number := _NUMBER.fullmatch(text)) and not _has_word(name, _CODES):
             return float(text) if number[2] else int(text)
         return _CONSTANTS[text.lower()] if text.lower() in _CONSTANTS else unpacked(text)
+
+
+@lru_cache(maxsize=10_000)
+def _is_of_people(name: str) -> bool:
+    return bool(_OF_PEOPLE.fullmatch(name))
 
 
 @lru_cache(maxsize=10_000)

@@ -1,4 +1,4 @@
-"""Decide which columns hold which field.
+"""Decide what a table holds, and which columns hold which field.
 
 In order of preference, a column is named by --map, has a usual name, is named by the layout, or has a further name.
 """
@@ -6,6 +6,7 @@ In order of preference, a column is named by --map, has a usual name, is named b
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from ml.errors import DataError
 from ml.files import names
@@ -16,6 +17,10 @@ from ml.files.table import Column, Table, words_of
 # These fields can be a whole JSON object. Any other field must be one of an object's members.
 _OF_OBJECTS = {"geometry", "name", "category", "categories", "attributes", "opening_hours", "description"}
 _VALUE = re.compile(r"-?\d+[.,]\d+|\d{4}-\d\d-\d\d.*|\d{9,}|\d\d?[/.]\d\d?[/.]\d{2,4}.*")
+# For these fields, a layout's columns come before one with a usual name.
+_DECLARED_FIRST = {"lat", "lon", "name", "category"}
+# These fields are only consulted, so their columns also become attributes.
+_CONSULTED = {"access", "status", "flags", "cuisines", "confidence", "former", "disused"}
 Found = dict[str, list[Column]]
 
 
@@ -27,11 +32,31 @@ class MissingColumnError(DataError):
 class Columns:
     table: Table
     layout: Layout
+    # Whether a row has a user, a venue and a time. That is also true of events.
     holds_checkins: bool
     # A field's value is the first that any of its columns has.
     fields: Mapping[str, Sequence[Column]]
     # The zone of times without an offset.
     timezone: str | None
+    # Whether its places are one person's own, with names that no publisher or id vouches for.
+    is_self_labelled: bool = False
+
+    @property
+    def event(self) -> str | None:
+        return self.layout.holds if self.layout.holds in ("save", "rate") else None
+
+    @property
+    def content(self) -> str:
+        return f"{self.event} events" if self.event else "check-ins" if self.holds_checkins else "venues"
+
+    @property
+    def is_catalogue(self) -> bool:
+        """Tell whether it describes venues with authority, unlike a row of somebody's history."""
+        return not self.holds_checkins and not self.layout.personal
+
+    @property
+    def used(self) -> set[tuple[str, ...]]:
+        return {column.path for field, each in self.fields.items() if field not in _CONSULTED for column in each}
 
     @property
     def holds_venues(self) -> bool:
@@ -43,7 +68,7 @@ class Columns:
 
     @property
     def unused(self) -> list[Column]:
-        used = {column.path for columns in self.fields.values() for column in columns}
+        used = self.used
         leaves = (column for column in self.table.header if not column.is_object and column.name != "feature.type")
         return [each for each in leaves if not any(each.path[:end] in used for end in range(1, len(each.path) + 1))]
 
@@ -51,11 +76,17 @@ class Columns:
 def match(table: Table, options: Options) -> Columns:
     finder = _Finder(table, options)
     layout = finder.layout()
-    holds_checkins = finder.holds_checkins() if layout.holds_checkins is None else layout.holds_checkins
+    if layout.refusal:
+        raise MissingColumnError(layout.refusal)
+    holds_checkins = layout.holds != "venues" if layout.holds else finder.lists_visits
+    if layout.holds in ("save", "rate") and "" in options.mapping.get("time", ()):
+        layout, holds_checkins = Layout(), False
     found = finder.usual_for_checkins() if holds_checkins else finder.usual_for_venues(layout)
-    for field, declared in layout.columns.items():
-        if len(found.get(field, ())) != 1 and field not in options.mapping:
-            found[field] = [column for name in declared.split() for column in finder.named({name})]
+    for field, wanted in layout.columns.items():
+        declared = [column for name in wanted.split() for column in finder.named({name})]
+        is_open = field in _DECLARED_FIRST or len(found.get(field, ())) != 1
+        if declared and is_open and field not in options.mapping:
+            found[field] = declared
     for field, choices in found.items():
         is_open_choice = field not in layout.columns or field in options.mapping
         if len(choices) > 1 and is_open_choice and not table.agree(choices):
@@ -67,13 +98,17 @@ def match(table: Table, options: Options) -> Columns:
     of_yelp = not table.is_flat and table.format != "Parquet" and finder.named({"businessid"})
     guessed = layout.timezone or (VENUE_ZONE if of_yelp else None)
     timezone = "UTC" if layout.timezone == "UTC" else options.timezone or guessed
-    columns = Columns(table, layout, holds_checkins, {field: each for field, each in found.items() if each}, timezone)
+    fields = {field: each for field, each in found.items() if each}
+    is_self_labelled = bool(options.user and not layout.name and fields.keys().isdisjoint(("user", "venue")))
+    is_self_labelled &= holds_checkins or "id" not in fields
+    columns = Columns(table, layout, holds_checkins, fields, timezone, is_self_labelled)
     _require_enough(columns, options)
     return columns
 
 
 class _Finder:
     def __init__(self, table: Table, options: Options) -> None:
+        self.table = table
         self.options = options
         self.header = [(plain(column.name), column) for column in table.header]
         self.mapped = {name for columns in options.mapping.values() for name in columns}
@@ -91,29 +126,39 @@ class _Finder:
         return [] if "" in asked else own or fitting
 
     def layout(self) -> Layout:
-        present = {name for name, _ in self.header} | {plain(column.path) for _, column in self.header}
-        has_user = bool(self.find("user", names.CHECKIN_NAMES["user"]))
+        present = {mark for name, column in self.header for mark in (name, column.name, plain(column.path))}
+        # A table is named as in `export.zip:Maps/Saved Places.json`, or `Timeline.json (profile.frequentPlaces)`.
+        file = re.split(r"[/\\:]", self.table.name)[-1]
+        present |= {f"file:{plain(file.split('.')[0])}", f"file:{plain(re.split('[.(]', file)[-1])}"}
+        if self.find("user", names.CHECKIN_NAMES["user"]):
+            present.add("user")
         for layout in LAYOUTS:
-            if all(present.intersection(marks.split()) for marks in layout.marks):
-                describes_venues = layout.has_corners or layout.untyped or layout.refusal
-                if layout.refusal and not has_user and present.isdisjoint(names.VENUE_NAMES["lat"]):
-                    raise DataError(layout.refusal)
-                if not layout.refusal and not (describes_venues and has_user and layout.holds_checkins is None):
-                    return layout
+            fits = all(present.intersection(marks.split()) for marks in layout.marks)
+            is_sure = layout.holds or layout.refusal
+            if fits and present.isdisjoint(layout.unless.split()) and (is_sure or not self.lists_visits):
+                return layout
         return Layout()
 
-    def holds_checkins(self) -> bool:
-        if self.find("user", names.CHECKIN_NAMES["user"]) or self.find("time", names.VISIT_TIMES):
+    def _has(self, field: str, usual: set[str]) -> bool:
+        """Tell whether a field is mapped or mostly filled, unlike a tag of the same name that few places have."""
+        columns = self.find(field, usual)
+        return bool(columns) and (field in self.options.mapping or self.table.is_mostly_filled(columns))
+
+    @cached_property
+    def lists_visits(self) -> bool:
+        if self._has("user", names.CHECKIN_NAMES["user"]) or self._has("time", names.VISIT_TIMES - {"timestamp"}):
             return True
-        # A catalogue may well say when each venue was added.
-        vague = {"createdat", *names.CHECKIN_NAMES["date"], *names.FURTHER_CHECKIN_NAMES["time"].split()}
-        if not self.find("time", vague):
+        # A catalogue may well say when each venue was added or downloaded.
+        vague = {"createdat", "timestamp", *names.CHECKIN_NAMES["date"], *names.FURTHER_CHECKIN_NAMES["time"].split()}
+        if not self._has("time", vague):
+            return False
+        if self.named(names.CATALOGUE_SIGNS) and not self.named(names.VISIT_SIGNS):
             return False
         venues = self.find("venue", names.CHECKIN_NAMES["venue"])
         visits = self.find("id", names.CHECKIN_NAMES["id"])
         has_an_id = venues or self.find("id", names.VENUE_NAMES["id"] | set(names.FURTHER_VENUE_NAMES["id"].split()))
         two_ids = visits and self.find("venue", names.VENUE_NAMES["id"] - {"id"}) and "id" not in self.options.mapping
-        return bool(self.options.user or two_ids or not has_an_id)
+        return bool(self.options.user or two_ids or not has_an_id or self.named({"timestamp"}))
 
     def usual_for_checkins(self) -> Found:
         found = {field: self.find(field, usual) for field, usual in names.CHECKIN_NAMES.items()}
@@ -121,7 +166,7 @@ class _Finder:
 
     def usual_for_venues(self, layout: Layout) -> Found:
         found = {field: self.find(field, usual) for field, usual in names.VENUE_NAMES.items()}
-        if not found["id"] and "id" not in layout.columns and not self._further(names.FURTHER_VENUE_NAMES["id"], []):
+        if not found["id"] and not layout.has_corners and not self._further(names.FURTHER_VENUE_NAMES["id"], []):
             found["id"] = self.find("venue", names.CHECKIN_NAMES["venue"])
         # Beside a column for the first category, `categories` is only the list.
         found["category"] = [each for each in found["category"] if each not in found["categories"]] or found["category"]
@@ -135,29 +180,22 @@ class _Finder:
 
     def add_further(self, found: Found, further: Mapping[str, str]) -> None:
         for field, wanted in further.items():
-            # An object named like the hours may only contain them, so a better column is still looked for.
-            is_settled = found.get(field) and not (field == "opening_hours" and found[field][0].is_object)
-            if (
-                not is_settled
-                and not (chosen := self.find(field, set()))
-                and "" not in self.options.mapping.get(field, ())
-            ):
-                used = [column for name, each in found.items() for column in each if name != "category"]
-                fitting = [each for each in self._further(wanted, used) if field in _OF_OBJECTS or not each.is_object]
-                # All candidates are kept for these fields, because which one is filled varies by file and by row.
-                chosen = fitting if field in ("geometry", "lat", "lon", "closed") else fitting[:1]
-            if not is_settled and chosen:
-                found[field] = chosen
+            if found.get(field) or "" in self.options.mapping.get(field, ()):
+                continue
+            used = [column for name, each in found.items() for column in each if name != "category"]
+            fitting = [each for each in self._further(wanted, used) if field in _OF_OBJECTS or not each.is_object]
+            # All candidates are kept for these fields, because which one is filled varies by file and by row.
+            all_count = field in ("geometry", "lat", "lon", "closed", "status")
+            found[field] = self.find(field, set()) or (fitting if all_count else fitting[:1])
 
     def _further(self, wanted: str, used: Sequence[Column]) -> list[Column]:
         """List the unused columns that have one of the names: in the names' order, then the least nested first."""
         order = {name: at for at, name in enumerate(wanted.split())}
         ranked = []
         for name, column in self.header:
-            words = words_of(column.name)
-            fillers = next((at for at, word in enumerate(words) if word not in names.FILLERS), len(words))
-            spellings = ["".join(words[at:]) for at in range(fillers + 1)]
-            if (ranks := [order[each] for each in spellings if each in order]) and name not in self.mapped:
+            ranks = [order[each] for each in names.spellings(column.name) if each in order]
+            if ranks and name not in self.mapped:
+                words = words_of(column.name)
                 # A venue's own member comes before one of the check-in's.
                 ranked.append((min(ranks), "venue" not in words, len(words), column))
         return [column for *_, column in sorted(ranked) if column not in used]
@@ -169,17 +207,16 @@ def _has_position(fields: Mapping[str, Sequence[Column]]) -> bool:
 
 def _require_enough(columns: Columns, options: Options) -> None:
     found = set(columns.fields) | ({"lat", "lon"} if columns.holds_venues else set())
-    # Maps and personal exports often have no ids, and get them from each name and place.
-    ids_can_be_made = columns.holds_checkins or "geometry" in found or "" in options.mapping.get("id", ())
-    if ids_can_be_made and columns.holds_venues and "name" in found:
+    # A venue that has no id gets one from its name and place.
+    if columns.holds_venues and "name" in found:
         found.add(columns.venue_id)
     needed = ("user", "venue", "time") if columns.holds_checkins else ("id", "lat", "lon")
     missing = [field for field in needed if field not in found and not (field == "user" and options.user)]
     header = [column.name for column in columns.table.header if not column.is_object]
     if missing == ["user"]:
         raise DataError(
-            "holds check-ins, and no column for user: if they are one person's, pass --user ID. Else name the column "
-            "with --map user=COLUMN, or read it as venues with --map time="
+            f"holds {columns.content}, and no column for user: if they are one person's, pass --user ID. Else name "
+            "the column with --map user=COLUMN, or read it as venues with --map time="
         )
     if missing and columns.table.is_flat and any(map(_VALUE.fullmatch, header)):
         raise DataError("has no header: name its columns in order, as in --columns user,venue,time,lat,lon")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import duckdb
@@ -20,6 +21,7 @@ MOST_LISTS = 20
 COMMENTS = ("#", "//")
 _TOO_DEEP = f"is not valid JSON here: it nests deeper than {NESTING_LIMIT} levels"
 _STRUCTURE = "SELECT json_structure(content) FROM read_text($copy)"
+_REMARK = "SELECT left(content ->> 'remark', 500) FROM read_text($copy)"
 _ADD_RECORDS = """
 INSERT INTO rows SELECT generate_subscripts(records, 1), NULL, unnest(records) FROM (
     SELECT CASE WHEN $is_list THEN json_extract(content -> $pointer, '$[*]') ELSE [content::JSON] END AS records
@@ -58,7 +60,12 @@ def read_json(
             structure = json.loads(workspace.value(_STRUCTURE, copy=str(workspace.copy)))
         except duckdb.InvalidInputException as error:
             raise DataError(f"is not valid JSON: {str(error).partition('Input:')[0].partition(': ')[2]}") from None
+        # Overpass reports a timeout in this way, after whatever it had found by then.
+        has_remark = isinstance(structure, dict) and "remark" in structure and "elements" in structure
+        remark = workspace.value(_REMARK, copy=str(workspace.copy)) if has_remark else None
     lists = list(_lists_of_objects(structure, ()))[:MOST_LISTS]
+    if remark and not lists:
+        raise DataError(f"holds no places, and says {remark!r}")
     for path in [*lists, ()]:
         if not path and is_satisfied():
             return
@@ -68,7 +75,7 @@ def read_json(
             workspace.run(_ADD_RECORDS, copy=str(workspace.copy), pointer=pointer_to(path), is_list=is_list)
             name = f"{source.name} ({'.'.join(path)})" if len(lists) > 1 and path else source.name
             table = _table(workspace, name, "JSON", start)
-        yield table
+        yield replace(table, remark=remark)
 
 
 def _lines(source: Source, encoding: str) -> Iterator[Row]:

@@ -1,9 +1,9 @@
-"""Publishers' layouts: only what the names of their columns do not tell."""
+"""The known sources. Each is one declaration: how it is recognised, and what its columns' names do not tell."""
 
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ml.files.options import VENUE_ZONE
 from ml.files.values import Cells, first, unpacked
@@ -12,13 +12,18 @@ from ml.files.values import Cells, first, unpacked
 @dataclass(frozen=True)
 class Layout:
     name: str = ""
-    # A file has this layout if it has a column from each entry, which lists plain names between spaces.
+    # A table has this layout if it has a mark from each entry of `marks`, and none from `unless`. A mark is a column's
+    # name or path, without case and punctuation, or `file:` and the name of the file.
     marks: tuple[str, ...] = ()
-    # Whether it holds check-ins, where the columns would mislead.
-    holds_checkins: bool | None = None
+    unless: str = ""
+    # `save` and `rate` are events. A catalogue leaves this open if visits may be written with the same columns.
+    holds: Literal["venues", "check-ins", "save", "rate"] | None = None
     # By field, columns that all count, in this order.
     columns: Mapping[str, str] = field(default_factory=dict)
+    # It corrects a row's cells. It returns none for a row that names no venue.
     tidy: Callable[[Cells], Cells] = lambda cells: cells
+    # Whether it is part of an app's export of one person's data.
+    personal: bool = False
     # This is the zone of times without an offset. --timezone overrides it, unless it is UTC, which is no guess.
     timezone: str | None = None
     # `untyped` says that all `attributes` are written as text. `list_separator` splits such a text into a list.
@@ -26,17 +31,28 @@ class Layout:
     list_separator: str | None = None
     # Whether a feature that has nothing but a position is only a corner of another.
     has_corners: bool = False
+    # It says why a table that looks like check-ins is not read.
     refusal: str | None = None
 
 
 def _openstreetmap(cells: Cells) -> Cells:
-    """Split OpenStreetMap's tags into categories, and prefix ids, since a node and a way may share a number."""
+    """Split tags into categories, notice what is gone, and prefix ids, since a node and a way may share a number."""
     id_, element = first(cells.get("id", ())), first(cells.get("element", ()))
-    tags = [
-        tag for cell in cells.get("categories", ()) for tag in str(cell or "").split(";") if tag not in ("yes", "no")
-    ]
+    tags = [tag for cell in cells.get("categories", ()) if cell for tag in str(cell).split(";")]
+    live = [tag for tag in tags if tag not in ("no", "vacant", "disused", "closed")]
+    # A cafe may well be tagged with the pub that it once was.
+    is_gone = "yes" in cells.get("disused", ()) or (not live and (tags or first(cells.get("former", ()))))
     is_bare = str(id_).isdigit() and element in ("node", "way", "relation")
-    return {**cells, "id": [f"{element}/{id_}" if is_bare else id_], "categories": [tags]}
+    tidied = {"id": [f"{element}/{id_}" if is_bare else id_], "categories": [[tag for tag in live if tag != "yes"]]}
+    return {**cells, **tidied, "status": ["closed" if is_gone else None]}
+
+
+def _overture(cells: Cells) -> Cells:
+    return {**cells, "status": ["closed"]} if str(first(cells["confidence"])) in ("0", "0.0") else cells
+
+
+def _wikidata(cells: Cells) -> Cells:
+    return {**cells, "id": [str(first(cells.get("id", ())) or "").rpartition("/")[2]]}
 
 
 def _yelp(cells: Cells) -> Cells:
@@ -51,69 +67,161 @@ def _yelp(cells: Cells) -> Cells:
 
 
 def _timeline(cells: Cells) -> Cells:
-    role = str(first(cells.get("category", ()))).upper()
+    """Make a place private if it has any role in the person's life, or is only a street address."""
+    role = str(first(cells.get("category", ())) or "UNKNOWN").upper()
     category = "Home" if "HOME" in role else "Office" if "WORK" in role else None
+    is_address = first(cells.get("address", ())) and not first(cells.get("name", ()))
     degrees = {name: [cell / 1e7 for cell in cells.get(name, ()) if isinstance(cell, int)] for name in ("lat", "lon")}
-    return {**cells, **degrees, "category": [category]}
+    is_private = not role.endswith("UNKNOWN") or is_address
+    return {**cells, **degrees, "category": [category], "private": [True if is_private else None]}
 
 
-_OSM_TAGS = "amenity leisure shop tourism historic craft healthcare office"
+def _frequent_place(cells: Cells) -> Cells:
+    return _timeline({**cells, "name": []}) if first(cells.get("category", ())) else {}
+
+
+def _all_private(cells: Cells) -> Cells:
+    return {**cells, "private": [True]}
+
+
+def _prefixed(prefixes: str, names: str) -> str:
+    return " ".join(prefix + name for prefix in prefixes.split() for name in names.split())
+
+
+_TAGS = "amenity leisure shop tourism historic craft healthcare office"
+_FORMER = _prefixed("disused abandoned demolished razed removed destroyed was closed construction proposed", _TAGS)
 _OSM: dict[str, Any] = {
     "columns": {
         "id": "fullid id osmid osmwayid featureid",
         "element": "osmtype elementtype element type",
-        "name": "name nameen brand",
-        "categories": _OSM_TAGS,
+        "lat": "lat centerlat",
+        "lon": "lon centerlon",
+        "name": "name",
+        "categories": _TAGS,
         "opening_hours": "openinghours",
+        "former": _FORMER,
+        "disused": "disused abandoned",
     },
     "tidy": _openstreetmap,
     "list_separator": ";",
     "has_corners": True,
 }
 _VISIT = "visittopcandidate"
+_TIMES = "time timestamp datetime date createdat starttime"
+_SAVED_AT = "savedat datesaved bookmarkedat starredat favoritedat favouritedat"
+_SAVED = _prefixed("file:", "saved saves savedplaces bookmarks favorites favourites starred wishlist wanttogo")
+_MAPS = {"name": "locationname locationbusinessname", "time": "date published"}
+_NOT_VISITS = "which are not check-ins: leave the file out"
 LAYOUTS = (
-    # This comes first because OpenStreetMap's `user` and `timestamp` are of the last edit, not of a check-in.
-    Layout("OpenStreetMap", (_OSM_TAGS, "changeset metachangeset version"), False, **_OSM),
-    Layout("OpenStreetMap", ("amenity leisure tourism osmid tagsshop cuisine", _OSM_TAGS), **_OSM),
+    Layout("All the Places", ("@spider",), holds="venues", **_OSM),
+    # OpenStreetMap's `user` and `timestamp` are of the last edit, or are tags like any other.
+    Layout("OpenStreetMap", (f"{_TAGS} {_FORMER}", "changeset metachangeset version @id @type"), "", "venues", **_OSM),
+    Layout("OpenStreetMap", (_prefixed("tags", f"{_TAGS} {_FORMER}"),), **_OSM),
+    Layout("OpenStreetMap", ("amenity leisure tourism osmid cuisine", _TAGS), **_OSM),
     Layout(
-        "Yelp",
-        ("businessid", "latitude", "categories"),
-        columns={"active": "isopen open"},
-        tidy=_yelp,
-        untyped=True,
+        "OpenStreetMap",
+        ("propertiesshop propertieshistoric propertiescraft", "name"),
+        "category propertiestype",
+        **_OSM,
     ),
-    Layout("Yelp", ("businessid", "userid", "text stars"), timezone=VENUE_ZONE),
     Layout(
-        "Yelp",
-        ("businessid", "date time checkininfo"),
+        "Overture",
+        ("names namesprimary", "confidence"),
+        columns={"confidence": "confidence"},
+        tidy=_overture,
+    ),
+    Layout(
+        "Google Places",
+        ("displaynametext userratingcount userratingstotal geometrylocationlat",),
+        columns={"id": "placeid id", "name": "displaynametext displayname", "timezone": "timezoneid"},
+    ),
+    Layout("Foursquare", ("fsqid fsqplaceid fsqname",)),
+    Layout(
+        "Wikidata",
+        ("item", "itemlabel"),
+        columns={"id": "itemvalue item", "name": "itemlabel", "geometry": "coordvalue locationvalue"},
+        tidy=_wikidata,
+    ),
+    Layout(
+        "Yelp", ("businessid", "latitude", "categories"), columns={"active": "isopen open"}, tidy=_yelp, untyped=True
+    ),
+    Layout("Yelp", ("businessid", "userid", "text stars"), holds="check-ins", timezone=VENUE_ZONE),
+    Layout(
+        marks=("businessid", "date time checkininfo"),
+        unless="user lat latitude",
         refusal="counts visits to each business, and names no users: import Yelp's reviews or tips instead",
     ),
-    Layout("Swarm", ("createdat", "timezoneoffset", "venueid"), True, timezone="UTC"),
+    Layout(marks=("agreecount", "venueid"), refusal=f"holds Swarm's tips, {_NOT_VISITS}"),
+    Layout(marks=("timearrived", "devicemodel locationtype"), refusal=f"holds Swarm's guessed visits, {_NOT_VISITS}"),
+    Layout(marks=("starttime", "endtime", "venueurl"), refusal=f"holds Swarm's guessed visits, {_NOT_VISITS}"),
+    Layout(
+        marks=(
+            _prefixed("file:", "photos comments likes lists plans searches searchhistory unconfirmedvisits"),
+            _TIMES,
+        ),
+        refusal=f"is named for things {_NOT_VISITS}, or rename it if it does hold visits",
+    ),
+    Layout("Swarm", ("createdat", "timezoneoffset", "venueid"), holds="check-ins", personal=True, timezone="UTC"),
+    Layout("Untappd", ("beername", "venuename"), holds="check-ins", personal=True),
     Layout(
         "Google Timeline",
         (f"{_VISIT}placeid",),
-        True,
-        {
+        holds="check-ins",
+        columns={
             "venue": f"{_VISIT}placeid",
             "geometry": f"{_VISIT}placelocationlatlng {_VISIT}placelocation",
             "category": f"{_VISIT}semantictype",
         },
-        _timeline,
+        tidy=_timeline,
+        personal=True,
+    ),
+    Layout(
+        "Google Timeline's frequent places",
+        ("placeid", "placelocation", "file:frequentplaces label"),
+        holds="venues",
+        columns={"geometry": "placelocation", "category": "label"},
+        tidy=_frequent_place,
+        personal=True,
     ),
     Layout(
         "Google Takeout's location history",
         ("placevisitlocationplaceid",),
-        True,
-        {
+        holds="check-ins",
+        columns={
             "venue": "placevisitlocationplaceid",
             "time": "placevisitdurationstarttimestamp placevisitdurationstarttimestampms",
             "lat": "placevisitlocationlatitudee7",
             "lon": "placevisitlocationlongitudee7",
             "name": "placevisitlocationname",
+            "address": "placevisitlocationaddress",
             "category": "placevisitlocationsemantictype",
         },
-        _timeline,
+        tidy=_timeline,
+        personal=True,
     ),
+    Layout(
+        "Google Takeout's reviews",
+        ("googlemapsurl", "fivestarratingpublished starrating", "date published"),
+        holds="rate",
+        columns=_MAPS | {"value": "fivestarratingpublished starrating"},
+        personal=True,
+    ),
+    Layout(
+        "Google Takeout's saved places",
+        ("propertiesgooglemapsurl", "date published"),
+        holds="save",
+        columns=_MAPS,
+        personal=True,
+    ),
+    Layout(
+        "Google Takeout's labelled places",
+        ("file:labeledplaces file:labelledplaces",),
+        holds="venues",
+        tidy=_all_private,
+        personal=True,
+    ),
+    Layout(marks=(_SAVED_AT,), unless="visitedat checkintime", holds="save", columns={"time": _SAVED_AT}),
+    Layout(marks=(_SAVED, _TIMES), holds="save"),
 )
 
 

@@ -1,13 +1,16 @@
 """The names under which files hold each field, in lower case and without punctuation."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from ml.errors import DataError
 from ml.files.options import Options, plain
+from ml.files.table import words_of
 from ml.places.venue_fields import PLACE_WORDS, VENUE_FIELDS
 
 TITLE_ROWS = 50
+_DECIMAL = re.compile(r"-?\d+\.\d+")
 
 
 def _with_id(*names: str) -> set[str]:
@@ -38,18 +41,24 @@ VENUE_NAMES = {
         if field.name not in ("names", "place_types")
     },
 }
+# A table with no user and a mere date is a catalogue if it has one of the first columns, and none of the second.
+CATALOGUE_SIGNS = {"openinghours", "businessstatus", "displaynametext", "formattedaddress", "website", "phone"}
+CATALOGUE_SIGNS |= {"ratingcount", "reviewcount", "userratingcount", "userratingstotal", "dateclosed"}
+VISIT_SIGNS = {"checkinid", "visitid", "visitdate", "checkindate", "visitedon", "visited", "arrivedat", "arrival"}
 # These are tried in a venue file only when it has no better column.
 VAGUE_CATEGORIES = {"type", "kind", "amenity"}
 
 # Further names, best first, for a field that has no column of a usual name. They also match behind words that only
 # say whose or which part it is, so that `venue.location.lat` and `geo_lat` are `lat`.
 FILLERS = {*PLACE_WORDS, "geo", "geometry", "geocodes", "main", "center", "coordinates", "position", "point", "gps"}
+FILLERS |= {"fsq"}
 _CATALOGUE_IDS = "fsqplaceid fsqid foursquareid googleplaceid googleid gmapid fullid osmid osmwayid gersid yelpid"
 _DESCRIBING = {
     "lat": "lat latitude coordinates1 latlng0 latlon0",
     "lon": "lon lng longitude long coordinates0 latlng1 latlon1",
     "geometry": "geometry geom thegeom wkt wkb wkbgeometry geojson geopoint2d geopoint latlng latlon latlong "
-    "coordinates coords centroid point position location bounds",
+    "geolocation latitudelongitude coordinatelocation coordinates coordinate coords coord centroid "
+    "point position location bounds",
     "name": "name names displayname",
     "category": "primarytype primarycategory maincategory categories category fsqcategorylabels taxonomy "
     "basiccategory types fclass",
@@ -58,18 +67,27 @@ FURTHER_CHECKIN_NAMES = {
     "venue": _CATALOGUE_IDS + " venuefsqid",
     "time": "starttime start arrivedat arrival visitedon visited",
     **_DESCRIBING,
+    "category": _DESCRIBING["category"] + " amenity",
     "private": "venueprivate",
+    "action": "eventtype action interaction interactiontype event type",
 }
 FURTHER_VENUE_NAMES = {
     "id": _CATALOGUE_IDS + " uuid cid featureid objectid fid",
     **_DESCRIBING,
     "lat": _DESCRIBING["lat"] + " y",
     "lon": _DESCRIBING["lon"] + " x",
+    "name": _DESCRIBING["name"] + " tradingname tradename dbaname dba facilityname label nameen brand",
+    "category": _DESCRIBING["category"] + " industrydescription facilitytype typelabel instanceoflabel",
     "categories": "fsqcategorylabels taxonomy types",
-    "opening_hours": "hours businesshours workinghours regularopeninghoursweekdaydescriptions openinghoursweekdaytext",
-    "closed": "dateclosed permanentlyclosed isclosed businessstatus operatingstatus",
+    "opening_hours": "hours businesshours workinghours regularopeninghours regularopeninghoursperiods "
+    "regularopeninghoursweekdaydescriptions openinghoursperiods openinghoursweekdaytext",
+    "closed": "dateclosed closeddate permanentlyclosed temporarilyclosed isclosed businessstatus operatingstatus",
+    "status": "status state closedbucket",
+    "flags": "unresolvedflags",
+    "access": "access",
+    "cuisines": "cuisines",
 }
-FIELDS = sorted({*CHECKIN_NAMES, *VENUE_NAMES, *FURTHER_VENUE_NAMES})
+FIELDS = sorted({*CHECKIN_NAMES, *VENUE_NAMES, *FURTHER_CHECKIN_NAMES, *FURTHER_VENUE_NAMES})
 
 
 def parse_mapping(pairs: Sequence[str]) -> dict[str, list[str]]:
@@ -86,11 +104,25 @@ def parse_mapping(pairs: Sequence[str]) -> dict[str, list[str]]:
     return mapping
 
 
+def spellings(name: str) -> list[str]:
+    """List a column's name with and without each of the fillers that it starts with."""
+    words = words_of(name)
+    fillers = next((at for at, word in enumerate(words) if word not in FILLERS), len(words))
+    return ["".join(words[at:]) for at in range(fillers + 1)]
+
+
 def find_header(rows: Sequence[Sequence[Any]], options: Options) -> tuple[int, int]:
     """Find the likeliest header among these rows. Return how many known names it holds, and its index."""
     further = " ".join([*FURTHER_CHECKIN_NAMES.values(), *FURTHER_VENUE_NAMES.values()]).split()
     known = set(further).union(*CHECKIN_NAMES.values(), *VENUE_NAMES.values(), *options.mapping.values()) - {""}
-    ranks = [(len(known & set(map(plain, row))), sum(cell != "" for cell in row)) for row in rows] or [(0, 0)]
+
+    def count(row: Sequence[Any]) -> int:
+        # A row with a decimal number is data, though a category such as "Restaurant" may be a known name.
+        if any(_DECIMAL.fullmatch(str(cell).strip()) for cell in row):
+            return 0
+        return len(known & {plain(cell).removeprefix("fsq") for cell in row})
+
+    ranks = [(count(row), sum(cell != "" for cell in row)) for row in rows] or [(0, 0)]
     # With --columns, one known word in a row is only a value.
     found = max(ranks)[0] >= (2 if options.columns else 1)
     best = max(ranks) if found else next((rank for rank in ranks if rank[1] > 1), ranks[0])

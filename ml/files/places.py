@@ -66,7 +66,13 @@ def _of_coordinates(lat: Any, lon: Any) -> Position:
 
 def _of_geometry(cell: Any) -> Position:
     cell = unpacked(cell)
-    if isinstance(cell, str) and not _WKT.match(cell) and (pair := _PAIR.fullmatch(cell)):
+    # The bytes of WKB, which start with an escape, may include a comma.
+    if (
+        isinstance(cell, str)
+        and not cell.startswith("\\x")
+        and not _WKT.match(cell)
+        and (pair := _PAIR.fullmatch(cell))
+    ):
         return _of_coordinates(pair[1].strip(), pair[2].strip())
     if isinstance(cell, dict) and cell.get("type") == "Point" and isinstance(cell.get("coordinates"), list):
         lon, lat = [*cell["coordinates"], None, None][:2]

@@ -33,7 +33,8 @@ CREATE TABLE chosen AS SELECT row, fields FROM venues SEMI JOIN firsts USING (ro
 """
 # Sorting by user lets each batch lock few users. Rows with an id keep the file's order, because the earlier of two rows
 # with one id is the one to store.
-_BY_USER = "CREATE TABLE ordered AS FROM checkins ORDER BY CASE WHEN $by_user AND id IS NULL THEN user END, row"
+_BY_USER = "CREATE OR REPLACE TABLE ordered AS FROM {} ORDER BY CASE WHEN $by_user AND id IS NULL THEN user END, row"
+_EVENTS = "CREATE TABLE events AS SELECT *, NULL::TEXT AS type, NULL::DOUBLE AS value FROM checkins"
 _REJECTED = """
 SELECT line, reason, record[:2000] FROM rejections JOIN rows ON rows.rowid = row
 WHERE row >= $start AND row < $stop ORDER BY line
@@ -64,6 +65,7 @@ class Reading:
         progress: Progress = lambda done, stage: None,
     ) -> None:
         self.workspace = Workspace()
+        self.workspace.run(_EVENTS)
         self.options = options
         self.tables: list[Columns] = []
         self.tallies: list[Tally] = []
@@ -71,7 +73,9 @@ class Reading:
         self.passed_over: list[str] = []
         for path in paths:
             progress(0, f"reading {path}")
+            known = len(self.tables)
             self._load(path)
+            self.tables[known:] = self._without_extras(self.tables[known:])
         if not options.attributes:
             wanted = set(wanted) - {"attributes"}
         for columns in self.tables:
@@ -86,7 +90,7 @@ class Reading:
         self.workspace.close()
 
     def count(self, what: str) -> int:
-        """Count the rows of a workspace table: `chosen` (the venues), `checkins` or `rejections`."""
+        """Count the rows of a workspace table: `chosen` (the venues), `checkins`, `events` or `rejections`."""
         return self.workspace.next_row(what)
 
     def moved_venues(self) -> int:
@@ -106,12 +110,14 @@ class Reading:
         zones_of: Callable[[list[str]], Mapping[str, str]],
         unknown: Callable[[str], str],
         by_user: bool,
+        events: bool = False,
     ) -> Iterator[pyarrow.Table]:
         """Yield pages of the check-ins whose venues `zones_of` knows, and reject the others.
 
-        The columns are `row`, `user`, `venue`, `time` in Unix seconds, `id`, `split` and `scored`.
+        The columns are `row`, `user`, `venue`, `time` in Unix seconds, `id`, `split` and `scored`. With `events`,
+        the rows are saves and ratings instead, which also have a `type` and a `value`.
         """
-        self.workspace.run(_BY_USER, by_user=by_user)
+        self.workspace.run(_BY_USER.format("events" if events else "checkins"), by_user=by_user)
         for page in self.workspace.pages(f"FROM ordered WHERE {IN_PAGE}", range(self.count("ordered")), size):
             venues = page["venue"].to_pylist()
             zones = zones_of(list(set(venues)))
@@ -159,6 +165,9 @@ class Reading:
             if self.rejected(columns) + tally.passed_over >= tally.rows:
                 if first := next(self.rejections(columns), None):
                     raise DataError(f"no row is usable in {first}")
+                # One list of an export, such as its labelled places, may well have nothing to add.
+                if columns.layout.personal and self.count("chosen"):
+                    continue
                 cause = "no row that names a venue" if tally.rows else "no rows below its header"
                 raise DataError(f"{columns.table.name} has {cause}")
 
@@ -181,6 +190,20 @@ class Reading:
                 self.passed_over.append(source.name)
         if len(faults) == len(sources):
             raise faults[0]
+
+    def _without_extras(self, tables: list[Columns]) -> list[Columns]:
+        """Pass over the unknown lists of an app's export. They may be anything that has a place and a date."""
+        if not any(columns.layout.personal for columns in tables):
+            return tables
+        kept = []
+        for columns in tables:
+            is_known = columns.layout.name or columns.event
+            is_ours = columns.table.is_flat and "user" in columns.fields
+            if is_known or is_ours or (columns.is_catalogue and "category" in columns.fields):
+                kept.append(columns)
+            else:
+                self.passed_over.append(columns.table.name)
+        return kept
 
     def _tables_of(self, source: Source) -> list[Columns]:
         matched: list[Columns] = []

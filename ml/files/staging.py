@@ -32,7 +32,7 @@ _TEXT = pyarrow.string()
 _PAGE = f"FROM rows WHERE {IN_PAGE}"
 # Visits with no hour are spread over the day by a hash, so that every run agrees and none looks like a routine.
 _ADD_CHECKINS = f"""
-INSERT INTO checkins SELECT * REPLACE (
+INSERT INTO {{}} SELECT * REPLACE (
     time + CASE WHEN $no_clock THEN md5_number_lower(concat_ws(' ', user, venue, time)) % {DAYTIME} ELSE 0 END AS time
 ) FROM page
 """
@@ -69,6 +69,7 @@ class Stager:
         self.groups = {"venue": self.venues.fields}
         if columns.holds_checkins:
             self.groups |= {"time": ["time", "date"], **{name: [name] for name in ("user", "id", "split", "scored")}}
+            self.groups["value"] = ["value"]
 
     def run(self, progress: Progress) -> Tally:
         bounds = {"start": self.table.rows.start, "stop": self.table.rows.stop}
@@ -151,6 +152,8 @@ class Stager:
         self.tally.passed_over += is_visit.false_count
         no_venue = venue.column(_TEXT, lambda each: each.fault)
         reasons = compute.coalesce(user.faults, no_venue, no_time, id_.faults, split.faults, scored.faults)
+        value = self._read(page, "value", lambda cells: checked("rating", first(cells["value"]), _as_stars))
+        reasons = compute.coalesce(reasons, value.faults)
         self._reject(page["row"].filter(is_visit), reasons.filter(is_visit))
 
         usable = compute.and_(is_visit, reasons.is_null())
@@ -165,8 +168,10 @@ class Stager:
             "scored": scored.column(pyarrow.bool_()),
             "no_place": venue.column(_TEXT, lambda each: each.no_place),
         }
+        if event := self.columns.event:
+            checkins |= {"type": pyarrow.repeat(event, len(page)), "value": value.column(pyarrow.float64())}
         self.workspace.db.register("page", pyarrow.table(checkins).filter(usable))
-        self.workspace.run(_ADD_CHECKINS, no_clock=self.tally.lacks_hours)
+        self.workspace.run(_ADD_CHECKINS.format("events" if event else "checkins"), no_clock=self.tally.lacks_hours)
 
         if not self.columns.holds_venues:
             return
@@ -198,11 +203,11 @@ class Stager:
     def _rank(self, venue: dict[str, Any]) -> int:
         """Rank a description of a venue. Of several with one id, the lowest rank is kept.
 
-        A venue file wins. Next comes a check-in row with a category, which may be what marks the venue as a home.
+        A catalogue wins. Next comes a row that makes the venue private, and then one whose category may do so.
         """
-        if not self.columns.holds_checkins:
+        if self.columns.is_catalogue:
             return 0
-        return 1 if venue.get("category") else 2
+        return 1 + 2 * (not venue.get("private")) + (not venue.get("category"))
 
     def _reject(self, rows: Any, reasons: Any) -> None:
         self.workspace.add("rejections", pyarrow.table({"row": rows, "reason": reasons}).drop_null())
@@ -211,6 +216,12 @@ class Stager:
 def _optional(field: str, rule: Callable[[Any], Any], cells: Cells) -> Any:
     cell = first(cells[field])
     return None if cell is None else checked(field, cell, rule)
+
+
+def _as_stars(cell: Any) -> float:
+    if cell not in range(1, 6):
+        raise ValueError("must be from 1 to 5")
+    return float(cell)
 
 
 def _parsed(texts: Any) -> list[Any]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ml.files.workspace import IN_PAGE, Workspace
 
 # The members of these objects count as the record's own.
-WRAPPERS = ("properties", "tags")
+WRAPPERS = ("properties", "tags", "result")
 # A column that mixes objects with other types costs a pass over the file, so only this many are examined.
 MOST_MIXED_COLUMNS = 20
 STRUCTURE_ROWS = 10_000
@@ -22,6 +22,10 @@ SELECT json_group_structure(value) FROM (
 _DISAGREEING = f"""
 SELECT count(*) FROM rows WHERE {IN_PAGE} AND fault IS NULL
     AND len(list_distinct([trim(cell) FOR cell IN json_extract_string(record, $pointers) IF trim(cell) != ''])) > 1
+"""
+_MOSTLY_FILLED = f"""
+SELECT count(*) = 0 OR 2 * count_if(array_to_string(json_extract_string(record, $pointers), '') != '') > count(*)
+FROM rows WHERE {IN_PAGE} AND fault IS NULL
 """
 
 
@@ -46,6 +50,8 @@ class Table:
     header: Sequence[Column]
     # Whether a record is a list of cells, as in a spreadsheet.
     is_flat: bool = False
+    # What its publisher wrote about a failure, which may have left the file incomplete.
+    remark: str | None = None
 
     @classmethod
     def flat(cls, workspace: Workspace, name: str, format_: str, start: int, names: Sequence[str]) -> "Table":
@@ -90,6 +96,14 @@ class Table:
         """Tell whether these columns have the same value in every row, ignoring empty cells."""
         pointers = [column.pointer for column in columns]
         return not self.workspace.value(_DISAGREEING, pointers=pointers, start=self.rows.start, stop=self.rows.stop)
+
+    def is_mostly_filled(self, columns: Sequence[Column]) -> bool:
+        return self.of_first_rows(_MOSTLY_FILLED, pointers=[column.pointer for column in columns])
+
+    def of_first_rows(self, query: str, **values: Any) -> Any:
+        """Run a query, which must have `IN_PAGE` as a condition, on enough rows to judge a column by."""
+        stop = min(self.rows.stop, self.rows.start + STRUCTURE_ROWS)
+        return self.workspace.value(query, start=self.rows.start, stop=stop, **values)
 
 
 def pointer_to(path: Sequence[str]) -> str:

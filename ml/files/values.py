@@ -21,6 +21,8 @@ _YES = {"true", "t", "yes", "y", "1", "1.0"}
 _NO = {"false", "f", "no", "n", "0", "0.0"}
 _SPLIT_NAMES = SPLITS | {"training": SPLITS["train"], "val": SPLITS["validation"], "valid": SPLITS["validation"]}
 _SERIALISED = re.compile(r"""\s*[\[{]\s*(u?["']|[\[\]{}])""")
+# Some writers keep commas out of a CSV by putting semicolons between members.
+_SEMICOLON = re.compile(r""";(?=\s*(u?["']|[\[{]))""")
 # An object keeps its text under one of these keys, best first.
 _LABEL_KEYS = ("primary", "main", "name", "text", "value", "title", "label", "default", "common", "en", "overview")
 
@@ -81,6 +83,8 @@ def labels(cell: Any) -> Iterator[str]:
         if cell and cell.keys().isdisjoint((*_LABEL_KEYS, "alternate", "alternates")):
             raise ValueError("must be text, or an object with a name")
         yield from labels([cell.get(key) for key in (*keys[:1], "alternate", "alternates")])
+        if isinstance(cell.get("hierarchy"), list):
+            yield from labels(cell["hierarchy"][::-1])
     elif not is_empty(cell) and (text := str(cell).strip()):
         yield text
 
@@ -90,7 +94,7 @@ def unpacked(cell: Any) -> Any:
     if not isinstance(cell, str) or len(cell) > LONGEST_LITERAL or not _SERIALISED.match(cell):
         return cell
     if cell.count("[") + cell.count("{") <= 200:
-        for parse in (json.loads, _python_literal):
+        for parse in (json.loads, _python_literal, lambda text: _python_literal(_SEMICOLON.sub(",", text))):
             try:
                 return parse(cell)
             except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):

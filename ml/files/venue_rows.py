@@ -19,7 +19,19 @@ MOST_CATEGORIES = 20
 # Google gives these categories to every place.
 _MEANINGLESS = {"point_of_interest", "establishment"}
 _GONE = re.compile(r"true|yes|1|\d{4}-\d\d.*|.*closed.*", re.IGNORECASE)
-_CHECKINS_OWN = {"user", "time", "date", "id", "split", "scored"}
+_CLOSED = re.compile(
+    r"(permanently|temporarily|verylikely)?.?closed.?(permanently|temporarily|down)?|inactive|out.of.business", re.I
+)
+_GONE_FLAGS = re.compile("closed|doesnt_exist|delete|duplicate|inappropriate")
+_NO_ACCESS = {"private", "no", "residents", "employees", "military"}
+_NO_VISITS = {"click", "view", "impression", "search", "save", "unsave", "bookmark", "like", "dislike", "hide", "rate"}
+_OWN_PLACES = {"", "work", "office", "other", "unknown", "friend", "friends", "family"}
+_OWN_NAME = re.compile(
+    r"(my |our |.* at |home sweet )?(home|work|office|flat|apartment|house)"
+    r"|.*['\u2019]s (home|flat|apartment|house|place)|.*\(private\)",
+    re.IGNORECASE,
+)
+_CHECKINS_OWN = {"user", "time", "date", "id", "split", "scored", "value"}
 _FIELDS = {field.name: field for field in VENUE_FIELDS}
 
 
@@ -44,6 +56,9 @@ class VenueReader:
         self.columns = columns
         self.wanted = wanted
         self.is_geojson = columns.table.is_geojson
+        # Google's types are parted by commas. Elsewhere, a comma may be part of a category's name.
+        has_types = any(column.name.lower() == "types" for column in columns.fields.get("categories", ()))
+        self.separators = "[;|,]" if has_types else "[;|]"
         self.fields = [field for field in columns.fields if not (columns.holds_checkins and field in _CHECKINS_OWN)]
         self.attributes = AttributeReader(columns) if "attributes" in wanted and not columns.holds_checkins else None
 
@@ -51,7 +66,10 @@ class VenueReader:
         columns = self.columns
         if columns.holds_checkins and "user" not in columns.fields and self._names_no_place(cells):
             return NO_VENUE
-        cells = columns.layout.tidy(cells)
+        if "action" in cells and not columns.event and (action := str(first(cells["action"])).lower()) in _NO_VISITS:
+            return RowVenue(fault=f"the row is a {action!r}, and not a visit")
+        if not (cells := columns.layout.tidy(cells)):
+            return NO_VENUE
         given = first(cells.get(columns.venue_id, ()))
         try:
             id_ = checked(columns.venue_id, given, as_id) if columns.venue_id in columns.fields else None
@@ -62,6 +80,8 @@ class VenueReader:
         try:
             lat, lon = position_of(cells, self.is_geojson)
         except ValueError as error:
+            if columns.event and columns.layout.personal:
+                return NO_VENUE
             # A check-in's venue may be known from elsewhere.
             return RowVenue(id_, no_place=str(error)) if id_ and columns.holds_checkins else RowVenue(fault=str(error))
 
@@ -89,22 +109,45 @@ class VenueReader:
                 except ValueError:
                     details["dropped"].append(name)
         try:
-            details |= _categories(cells)
+            details |= _categories(cells, self.separators)
         except ValueError:
             details["dropped"].append("categories")
         if "closed" in cells and details.get("active") is None:
             details["active"] = not any(_GONE.fullmatch(str(cell)) for cell in cells["closed"])
+        if _is_gone(cells):
+            details["active"] = False
+        if details.get("private") is None and (_is_private(cells) or self._is_own_place(details)):
+            details["private"] = True
         if self.attributes and (self.attributes.columns or "attributes" in cells):
             details["attributes"], lost_some = self.attributes.read(record, first(cells.get("attributes", ())))
-            details |= _fields_among(details["attributes"])
+            details |= _fields_among(details["attributes"], unpacked(first(cells.get("name", ()))))
             if lost_some:
                 details["dropped"].append("attributes")
         return details
 
+    def _is_own_place(self, details: dict[str, Any]) -> bool:
+        """Tell whether a person named this place themselves, and nothing shows it to be a public one."""
+        category = (details.get("category") or "").lower()
+        if self.columns.is_self_labelled:
+            return category in _OWN_PLACES
+        return self.columns.layout.personal and not category and bool(_OWN_NAME.fullmatch(details.get("name") or ""))
 
-def _fields_among(attributes: dict[str, Any]) -> dict[str, Any]:
+
+def _is_gone(cells: Cells) -> bool:
+    if any(cell and _CLOSED.fullmatch(str(cell)) for cell in cells.get("status", ())):
+        return True
+    return "flags" in cells and bool(_GONE_FLAGS.search(str(cells["flags"])))
+
+
+def _is_private(cells: Cells) -> bool:
+    if "access" in cells and str(first(cells["access"])).lower() in _NO_ACCESS:
+        return True
+    return "flags" in cells and "private" in str(cells["flags"])
+
+
+def _fields_among(attributes: dict[str, Any], name: Any) -> dict[str, Any]:
     """Find other names among a venue's attributes, and take out `place_types` if it holds ids from our own tree."""
-    fields: dict[str, Any] = {"names": names} if (names := other_names(attributes)) else {}
+    fields: dict[str, Any] = {"names": names} if (names := other_names(attributes, name)) else {}
     if given := attributes.get("place_types"):
         types = [
             named_type(str(each).strip()) for each in (given if isinstance(given, list) else str(given).split(";"))
@@ -115,13 +158,17 @@ def _fields_among(attributes: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
-def _categories(cells: Cells) -> dict[str, Any]:
-    """Read `category` and `categories`. Lists are split at ; or |, because a name may well hold a comma."""
+def _categories(cells: Cells, separators: str) -> dict[str, Any]:
+    """Read `category` and `categories`, or else `cuisines`. A path gives its last level, and then those above it."""
+    if "cuisines" in cells and first([*cells.get("category", ()), *cells.get("categories", ())]) is None:
+        cells, separators = {"categories": cells["cuisines"]}, "[;|,]"
     listed = [
-        re.split("[;|]", cell) if isinstance(unpacked(cell), str) else cell for cell in cells.get("categories", ())
+        re.split(separators, cell) if isinstance(unpacked(cell), str) else cell for cell in cells.get("categories", ())
     ]
     own = [cell for cell in cells.get("category", ()) if cell not in cells.get("categories", ())]
     found = [name for cell in own + listed if not is_empty(cell) for name in checked("", cell, _category_names)]
+    paths = [name.split(" > ")[::-1] for name in found]
+    found = [path[0] for path in paths] + [level for path in paths for level in path[1:]]
     names = _within_limits(_FIELDS["categories"], list(dict.fromkeys(found))[:MOST_CATEGORIES])
     described = {"category": names[0] if names else None} if "category" in cells or "categories" in cells else {}
     return described | ({"categories": names} if "categories" in cells or len(names) > 1 else {})

@@ -5,10 +5,13 @@ import unicodedata
 from functools import lru_cache
 from typing import Any
 
-from ml.files.values import unpacked
+from ml.files.values import first, unpacked
 from ml.places.hours import check_hours
 
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+# Google and Foursquare keep a week's hours under one of these keys, best first.
+_WEEK_KEYS = ("periods", "regular", "weekdayDescriptions", "weekday_text", "display")
+_DAY_MINUTES = 1_440
 _DAY = "(?:Mo|Tu|We|Th|Fr|Sa|Su|PH)"
 _CLOCK = r"(\d\d?)(?:[:.h]?(\d\d)|:(\d))?\s*(?:([ap])\.?m\.?)?"
 _SPAN = re.compile(rf"(?<![\w:.-]){_CLOCK}\s*-\s*{_CLOCK}(?![\w:])", re.IGNORECASE)
@@ -30,11 +33,46 @@ _RUN_ON = re.compile(rf"(\d|off|closed)\s*[,\n]?\s*(?={_DAY}\b)", re.IGNORECASE)
 
 def as_hours(cell: Any) -> str | None:
     cell = unpacked(cell)
+    if isinstance(cell, dict) and not cell.keys().isdisjoint((*_WEEK_KEYS, "open_now", "openNow")):
+        cell = first(map(cell.get, _WEEK_KEYS))
+        if cell is None:
+            return None
+    if isinstance(cell, list) and cell and all(isinstance(period, dict) for period in cell):
+        try:
+            cell = _of_periods(cell)
+        except (KeyError, TypeError):
+            raise ValueError("must give each period a day and a time") from None
     if isinstance(cell, dict):
         cell = [f"{day} {_spans(spans)}" for day, spans in cell.items() if spans]
     if isinstance(cell, list):
         cell = "; ".join(" ".join(map(str, rule)) if isinstance(rule, list) else str(rule) for rule in cell)
     return _repaired(str(cell)[:2_000])
+
+
+def _of_periods(periods: list[dict[str, Any]]) -> str:
+    """Write periods as a rule for each day. They are cut at midnight, because one may last for several days."""
+    days: dict[int, list[str]] = {}
+    for period in periods:
+        if "close" not in period and isinstance(period["open"], dict):
+            return "24/7"
+        opens, closes = (_minute_of_week(period[end], period) for end in ("open", "close"))
+        cycle = _DAY_MINUTES * (7 if isinstance(period["open"], dict) else 1)
+        closes = opens + ((closes - opens) % cycle or cycle)
+        for midnight in range(opens - opens % _DAY_MINUTES, closes, _DAY_MINUTES):
+            span = max(opens - midnight, 0), min(closes - midnight, _DAY_MINUTES)
+            days.setdefault(midnight // _DAY_MINUTES % 7, []).append(_written(*span))
+    return "; ".join(f"{_DAYS[day][:2].title()} {','.join(sorted(days[day]))}" for day in sorted(days))
+
+
+def _minute_of_week(end: Any, period: dict[str, Any]) -> int:
+    """Count from Monday. Day 1 is Monday for both publishers, and Sunday is 0 for Google and 7 for Foursquare."""
+    end = end if isinstance(end, dict) else {"day": period["day"], "time": end}
+    hour, minute = divmod(int(end["time"]), 100) if "time" in end else (end.get("hour", 0), end.get("minute", 0))
+    return (int(end.get("day", 0)) - 1) % 7 * _DAY_MINUTES + 60 * int(hour) + int(minute)
+
+
+def _written(opens: int, closes: int) -> str:
+    return "-".join(f"{minutes // 60:02}:{minutes % 60:02}" for minutes in (opens, closes))
 
 
 def _spans(spans: Any) -> str:
@@ -73,7 +111,7 @@ def _span(parts: re.Match[str]) -> str:
     if not start[3] and (end[3] or "").lower() == "p" and opens + 720 < closes:
         opens += 720
     # A whole day is written from 0:0 to 0:0.
-    return "-".join(f"{minutes // 60:02}:{minutes % 60:02}" for minutes in (opens, closes or 1_440))
+    return _written(opens, closes or _DAY_MINUTES)
 
 
 def _minutes(hour: str, minute: str | None, short_minute: str | None, half: str | None) -> int:

@@ -216,7 +216,7 @@ def test_yelps_businesses(read, year):
     [venue] = read(lines_of([GRILL | YELP[year]]))[0].values()
     has(venue, active=False, categories=["Food", "Bars"], opening_hours="Mo 11:00-02:00; Tu 00:00-24:00")
     venue["attributes"].pop("type", None)
-    assert venue["attributes"] == {"RestaurantsPriceRange2": 2, "WiFi": "free", "Parking.lot": True}
+    assert venue["attributes"] == {"RestaurantsPriceRange2": 2, "price_level": 2, "WiFi": "free", "Parking.lot": True}
 
 
 def test_dates_with_no_clock_keep_their_day_and_teach_no_hour(embedded, run_import):
