@@ -43,7 +43,10 @@ def _openstreetmap(cells: Cells) -> Cells:
     # A cafe may well be tagged with the pub that it once was.
     is_gone = "yes" in cells.get("disused", ()) or (not live and (tags or first(cells.get("former", ()))))
     is_bare = str(id_).isdigit() and element in ("node", "way", "relation")
-    tidied = {"id": [f"{element}/{id_}" if is_bare else id_], "categories": [[tag for tag in live if tag != "yes"]]}
+    tidied: Cells = {
+        "id": [f"{element}/{id_}" if is_bare else id_],
+        "categories": [[tag for tag in live if tag != "yes"]],
+    }
     return {**cells, **tidied, "status": ["closed" if is_gone else None]}
 
 

@@ -14,12 +14,12 @@ _COUNT = """ratingcount ratingscount userratingcount userratingstotal totalratin
     reviewcount reviewscount numreviews numberofreviews totalreviews ratingsignals ratingvotes votes reviews"""
 _PRICE = "pricelevel pricerange pricetier"
 _PRICE_WORDS = {"free": 0, "inexpensive": 1, "cheap": 1, "moderate": 2, "expensive": 3, "veryexpensive": 4}
-_STARS = re.compile(r"(\d+(?:[.,]\d+)?)\s*(?:(?:/|out of)\s*(5|10|100))?")
-_WHOLE = re.compile(r"\(?(\d{1,3}(?:[,. ]\d{3})+|\d{1,12})(?:\.0)?\)?(?: reviews| votes)?")
+_STARS = re.compile(r"(\d+(?:[.,]\d+)?)\s*(?:(?:/|out of)\s*(5|10|100))?(?: stars)?")
+_WHOLE = re.compile(r"\(?(\d{1,3}(?:[,.\s]\d{3})+|\d{1,12})(?:\.0)?\)?(?: reviews| votes)?")
 _SIGNS = re.compile(r"([$€£¥₹₩])\1{0,3}")
-# A high quantile tells the scale, and a stray value does not move it.
+# A high quantile tells the scale, and a stray value, such as a total, does not move it.
 _HIGH = f"""
-SELECT quantile_disc(TRY_CAST(replace(record ->> $pointer, ',', '.') AS DOUBLE), 0.9)
+SELECT quantile_disc(TRY_CAST(replace(record ->> $pointer, ',', '.') AS DOUBLE), 0.75)
 FROM rows WHERE {IN_PAGE} AND fault IS NULL
 """
 

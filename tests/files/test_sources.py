@@ -205,10 +205,12 @@ def test_a_table_from_elsewhere_needs_no_flags(read, rows, expected):
         ("Aggregate rating,Votes,Price range", '4.3,"1,204",3', (4.3, 1204, 3)),
         ("rating,reviews,price", "8.4,12,$$", (4.2, 12, 2)),
         ("stars,review_count,price", "4,3,2", (4, 3, None)),
+        ("rating,votes", "4 stars,1\u202f204\nd,1,2,5,1\nb,1,2,3,1\nc,1,2,4,1\nTotal,,,11,1", (4, 1204, None)),
         ("stars,rate", "4,80", (None, None, None)),
         ("Rating,Votes", "0,0", (None, 0, None)),
     ],
 )
 def test_ratings_and_prices_arrive_on_one_scale(read, header, cells, expected):
-    attributes = read(f"id,lat,lon,{header}\na,1,2,{cells}\n")[0]["a"]["attributes"]
+    rejected = ["lat is empty"] if "Total" in cells else []
+    attributes = read(f"id,lat,lon,{header}\na,1,2,{cells}\n", rejected=rejected)[0]["a"]["attributes"]
     assert tuple(map(attributes.get, ("rating", "rating_count", "price_level"))) == expected
