@@ -20,6 +20,7 @@ from app.history.checkins import routes as checkins
 from app.history.events import routes as events
 from app.http.access import PUBLIC_FOLDERS, PUBLIC_PATHS, describe_keys
 from app.http.admission import Admission
+from app.http.bodies import spell_out_optional_bodies
 from app.http.defaults import move_request_defaults
 from app.http.examples import add_examples
 from app.http.observer import Observer
@@ -42,7 +43,11 @@ from ml.errors import CaraError
 READING_THREADS = 40
 DESCRIPTION = """Post venues and check-ins; get back the top venues for a user, a time and a place.
 
-Press **Authorize** and paste a key from `cara keys`. The examples work together, from the top down."""
+Press **Authorize** and paste the admin key from `cara keys`: the part after `CARA_ADMIN_KEY=`.
+
+The examples work together, from the top down. They write only things whose names start with `example`, and leave
+your own data as it is. Afterwards, delete those users, and patch those venues with `{"active": false}`. Refreshing, and
+activating or deleting a model version, have no example: they act on your real models."""
 _SPEC: dict[str, Any] = {}
 
 
@@ -105,5 +110,6 @@ def _spec_of(app: FastAPI) -> dict[str, Any]:
         _SPEC.update(FastAPI.openapi(app))
         describe_keys(_SPEC)
         move_request_defaults(_SPEC)
+        spell_out_optional_bodies(_SPEC)
         add_examples(_SPEC)
     return _SPEC

@@ -197,10 +197,11 @@ def evaluate(
     _require_folders(json_file, html_file)
     options = terminal.file_options(encoding, timezone, day_first, mapping, user, columns)
     if data == ["db"] and context.obj:
-        # The `cara` command passes a function that reads its database.
-        dataset = context.obj()
+        # The `cara` command passes a function that reads and names its database.
+        dataset, source = context.obj()
     else:
         dataset = load_dataset([Path(name) for name in data], options, terminal.warn, typer.echo)
+        source = ", ".join(Path(name).resolve().name for name in data)
     if not len(dataset):
         raise DataError("there are no check-ins: import some first")
 
@@ -219,7 +220,7 @@ def evaluate(
             if json_file:
                 json_file.write_text(json.dumps(report, indent=1), "utf-8")
             if html_file:
-                html_file.write_text(render_page(report, ", ".join(Path(name).name for name in data)), "utf-8")
+                html_file.write_text(render_page(report, source), "utf-8")
     print_report(report)
     if keep is None:
         comparison.discard_trials()

@@ -51,7 +51,7 @@ def parse_query(
 
 
 def described(schema: type[BaseModel]) -> dict[str, Any]:
-    """Describe the schema's fields as an operation's parameters, for `openapi_extra`."""
+    """Describe the schema's fields as an operation's parameters, for `openapi_extra`. Required ones come first."""
     spec = schema.model_json_schema()
     parameters = [
         {
@@ -63,7 +63,8 @@ def described(schema: type[BaseModel]) -> dict[str, Any]:
         }
         for name, field in spec["properties"].items()
     ]
-    return {"parameters": parameters}
+    # A surface stands for most of the other parameters, so it comes next.
+    return {"parameters": sorted(parameters, key=lambda each: (not each["required"], each["name"] != "surface"))}
 
 
 def _is_strict(request: Request, strict_route: bool) -> bool:

@@ -33,10 +33,16 @@ def _database() -> "Database":
     return Database.migrated(settings)
 
 
-def _stored_dataset() -> "Dataset":
+def _stored_dataset() -> tuple["Dataset", str]:
+    """Read the database's check-ins, and name the database for a report, which may be passed on: so with no host."""
     from app.jobs.dataset import read_dataset
+    from app.settings import load_settings
 
-    return _database().snapshot(read_dataset)
+    url = load_settings().database()
+    # Most SQLite files are named cara.db, so it is their folder that tells them apart.
+    name = "/".join(Path(url.database or "").parts[-2:])
+    kind = "SQLite" if url.get_backend_name() == "sqlite" else "Postgres"
+    return _database().snapshot(read_dataset), f"the {kind} database {name}".strip()
 
 
 @commands.command()
@@ -44,9 +50,11 @@ def demo(port: Port = 8000) -> None:
     """Load a simulated city into a home of its own, train, serve, and print calls to paste."""
     from app.cli import processes
     from app.demo.city import HOST, prepare_demo
+    from app.http.examples import ask_about
 
     processes.require_free_port(HOST, port)
-    prepare_demo(port)
+    city = prepare_demo(port)
+    ask_about([venue["id"] for venue in city.venues[:3]])
     processes.serve(HOST, port, workers=1, with_worker=True)
 
 

@@ -30,12 +30,14 @@ from ml.simulation.city import CENTRE, City, simulate_city
 HOST = "127.0.0.1"
 
 
-def prepare_demo(port: int) -> None:
+def prepare_demo(port: int) -> City:
     """Point this process at the demo's own home, fill it if it is empty, and greet the user once the port answers."""
     # Simulated data must never reach a real database or cache.
     for name in ("CARA_DATABASE_URL", "CARA_REDIS_URL"):
         os.environ.pop(name, None)
-    os.environ["CARA_HOME"] = str(load_settings().home / "demo")
+    installation = load_settings()
+    os.environ["CARA_HOME"] = str(installation.home / "demo")
+    _also_accept(Keys(installation))
     os.environ.setdefault("CARA_LOG_LEVEL", "warning")
     # The city is too small to gain from more, and on a busy machine torch's threads mostly wait for each other.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -55,6 +57,17 @@ def prepare_demo(port: int) -> None:
     database.write(store_simulated_experiment)
     database.close()
     threading.Thread(target=_announce, args=(f"http://{HOST}:{port}", Keys(settings), city), daemon=True).start()
+    return city
+
+
+def _also_accept(shown: Keys) -> None:
+    """Let the keys that `cara keys` shows open the demo, since `/docs` and every 401 send people to that command.
+
+    The demo's own keys stay first, so that its greeting does not print the generated keys of the real installation.
+    """
+    own = Keys(load_settings())
+    os.environ["CARA_API_KEY"] = ",".join([*own.api, *shown.api])
+    os.environ["CARA_ADMIN_KEY"] = ",".join([*own.admin, *shown.admin])
 
 
 def _compile() -> None:
@@ -75,7 +88,7 @@ def _announce(url: str, keys: Keys, city: City) -> None:
 
 
 def welcome(url: str, keys: Keys, city: City) -> str:
-    """Write the greeting, with calls to paste. It shows the keys, because `cara keys` shows those of another home."""
+    """Write the greeting, with the demo's own keys and calls to paste."""
     [(user, _)] = Counter(user for user, _, _ in city.checkins).most_common(1)
     curl = f"curl -s -H {shlex.quote(f'Authorization: Bearer {keys.api[0]}')}"
     cheap_vegetarian = r'''"filter=price <= 2 AND \"diet:vegetarian\" = 'yes'"'''

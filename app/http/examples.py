@@ -1,57 +1,72 @@
-"""The examples of `/docs`. On a new installation they work together, from the top of the page to the bottom."""
+"""The examples of `/docs`. They work together, from the top of the page to the bottom.
 
+People run them on installations with real data. So everything that they write has a name that starts with "example",
+they stay out of the answer log and of real surfaces, and the retrain is a dry run.
+"""
+
+from collections.abc import Sequence
 from typing import Any
 
 TAGS = ("venues", "check-ins", "events", "users", "recommendations", "admin", "experiments", "operations")
-_CAFE = {
-    "lat": 40.75,
-    "lon": -73.99,
-    "name": "Corner Cafe",
+_USER = "example-user"
+_VENUES = ("example-cafe", "example-bakery", "example-noodles")
+_VENUE = _VENUES[0]
+_CATEGORY = "Example Category"
+_SURFACE = "example-lunch"
+# This is on Tristan da Cunha, so that the example venues are near nobody's real users.
+_POSITION = {"lat": -37.067, "lon": -12.311}
+_CAFE = _POSITION | {
+    "name": "Example Cafe",
     "categories": ["Cafe"],
     "attributes": {"price": 2, "diet:vegetarian": "yes"},
 }
 _OTHERS = [
-    _CAFE | {"id": "v18", "lat": 40.751, "name": "Canal Bakery", "categories": ["Bakery", "Cafe"]},
-    _CAFE | {"id": "v19", "lat": 40.752, "name": "Lantern Noodles", "categories": ["Noodle Bar"]},
+    _CAFE | {"id": _VENUES[1], "lat": -37.068, "name": "Example Bakery", "categories": ["Bakery", "Cafe", _CATEGORY]},
+    _CAFE | {"id": _VENUES[2], "lat": -37.069, "name": "Example Noodles", "categories": ["Noodle Bar"]},
 ]
+_UNLOGGED = {"log": False}
 # These are enough check-ins to train a model on.
 _VISITS = [
-    {"user": user, "venue": f"v{17 + day % 3}", "time": f"2026-01-0{day}T08:30:00-05:00"}
-    for user in ("u42", "u7", "guest-1")
+    {"user": user, "venue": _VENUES[day % 3], "time": f"2026-01-0{day}T08:30:00+00:00", **_UNLOGGED}
+    for user in (_USER, "example-leaver", "example-guest")
     for day in range(1, 6)
 ]
-_TRIAL = {"name": "more-variety"}
-# Each operation has examples of its parameters, and of its `body`.
+_TRIAL = {"name": "example-variety"}
+# Each operation has examples of its parameters, and of its `body`. The page fills its form from these alone: it takes
+# no notice of the `examples` in a parameter's schema.
 EXAMPLES: dict[str, dict[str, Any]] = {
-    "put_venue": {"id": "v17", "body": _CAFE},
-    "patch_venue": {"id": "v17", "body": {"description": "A small roaster.", "attributes": {"partner": True}}},
-    "get_venue": {"id": "v17"},
+    "put_venue": {"id": _VENUE, "body": _CAFE},
+    "patch_venue": {"id": _VENUE, "body": {"description": "A small roaster.", "attributes": {"partner": True}}},
+    "get_venue": {"id": _VENUE},
     "put_venues": {"body": {"venues": _OTHERS}},
-    "post_checkin": {"body": {"user": "u42", "venue": "v17", "id": "visit-1001"}},
-    "list_checkins": {"user": "u42"},
+    "post_checkin": {"body": {"user": _USER, "venue": _VENUE, "id": "example-visit", **_UNLOGGED}},
+    "list_checkins": {"user": _USER},
     "post_checkins": {"body": {"checkins": _VISITS}},
-    "delete_checkin": {"id": "visit-1001"},
-    "post_event": {"body": {"user": "u42", "venue": "v17", "type": "save", "id": "event-1001"}},
-    "list_events": {"user": "u42"},
-    "post_events": {"body": {"events": [{"user": "u42", "venue": "v18", "type": "rate", "value": 5}]}},
-    "delete_event": {"id": "event-1001"},
-    "get_user": {"id": "u42"},
-    "put_user": {"id": "u42", "body": {"likes": {"categories": ["Bakery"]}, "home": {"lat": 40.75, "lon": -73.99}}},
-    "delete_user": {"id": "u7"},
-    "merge_user": {"id": "guest-1", "body": {"into": "u43"}},
-    "rank": {"body": {"user": "u42", "venues": ["v17", "v18", "v19"]}},
-    "correct_category": {"category": "Bakery", "body": {"kind": "shop"}},
-    "undo_correction": {"category": "Bakery"},
+    "delete_checkin": {"id": "example-visit"},
+    "post_event": {"body": {"user": _USER, "venue": _VENUE, "type": "save", "id": "example-event"}},
+    "list_events": {"user": _USER},
+    "post_events": {"body": {"events": [{"user": _USER, "venue": _VENUES[1], "type": "rate", "value": 5}]}},
+    "delete_event": {"id": "example-event"},
+    "get_user": {"id": _USER},
+    "put_user": {"id": _USER, "body": {"likes": {"categories": ["Bakery"]}, "home": _POSITION}},
+    "delete_user": {"id": "example-leaver"},
+    "merge_user": {"id": "example-guest", "body": {"into": "example-account"}},
+    "recommend": {"user": _USER, **_UNLOGGED},
+    "recommend_after": {"venue": _VENUE, **_UNLOGGED},
+    "recommend_similar": {"venue": _VENUE, **_UNLOGGED},
+    "rank": {"body": {"user": _USER, "venues": list(_VENUES), **_UNLOGGED}},
+    "plan_itinerary": {"user": _USER, **_UNLOGGED},
+    "correct_category": {"category": _CATEGORY, "body": {"kind": "shop"}},
+    "undo_correction": {"category": _CATEGORY},
     "put_surface": {
-        "name": "lunch",
+        "name": _SURFACE,
         "body": {"parameters": {"kind": ["food"], "k": 5}, "boosts": [{"filter": "partner = true", "factor": 3}]},
     },
-    "get_surface": {"name": "lunch"},
-    "delete_surface": {"name": "lunch"},
-    "retrain": {"body": {"epochs": 2, "force": True}},
+    "get_surface": {"name": _SURFACE},
+    "retrain": {"body": {"epochs": 2, "dry_run": True}},
     "start_experiment": {
         "body": _TRIAL
-        | {"surface": "outing", "variants": [{"name": "live"}, {"name": "varied", "parameters": {"diversity": 0.5}}]}
+        | {"surface": _SURFACE, "variants": [{"name": "live"}, {"name": "varied", "parameters": {"diversity": 0.5}}]}
     },
     "get_experiment_rows": _TRIAL,
     "get_experiment": _TRIAL,
@@ -66,6 +81,15 @@ COPIED = {
     "activate_model": ("list_models", "version", "/items/0/version"),
     "delete_model": ("list_models", "version", "/items/0/version"),
 }
+
+
+def ask_about(venues: Sequence[str]) -> None:
+    """Make the examples that only read ask about these stored venues. Call it before the spec is first made.
+
+    The spec is public, so this is only for simulated data.
+    """
+    EXAMPLES["recommend_after"]["venue"] = EXAMPLES["recommend_similar"]["venue"] = venues[0]
+    EXAMPLES["rank"]["body"]["venues"] = list(venues)
 
 
 def add_examples(spec: dict[str, Any]) -> None:
@@ -84,3 +108,6 @@ def add_examples(spec: dict[str, Any]) -> None:
         operations[name]["parameters"][0]["description"] = (
             f"Copy it from the answer of {operations[source]['summary']}."
         )
+    operations["delete_surface"]["parameters"][0]["description"] = (
+        f"Try `{_SURFACE}` last, because the example experiment further down runs on it."
+    )

@@ -49,6 +49,6 @@ def _last_attempted(connection: Connection) -> int:
     sizes = [row.metrics.get("checkins", 0) for row in versions[-1:]]
     for job in store.newest_first(connection, RECENT_JOBS, refresh=False):
         sizes.append(job.request.get(store.AUTOMATIC, 0))
-        if job.status == "succeeded":
+        if job.status == "succeeded" and not job.request.get("dry_run"):
             break
     return int(max(sizes, default=0))

@@ -25,6 +25,9 @@ class Trained:
     objection: str | None
 
     def publish(self, connection: Connection, lease: store.Lease) -> bool:
+        if lease.recipe.get("dry_run"):
+            measured = {"progress": 1.0, "metrics": self.artifact.metrics, "objection": self.objection}
+            return store.finish(connection, lease, "succeeded", reason="not stored: this was a dry run", **measured)
         version = model_store.new_version()
         activated = lease.recipe["force"] or self.objection is None
         reason = None if activated else f"not activated: {self.objection}. Activate it by hand, or retrain with force"

@@ -1,15 +1,22 @@
 """Jobs over HTTP."""
 
+import operator
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from app.api.fields import Input, Moment, Output
 from ml.serving.registry import SCORERS
-from ml.settings import DEFAULT_MODEL
+from ml.settings import DEFAULT_MODEL, SERVABLE
 
-# A job's request as it is stored: `model`, `force`, `seed`, and any training settings.
+# A job's request as it is stored: `model`, `force`, `seed`, and any training settings or `dry_run`.
 Recipe = dict[str, Any]
+
+
+def _setting(name: str, meaning: str, **limits: Any) -> Any:
+    """Declare a training setting, whose default depends on the model."""
+    defaults = " and ".join(f"{getattr(settings, name):g} for `{model}`" for model, settings in SERVABLE.items())
+    return Field(None, description=f"{meaning} The default is {defaults}.", **limits)
 
 
 class Retrain(Input):
@@ -25,18 +32,21 @@ class Retrain(Input):
         description="`cara` is the paper's, and much less accurate.",
     )
     force: bool = Field(False, description="Activate the new version whatever its metrics.")
-    seed: int = Field(0, ge=0, lt=2**32, description="The same seed and data give the same weights.")
-    epochs: int | None = Field(None, ge=1, le=500, description="At most; training stops early.")
-    patience: int | None = Field(None, ge=1, le=100, description="Epochs without a gain before it stops.")
-    dimensions: int | None = Field(None, ge=2, le=512, description="The size of the state and the embeddings.")
-    learning_rate: float | None = Field(None, gt=0, le=1, description="AdamW's. Lower it if training diverges.")
-    weight_decay: float | None = Field(
-        None, ge=0, le=1, description="Pulls the weights towards 0, against overfitting."
+    dry_run: bool = Field(
+        False, exclude_if=operator.not_, description="Train and report the metrics, but store and activate no version."
     )
-    dropout: float | None = Field(None, ge=0, le=0.9, description="The share of inputs left out at each step.")
-    batch_size: int | None = Field(None, ge=16, le=65_536, description="Check-ins a step.")
-    window: int | None = Field(None, ge=2, le=256, description="Check-ins that a gradient flows back through.")
-    negatives: int | None = Field(None, ge=1, le=1_024, description="Unvisited venues that each visit is set against.")
+    seed: int = Field(0, ge=0, lt=2**32, description="The same seed and data give the same weights.")
+    epochs: int | None = _setting("epochs", "At most; training stops early.", ge=1, le=500)
+    patience: int | None = _setting("patience", "Epochs without a gain before it stops.", ge=1, le=100)
+    dimensions: int | None = _setting("dimensions", "The size of the state and the embeddings.", ge=2, le=512)
+    learning_rate: float | None = _setting("learning_rate", "AdamW's. Lower it if training diverges.", gt=0, le=1)
+    weight_decay: float | None = _setting(
+        "weight_decay", "Pulls the weights towards 0, against overfitting.", ge=0, le=1
+    )
+    dropout: float | None = _setting("dropout", "The share of inputs left out at each step.", ge=0, le=0.9)
+    batch_size: int | None = _setting("batch_size", "Check-ins a step.", ge=16, le=65_536)
+    window: int | None = _setting("window", "Check-ins that a gradient flows back through.", ge=2, le=256)
+    negatives: int | None = _setting("negatives", "Unvisited venues that each visit is set against.", ge=1, le=1_024)
 
     @field_validator("model")
     @classmethod

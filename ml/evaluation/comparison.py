@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from ml.datasets.dataset import Dataset
-from ml.evaluation.protocol import Protocol, Sample
+from ml.evaluation.protocol import Protocol, Sample, day
 from ml.evaluation.sampled import CURVE
 from ml.evaluation.statistics import SIGNIFICANCE, TIE, Mean, mark, paired_p_value
 from ml.evaluation.trial import Trial, run_trial, trial_name
+from ml.models.descriptions import describe_model
 from ml.models.registry import Spec
 from ml.settings import Run
 
@@ -72,7 +73,9 @@ class Comparison:
                 "check-ins": len(data),
                 "users": len(data.users),
                 "venues": len(data.venues),
+                "period": f"{day(data.time.min())} to {day(data.time.max())}",
             },
+            "models": {label: describe_model(label) for label in trials},
             "protocol": self.protocol.name,
             "settings": {**self.protocol.facts, "seeds": self.seeds, "tuned": self.tune, "torch": version("torch")},
             "results": [row for row in rows if not row["group"].startswith(CURVE)],

@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader
 from ml.evaluation.comparison import Report, by_group
 from ml.evaluation.next_venue import THIN_HISTORY
 from ml.evaluation.sampled import DISTANCES, GAPS, NORMAL_USER
-from ml.evaluation.statistics import difference_text, p_text
+from ml.evaluation.statistics import difference_text, margin_text, p_text
 from ml.evaluation.temporal import TOURIST_SPAN_S
 from ml.evaluation.terminal import LEGEND
 from ml.places.clock import DAY
@@ -86,6 +86,7 @@ def render_page(report: Report, source: str) -> str:
         describe_group=lambda group: _describe_group(report["protocol"], group),
         metrics={metric: _describe_metric(metric) for row in report["results"] for metric in row["metrics"]},
         difference_text=difference_text,
+        margin_text=margin_text,
         p_text=p_text,
     )
 

@@ -1,5 +1,6 @@
 """Uncertainty, with the user as the unit: one user's targets are not independent of each other."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -50,6 +51,11 @@ def difference_text(difference: float) -> str:
     if abs(difference) < TIE:
         return "tie"
     return f"{difference:+.4f}" if abs(difference) >= 5e-5 else f"{difference:+.0e}"
+
+
+def margin_text(interval: Sequence[float] | None) -> str:
+    """Format half the width of an interval. A figure of one user, or of a group as a whole, has none."""
+    return f"±{(interval[1] - interval[0]) / 2:.4f}" if interval else ""
 
 
 def p_text(p_value: float) -> str:

@@ -22,7 +22,9 @@ def schema_facts(spec, where, schema):
     if "$ref" in schema:
         name = schema["$ref"].rpartition("/")[2]
         yield from schema_facts(spec, where, spec["components"]["schemas"][name])
-    yield from (f"{where} {rule}={schema[rule]}" for rule in RULES if rule in schema)
+    for rule in schema.keys() & RULES:
+        several = rule == "type" and isinstance(schema[rule], list)
+        yield from (f"{where} {rule}={value}" for value in (schema[rule] if several else [schema[rule]]))
     if "x-default" in schema:
         yield f"{where} default={schema['x-default']}"
     yield from (f"{where} allows {value}" for value in schema.get("enum", ()))

@@ -56,7 +56,9 @@ def test_the_size_of_a_difference_stands_beside_its_p_value(tmp_path, capsys):
     assert (behind["marks"]["hr@10"], ahead["wins_at"]) == ("*", ["hr@10", "ndcg@10"])
     assert "<span>-0.0005</span> <span>p&lt;0.001</span>" in render_page(report, "data")
     print_report(report)
-    assert "pop 0.3333* 0.3333* -0.0005 -0.0005 p<0.001 p<0.001" in " ".join(capsys.readouterr().out.split())
+    assert "pop 0.3333* 0.3333* ±0.0270 ±0.0270 -0.0005 -0.0005 p<0.001 p<0.001" in " ".join(
+        capsys.readouterr().out.split()
+    )
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)

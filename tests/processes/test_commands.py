@@ -53,6 +53,8 @@ def test_import_train_evaluate_and_ask(stored_env, tmp_path):
         "out.html",
         cwd=tmp_path,
     ).stdout
+    kind = "Postgres" if "CARA_DATABASE_URL" in stored_env else "SQLite"
+    assert f"<title>next on the {kind} database " in (tmp_path / "out.html").read_text()
     [training, pop] = [
         row["metrics"]["acc@10"]
         for row in json.loads((tmp_path / "out.json").read_text())["results"]
@@ -93,6 +95,14 @@ def test_the_demos_printed_calls_work_and_it_keeps_to_its_own_home(tmp_path):
         wait_for(lambda: "/itineraries" in demo.log(), "the calls")
         calls = re.findall(r"^  (curl .*)$", demo.log(), re.MULTILINE)
         answers = [json.loads(subprocess.check_output(call, shell=True, env={"PATH": env["PATH"]})) for call in calls]
+        shown = dict(line.split("=") for line in run_cara(env, "keys").stdout.split())
+        for name, status in (("CARA_API_KEY", 403), ("CARA_ADMIN_KEY", 200)):
+            demo.http.headers["Authorization"] = f"Bearer {shown[name]}"
+            assert demo.http.get("/admin/models").status_code == status
+            assert shown[name] not in demo.log()
+        for path in ("/recommendations/after", "/recommendations/similar"):
+            venue = demo.call("GET", "/openapi.json")["paths"][path]["get"]["parameters"][0]["example"]
+            assert demo.call("GET", path, venue=venue)["items"]
     assert [(answer.get("source"), len(answer.get("items", answer.get("stops", "")))) for answer in answers] == [
         ("model", 3),
         (None, 0),
@@ -110,7 +120,7 @@ def test_the_demos_printed_calls_work_and_it_keeps_to_its_own_home(tmp_path):
         assert "Ramen Restaurant" in item["categories"]
         assert item["attributes"]["price"] <= 2
         assert item["attributes"]["diet:vegetarian"] == "yes"
-    assert [path.name for path in tmp_path.iterdir()] == ["demo"]
+    assert {path.name for path in tmp_path.iterdir()} == {"demo", "keys.json"}
 
 
 @pytest.mark.parametrize(

@@ -5,28 +5,32 @@ import pytest
 from app.errors import ApiError
 from app.jobs.worker import run_next
 
-# The page's one job has ended by then, and its one version is live.
+# The page's one job has ended by then, and the only version is live.
 CONFLICTS = {"cancel_job", "delete_model"}
 
 
 def in_the_pages_order(spec):
     operations = [(method, path, each) for path, methods in spec["paths"].items() for method, each in methods.items()]
     tags = [tag["name"] for tag in spec["tags"]]
-    return sorted(operations, key=lambda operation: tags.index(operation[2]["tags"][0]))
-
-
-def as_filled_in(parameter):
-    schema = parameter["schema"]
-    shown = [example for form in (schema, *schema.get("anyOf", ())) for example in form.get("examples", ())]
-    return parameter.get("example", shown[0] if shown else schema.get("default"))
+    # The page says to delete the example surface last.
+    return sorted(
+        operations, key=lambda each: (each[2]["operationId"] == "delete_surface", tags.index(each[2]["tags"][0]))
+    )
 
 
 def test_the_examples_work_together_from_top_to_bottom(embedded):
     spec = embedded.ok("GET", "/openapi.json")
-    copied = {}
+    copied = {"delete_surface": {"name": "example-lunch"}}
     for method, path, operation in in_the_pages_order(spec):
         name = operation["operationId"]
-        values = {each["name"]: as_filled_in(each) for each in operation.get("parameters", ())} | copied.get(name, {})
+        if name == "refresh":
+            # The example retrain stores no version, and the routes from here on need one.
+            [job] = embedded.ok("GET", "/admin/jobs")["items"]
+            assert (job["status"], job["model"], job["activated"]) == ("succeeded", None, False)
+            assert job["metrics"]
+            assert embedded.ok("GET", "/admin/models")["items"] == []
+            embedded.retrain(epochs=2, force=True)
+        values = {each["name"]: each.get("example") for each in operation.get("parameters", ())} | copied.get(name, {})
         query = {key: value for key, value in values.items() if value is not None and f"{{{key}}}" not in path}
         body = (
             operation["requestBody"]["content"]["application/json"]["example"] if "requestBody" in operation else None
