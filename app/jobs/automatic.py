@@ -13,7 +13,6 @@ FIRST_AT = 2_000
 SETTLING_S = 600
 # Counting check-ins reads a whole index, so a count that falls short is not repeated for up to this long.
 RECOUNT_S = 60
-RECENT_JOBS = 100
 
 
 class AutoTrain:
@@ -47,7 +46,7 @@ def _last_attempted(connection: Connection) -> int:
     # A refresh has the metrics of its weights, which may be older than those of a version before it.
     versions = sorted(model_store.newest_first(connection), key=lambda row: model_store.origin_of(row).trained)
     sizes = [row.metrics.get("checkins", 0) for row in versions[-1:]]
-    for job in store.newest_first(connection, RECENT_JOBS, refresh=False):
+    for job in store.newest_first(connection, store.RECENT_JOBS, refresh=False):
         sizes.append(job.request.get(store.AUTOMATIC, 0))
         if job.status == "succeeded" and not job.request.get("dry_run"):
             break

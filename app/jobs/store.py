@@ -20,6 +20,8 @@ from app.jobs.schemas import Recipe
 MOST_ATTEMPTS = 3
 # An automatic job's request has this key. Its value is the number of check-ins stored when it was queued.
 AUTOMATIC = "automatic_at"
+# A search for the last real retrain looks back over this many jobs.
+RECENT_JOBS = 100
 
 
 class Lease(NamedTuple):
@@ -170,9 +172,11 @@ def _while_held(connection: Connection, held: Lease, **values: Any) -> bool:
 def is_due(connection: Connection, every_hours: float | None, after_checkins: int | None) -> bool:
     """Tell whether a scheduled retrain is due. It never is without a new check-in.
 
-    Both the hours and the check-ins count from the last retrain, whatever became of it.
+    Both the hours and the check-ins count from the last retrain, whatever became of it. A dry run is not one.
     """
-    last = next(iter(newest_first(connection, 1, refresh=False)), None)
+    last = next(
+        (job for job in newest_first(connection, RECENT_JOBS, refresh=False) if "dry_run" not in job.request), None
+    )
     arrived = (
         select(checkins.c.arrival)
         .where(checkins.c.arrival > (last.last_arrival if last else 0))
