@@ -66,6 +66,14 @@ class ConflictError(ApiError):
     example = "'visit-1001' is a check-in with another user, venue or time: use a new id", "id"
 
 
+class StaleError(ApiError):
+    """It was changed or deleted after the caller read it."""
+
+    status = 412
+    code = "stale"
+    example = "the surface 'lunch' has changed since you read it: read it again, and redo your edit", "If-Match"
+
+
 class TooLargeError(ApiError):
     """The body is over the limit."""
 

@@ -166,10 +166,24 @@ class Client:
     def undo_correction(self, category: str) -> None:
         self._delete(f"/admin/categories/{_segment(category)}")
 
-    def put_surface(self, name: str, **definition: Unpack[shapes.SurfaceDefinition]) -> shapes.Surface:
-        """Create a surface, or replace all of it."""
+    def put_surface(
+        self, name: str, *, if_match: str | None = None, **definition: Unpack[shapes.SurfaceDefinition]
+    ) -> shapes.Surface:
+        """Create a surface, or replace all of it. Give its `etag` as `if_match` to have a stale save refused."""
+        path = f"/admin/surfaces/{_segment(name)}"
         body = {**definition, "parameters": _parameters(definition.get("parameters", {}))}
-        return cast(shapes.Surface, self._call("PUT", f"/admin/surfaces/{_segment(name)}", body))
+
+        def saved_by_a_lost_attempt() -> shapes.Surface:
+            wanted = {"boosts": list(definition.get("boosts", ())), "rest_days": definition.get("rest_days")}
+            wanted |= {"name": name, "parameters": body["parameters"]}
+            for stored in self.surfaces():
+                if wanted.items() <= stored.items():
+                    return stored
+            # Someone else's edit is the cause, so this raises the service's own refusal.
+            return cast(shapes.Surface, self._call("PUT", path, body, if_match=if_match))
+
+        if_done = None if if_match is None else saved_by_a_lost_attempt
+        return cast(shapes.Surface, self._call("PUT", path, body, if_already_done=if_done, if_match=if_match))
 
     def surface(self, name: str) -> shapes.Surface:
         return cast(shapes.Surface, self._call("GET", f"/admin/surfaces/{_segment(name)}"))
@@ -177,8 +191,15 @@ class Client:
     def surfaces(self) -> list[shapes.Surface]:
         return cast(list[shapes.Surface], self._call("GET", "/admin/surfaces")["items"])
 
-    def delete_surface(self, name: str) -> None:
-        self._delete(f"/admin/surfaces/{_segment(name)}")
+    def delete_surface(self, name: str, *, if_match: str | None = None) -> None:
+        path = f"/admin/surfaces/{_segment(name)}"
+
+        def deleted_by_a_lost_attempt() -> None:
+            if if_match is not None and any(stored["name"] == name for stored in self.surfaces()):
+                # Someone else's edit is the cause, so this raises the service's own refusal.
+                self._call("DELETE", path, if_match=if_match)
+
+        self._call("DELETE", path, if_already_done=deleted_by_a_lost_attempt, if_match=if_match)
 
     def start_experiment(
         self, name: str, variants: Iterable[shapes.Variant], **design: Unpack[shapes.Design]

@@ -29,18 +29,23 @@ class Connection:
         query: Mapping[str, Any] | None = None,
         if_already_done: Callable[[], Any] | None = None,
         creates: bool = False,
+        if_match: str | None = None,
     ) -> Any:
         """Send a request, with retries, and return its answer.
 
         A retry that gets a 404, or a 409 if the call `creates` something, shows that a lost attempt went through.
-        `if_already_done` then supplies the answer.
+        So may a 412, if the call has `if_match`. `if_already_done` then supplies the answer.
         """
         done = httpx.codes.CONFLICT if creates else httpx.codes.NOT_FOUND
+        headers = {}
+        if if_match is not None:
+            done = httpx.codes.PRECONDITION_FAILED
+            headers["If-Match"] = if_match
         attempt = 0
         while True:
             wait = 0.2 * 2**attempt
             try:
-                response = self._http.request(method, path, json=body, params=query)
+                response = self._http.request(method, path, json=body, params=query, headers=headers)
             except httpx.TransportError:
                 if attempt == self._retries:
                     raise

@@ -244,6 +244,8 @@ class Surface(TypedDict):
     parameters: dict[str, Any]
     boosts: list[Boost]
     rest_days: float | None
+    etag: str
+    warnings: NotRequired[list[str]]
 
 
 class Variant(SurfaceDefinition, total=False):
@@ -266,6 +268,7 @@ class Experiment(Design):
     started: str
     stopped: str | None
     promoted: str | None
+    surface_edited: str | None
 
 
 class Arm(TypedDict):
@@ -287,6 +290,7 @@ class ExperimentResult(Experiment):
     arms: list[Arm]
     listed_visits: dict[str, Any] | None
     history: list[dict[str, Any]]
+    warnings: NotRequired[list[str]]
 
 
 class Job(TypedDict):

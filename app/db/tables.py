@@ -248,7 +248,18 @@ experiments = Table(
     Column("started", BigInteger, nullable=False),
     Column("stopped", BigInteger),
     Column("promoted", Text),
+    # This is the last time that its surface was changed while it ran.
+    Column("surface_edited", BigInteger),
     Index("one_running_experiment_a_surface", "surface", unique=True, **_where(text("stopped IS NULL"))),
+)
+
+# A row is a guest who was merged in the last minutes, so that what still arrives under their id reaches the account.
+merges = Table(
+    "merges",
+    metadata,
+    Column("guest_digest", BigInteger, primary_key=True, autoincrement=False),
+    Column("account_key", BigInteger, ForeignKey("users.key", ondelete="CASCADE"), nullable=False, index=True),
+    Column("expires", BigInteger, nullable=False, index=True),
 )
 
 # A row is one user in one experiment. It names the user by id, because they need not be in `users`.

@@ -1,5 +1,6 @@
 """What an experiment has shown so far."""
 
+import operator
 from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
@@ -54,9 +55,14 @@ class Result(Experiment):
     arms: list[Arm] = Field(description="The control first, and any holdout last.")
     listed_visits: ListedVisits | None = Field(description="Only with a holdout.")
     history: list[Point] = Field(description="The result as it grew, oldest first.")
+    warnings: list[str] = Field(
+        [],
+        exclude_if=operator.not_,
+        description="Only there if its surface was changed while it ran, or if starting or promoting gave any.",
+    )
 
 
-def result_of(experiment: StoredExperiment, totals: Totals) -> Result:
+def result_of(experiment: StoredExperiment, totals: Totals, warnings: Sequence[str] = ()) -> Result:
     sums = totals.latest()
     comparisons = lift.against_control(sums)
     ratio_ok = lift.fits_shares(totals.entered, experiment.shares)
@@ -85,7 +91,17 @@ def result_of(experiment: StoredExperiment, totals: Totals) -> Result:
             Point(time=time, arms=_so_far(experiment, as_sums(then)))
             for time, then in zip(totals.times, totals.goal, strict=True)
         ],
+        warnings=[*warnings, *_edit_warnings(experiment)],
     )
+
+
+def _edit_warnings(experiment: StoredExperiment) -> list[str]:
+    if experiment.surface_edited is None:
+        return []
+    return [
+        f"The surface {experiment.surface!r} was changed while this experiment ran, last on "
+        f"{experiment.surface_edited:%Y-%m-%d at %H:%M} UTC, so the result mixes lists from before and after."
+    ]
 
 
 def _so_far(experiment: StoredExperiment, sums: Sequence[Sums]) -> list[ArmSoFar]:

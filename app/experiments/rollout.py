@@ -10,28 +10,34 @@ from app.models import store as model_store
 from app.models.live import LiveModels
 from app.settings import Settings
 from app.surfaces import store as surface_store
-from app.surfaces.checks import check_surface
+from app.surfaces.checks import check_surface, unknown_in_surface
 from app.surfaces.schemas import NO_SURFACE, SurfaceDefinition
 from ml.catalogue.catalogue import Catalogue
 from ml.errors import ModelFormatError
 
 
-def start(live: LiveModels, settings: Settings, new: NewExperiment) -> StoredExperiment:
+def start(live: LiveModels, settings: Settings, new: NewExperiment) -> list[str]:
+    """Start an experiment, and return warnings of the names in its variants that no venue has."""
     new.check_arms()
     if not settings.answer_retention_days:
         raise ConflictError("the answer log is switched off, so nobody would enter: set CARA_ANSWER_RETENTION_DAYS")
     for at, variant in enumerate(new.variants):
         _require_loadable(live, variant, f"variants.{at}.model")
-    return live.database.write(_start, new, live.refresh().catalogue)
+    catalogue = live.refresh().catalogue
+    surface = live.database.write(_start, new, catalogue)
+    unknown = (text for variant in new.variants for text in unknown_in_surface(catalogue, variant.over(surface)))
+    return list(dict.fromkeys(unknown))
 
 
-def stop(live: LiveModels, name: str, promoted: str | None) -> None:
+def stop(live: LiveModels, name: str, promoted: str | None) -> list[str]:
+    """Stop an experiment, and return a warning if its promotion changes the surface under another one."""
     experiment = live.database.read(store.get, name)
     variant = None if promoted is None else _promotable(experiment, promoted)
     if variant:
         _require_loadable(live, variant, "promote")
-    live.database.write(_stop, name, variant)
+    warnings = live.database.write(_stop, name, variant)
     live.refresh()
+    return warnings
 
 
 def _require_loadable(live: LiveModels, variant: Variant, field: str) -> None:
@@ -43,7 +49,8 @@ def _require_loadable(live: LiveModels, variant: Variant, field: str) -> None:
             raise ConflictError(str(error), field) from None
 
 
-def _start(connection: Connection, new: NewExperiment, catalogue: Catalogue) -> StoredExperiment:
+def _start(connection: Connection, new: NewExperiment, catalogue: Catalogue) -> SurfaceDefinition:
+    """Store the experiment, and return the surface that it runs on."""
     # This takes the lock on editions, so that no surface or version can be deleted before the experiment is stored.
     editions.next_edition(connection)
     surface = _surface_of(connection, new)
@@ -54,7 +61,8 @@ def _start(connection: Connection, new: NewExperiment, catalogue: Catalogue) -> 
             check_surface(catalogue, variant.over(surface))
         except InvalidError as error:
             raise error.within(f"variants.{at}") from None
-    return store.add(connection, new)
+    store.add(connection, new)
+    return surface
 
 
 def _promotable(experiment: StoredExperiment, name: str) -> Variant:
@@ -72,17 +80,20 @@ def _promotable(experiment: StoredExperiment, name: str) -> Variant:
     return variants[name]
 
 
-def _stop(connection: Connection, name: str, variant: Variant | None) -> None:
+def _stop(connection: Connection, name: str, variant: Variant | None) -> list[str]:
     editions.next_edition(connection)
     experiment = store.get(connection, name)
     if variant and experiment.promoted not in (None, variant.name):
         raise ConflictError(f"{experiment.promoted!r} has been promoted already", "promote")
+    # It is stopped first, so that its own promotion does not mark it as edited while it ran.
+    store.stop(connection, experiment, variant.name if variant else None)
     if variant and not experiment.promoted:
         if variant.model:
             model_store.activate(connection, variant.model)
         if experiment.surface and variant.changes_the_surface:
-            surface_store.put(connection, experiment.surface, variant.over(_surface_of(connection, experiment)))
-    store.stop(connection, experiment, variant.name if variant else None)
+            promoted = variant.over(_surface_of(connection, experiment))
+            return surface_store.put(connection, experiment.surface, promoted).warnings
+    return []
 
 
 def _surface_of(connection: Connection, experiment: NewExperiment) -> SurfaceDefinition:

@@ -1,5 +1,6 @@
 """`/admin/experiments`."""
 
+from collections.abc import Sequence
 from typing import Annotated, Protocol
 
 from fastapi import APIRouter
@@ -38,7 +39,8 @@ def start_experiment(
     experiment: NewExperiment, database: DatabaseDep, settings: SettingsDep, live: LiveModelsDep, answers: AnswerLogDep
 ) -> Result:
     """Split a surface's users at random among variants, and perhaps a holdout. One can run on a surface at a time."""
-    return _result(database, answers, rollout.start(live, settings, experiment).name)
+    warnings = rollout.start(live, settings, experiment)
+    return _result(database, answers, experiment.name, warnings)
 
 
 @router.get("/admin/experiments")
@@ -52,8 +54,8 @@ def stop_experiment(
     name: PathId, database: DatabaseDep, live: LiveModelsDep, answers: AnswerLogDep, stopping: Stopping | None = None
 ) -> Result:
     """Nobody more enters, and everyone is served alike. A variant can be promoted now, or by a later call."""
-    rollout.stop(live, name, stopping.promote if stopping else None)
-    return _result(database, answers, name)
+    warnings = rollout.stop(live, name, stopping.promote if stopping else None)
+    return _result(database, answers, name, warnings)
 
 
 @router.get(
@@ -85,6 +87,6 @@ def _counted(database: Database, answers: FlushableLog, name: str) -> StoredExpe
     return experiment
 
 
-def _result(database: Database, answers: FlushableLog, name: str) -> Result:
+def _result(database: Database, answers: FlushableLog, name: str, warnings: Sequence[str] = ()) -> Result:
     experiment = _counted(database, answers, name)
-    return result_of(experiment, database.read(add_up, experiment))
+    return result_of(experiment, database.read(add_up, experiment), warnings)

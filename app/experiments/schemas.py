@@ -109,6 +109,7 @@ class Experiment(NewExperiment):
     started: Moment = Field(description="In UTC.")
     stopped: Moment | None = Field(description="Null while it runs.")
     promoted: str | None = Field(description="The variant that everyone was given afterwards.")
+    surface_edited: Moment | None = Field(description="When its surface was last changed while it ran, if ever.")
 
 
 class StoredExperiment(Experiment):

@@ -1,5 +1,8 @@
 """Surfaces over HTTP."""
 
+import hashlib
+import json
+import operator
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -52,6 +55,19 @@ class SurfaceDefinition(Input):
         examples=[21],
     )
 
+    def definition(self) -> dict[str, Any]:
+        """Return what is stored of a surface, without the fields that its subclasses add."""
+        return self.model_dump(include=set(SurfaceDefinition.model_fields))
+
+    def named(self, name: str) -> "Surface":
+        """Give the definition its name and its ETag.
+
+        The tag is a hash of the definition, so every way of changing a surface changes it, and a restore keeps it.
+        """
+        definition = self.definition()
+        digest = hashlib.blake2b(json.dumps(definition, sort_keys=True).encode(), digest_size=12).hexdigest()
+        return Surface(name=name, etag=f'"{digest}"', **definition)
+
     @cached_property
     def defaults(self) -> dict[str, Any]:
         """Validate the stored parameters, and return their parsed values."""
@@ -74,10 +90,21 @@ NO_SURFACE = SurfaceDefinition()
 
 class NewSurface(SurfaceDefinition):
     name: Id | None = Field(None, description="Ignored, so that a surface can be put back as it was read.")
+    etag: str | None = Field(None, description="Ignored too. Send it as `If-Match` to have it checked.")
+    warnings: list[str] = Field([], description="Ignored too.")
 
 
 class Surface(SurfaceDefinition):
     name: str = Field(examples=["outing"], description="What requests give as `surface`.")
+    etag: str = Field(description="The same as the `ETag` header, with its quotes. Send it as `If-Match`.")
+
+
+class SavedSurface(Surface):
+    warnings: list[str] = Field(
+        [],
+        exclude_if=operator.not_,
+        description="Only there if it names what no venue has, or was changed under a running experiment.",
+    )
 
 
 class Surfaces(BaseModel):

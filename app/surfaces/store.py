@@ -1,13 +1,13 @@
 """Surfaces in the database. They are part of the edition, so every replica has a change with its next request."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from app.db import editions
-from app.db.tables import experiments, surfaces
-from app.errors import ConflictError, NotFoundError
+from app.db.tables import experiments, now, surfaces
+from app.errors import ConflictError, NotFoundError, StaleError
 from app.surfaces.schemas import Surface, SurfaceDefinition
 from ml.recommend.warnings import suggestion
 
@@ -19,9 +19,14 @@ _ADDED_TO_BUILT_IN = {
 }
 
 
+class Saved(NamedTuple):
+    is_new: bool
+    warnings: list[str]
+
+
 def by_name(connection: Connection) -> list[Surface]:
     rows = connection.execute(select(surfaces).order_by(surfaces.c.name))
-    return [Surface(name=row.name, **row.definition) for row in rows]
+    return [SurfaceDefinition(**row.definition).named(row.name) for row in rows]
 
 
 def get(connection: Connection, name: str, field: str = "name") -> Surface:
@@ -31,20 +36,22 @@ def get(connection: Connection, name: str, field: str = "name") -> Surface:
     return stored[name]
 
 
-def put(connection: Connection, name: str, surface: SurfaceDefinition) -> bool:
-    """Create or replace a surface, and return whether it is new."""
+def put(connection: Connection, name: str, surface: SurfaceDefinition, if_match: str | None = None) -> Saved:
+    """Create or replace a surface. With `if_match`, only replace one that has one of those ETags."""
     edition = editions.next_edition(connection)
-    is_new = not connection.execute(delete(surfaces).where(surfaces.c.name == name)).rowcount
+    before = _matching(connection, name, if_match)
+    connection.execute(delete(surfaces).where(surfaces.c.name == name))
     if connection.execute(select(func.count()).select_from(surfaces)).scalar_one() >= MOST_SURFACES:
         raise ConflictError(f"there are already {MOST_SURFACES} surfaces: delete one first", "name")
-    definition = surface.model_dump(include=set(SurfaceDefinition.model_fields))
-    connection.execute(insert(surfaces).values(name=name, definition=definition, edited=True))
+    connection.execute(insert(surfaces).values(name=name, definition=surface.definition(), edited=True))
     editions.publish(connection, edition)
-    return is_new
+    warnings = [] if before == surface.named(name) else _mark_running_experiment(connection, name)
+    return Saved(before is None, warnings)
 
 
-def remove(connection: Connection, name: str) -> None:
+def remove(connection: Connection, name: str, if_match: str | None = None) -> None:
     edition = editions.next_edition(connection)
+    _matching(connection, name, if_match)
     get(connection, name)
     running = select(experiments.c.name).where(experiments.c.surface == name, experiments.c.stopped.is_(None))
     if experiment := connection.scalar(running):
@@ -65,7 +72,37 @@ def restore(connection: Connection, records: Sequence[dict[str, Any]]) -> int:
     if missing := [_up_to_date(record) for record in records if record["name"] not in kept]:
         connection.execute(insert(surfaces), missing)
     editions.publish(connection, edition)
-    return sum(surface not in before for surface in by_name(connection))
+    changed = [surface for surface in by_name(connection) if surface not in before]
+    for surface in changed:
+        _mark_running_experiment(connection, surface.name)
+    return len(changed)
+
+
+def _matching(connection: Connection, name: str, if_match: str | None) -> Surface | None:
+    """Return the stored surface, if any, and refuse an `If-Match` that it fails. Hold the lock on editions."""
+    definition = connection.scalar(select(surfaces.c.definition).where(surfaces.c.name == name))
+    stored = None if definition is None else SurfaceDefinition(**definition).named(name)
+    if if_match is None:
+        return stored
+    if stored is None:
+        raise StaleError(f"the surface {name!r} has been deleted, or never existed", "If-Match")
+    # A proxy that compresses answers marks their tags as weak, and a shell may eat the quotes.
+    tags = {tag.strip().removeprefix("W/").strip('"') for tag in if_match.split(",")}
+    if not tags & {"*", stored.etag.strip('"')}:
+        raise StaleError(
+            f"the surface {name!r} has changed since you read it: read it again, and redo your edit", "If-Match"
+        )
+    return stored
+
+
+def _mark_running_experiment(connection: Connection, name: str) -> list[str]:
+    """Note the edit in the experiment that runs on this surface, if one does, and return a warning about it."""
+    running = update(experiments).where(experiments.c.surface == name, experiments.c.stopped.is_(None))
+    return [
+        f"The experiment {experiment!r} is running on this surface, so its result now mixes lists from before and "
+        "after this change. For a clean result, start a new one."
+        for experiment in connection.scalars(running.values(surface_edited=now()).returning(experiments.c.name))
+    ]
 
 
 def _up_to_date(record: dict[str, Any]) -> dict[str, Any]:

@@ -202,7 +202,8 @@ def test_creating_trying_and_deleting_a_surface_on_a_phone(page, replica):
         page.get_by_role("button", name=name, exact=True).press("Enter")
 
     def stored():
-        return {surface.pop("name"): surface for surface in replica.call("GET", "/admin/surfaces")["items"]}
+        items = replica.call("GET", "/admin/surfaces")["items"]
+        return {each["name"]: {part: each[part] for part in ("parameters", "boosts", "rest_days")} for each in items}
 
     before = stored()
     page.set_viewport_size(PHONE)
@@ -559,7 +560,7 @@ def test_starting_promoting_and_deleting_an_experiment_on_a_phone(page, replica)
     expect(button("Promote")).to_be_hidden()
     assert stops == [{"promote": "short"}]
     promoted = {"name": "trial", "parameters": {"k": 4}, "boosts": boosts, "rest_days": 3}
-    assert replica.call("GET", "/admin/surfaces/trial") == promoted
+    assert promoted.items() <= replica.call("GET", "/admin/surfaces/trial").items()
 
     page.get_by_role("link", name="All experiments").click()
     page.get_by_role("link", name="shorter").click()
