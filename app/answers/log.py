@@ -75,6 +75,9 @@ class AnswerLog(Listener):
                     self._waiting.extendleft(reversed(batch))
                     raise
 
+    def knows(self, connection: Connection, user: str) -> bool:
+        return store.has_user(connection, user)
+
     def merged(self, connection: Connection, guest: str, account: str) -> None:
         store.reassign(connection, guest, account)
 

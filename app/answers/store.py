@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, delete, exists, select, update
 
 from app.api.fields import microseconds
 from app.db.bulk import insert_rows, look_up, skip_conflicts
+from app.db.dialect import lock_merges
 from app.db.packed import pack, unpack
 from app.db.tables import DAY_US, answers, users
 from app.experiments import entries
 from app.experiments.arms import Arm
 from app.history.changes import digest_of
+from app.history.merges import accounts_of
 from ml.serving.scorer import Request
 
 COLUMNS = ("id", "created", "user_digest", "known_until", "model", "venues", "surface", "time", "new", "withheld")
@@ -42,6 +44,7 @@ def add(connection: Connection, batch: Sequence[Logged]) -> list[Logged]:
 
     Return the answers whose user another transaction has locked, so that a later batch can store them.
     """
+    batch = _following_merges(connection, batch)
     keys = list({answer.user_key for answer in batch} - {None})
     present = {None, *(key for (key,) in look_up(connection, _LOCK_EXISTING, users.c.key, keys))}
     rows = []
@@ -58,6 +61,20 @@ def add(connection: Connection, batch: Sequence[Logged]) -> list[Logged]:
     entries.add(connection, entering)
     locked = {key for (key,) in look_up(connection, _STORED, users.c.key, list(set(keys) - present))}
     return [answer for answer in batch if answer.user_key in locked]
+
+
+def _following_merges(connection: Connection, batch: Sequence[Logged]) -> list[Logged]:
+    """Give a merged guest's answers to the account. Otherwise an experiment would count them twice, or never."""
+    lock_merges(connection, shared=True)
+    accounts = accounts_of(connection, (answer.user for answer in batch))
+    return [
+        answer._replace(user=account.id, user_key=account.key) if (account := accounts.get(answer.user)) else answer
+        for answer in batch
+    ]
+
+
+def has_user(connection: Connection, user: str) -> bool:
+    return bool(connection.scalar(select(exists().where(answers.c.user_digest == digest_of(user)))))
 
 
 def reassign(connection: Connection, guest: str, account: str) -> None:

@@ -41,6 +41,7 @@ NO_RIGHT = (
     "A schema that the URL names must exist"
 )
 SCHEMA_LOCK = 0x63617261
+MERGE_LOCK = 0x6D657267
 
 
 def is_sqlite(bound: Connection | Engine) -> bool:
@@ -149,6 +150,16 @@ def lock_schema(connection: Connection) -> None:
     if not is_sqlite(connection):
         connection.execute(text("SET LOCAL lock_timeout = 0"))
         connection.execute(select(func.pg_advisory_xact_lock(SCHEMA_LOCK)))
+
+
+def lock_merges(connection: Connection, shared: bool) -> None:
+    """Order merges and writes of the answer log, which share the lock. A guest may have no row to be locked by.
+
+    SQLite has one writer at a time anyway.
+    """
+    if not is_sqlite(connection):
+        lock = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
+        connection.execute(select(lock(MERGE_LOCK)))
 
 
 def refresh_statistics(connection: Connection) -> None:

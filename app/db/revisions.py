@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import CompoundSelect, Connection, null, select
 
 from app.db.bulk import among
-from app.db.dialect import AnySelect, is_sqlite
-from app.db.tables import service, users
+from app.db.dialect import is_sqlite
+from app.db.tables import entries, service, users
+
+# Each pair is an experiment's key, and the number of the arm that the user entered in it.
+EnteredArms = tuple[tuple[int, int], ...]
 
 
 class Revisions(NamedTuple):
@@ -20,20 +23,31 @@ class Revisions(NamedTuple):
     user_key: int | None
     user_revision: int | None
     has_preferences: bool | None
+    entered_arms: EnteredArms = ()
 
 
 @cache
-def _query(for_sqlite: bool) -> AnySelect:
-    """Build one statement for any number of users, so that neither SQLAlchemy nor the database prepares it twice."""
+def _query(for_sqlite: bool) -> CompoundSelect[*tuple[Any, ...]]:
+    """Build one statement for any number of users, so that neither SQLAlchemy nor the database prepares it twice.
+
+    It gives a row for each stored user, or one without a user if none is stored, and a row for each of their entries.
+    """
     own = users.c["key", "revision", "has_preferences"]
-    query = select(users.c.id, *service.c["edition", "edition_token", "active_model"], *own)
-    return query.outerjoin_from(service, users, among(for_sqlite, users.c.id))
+    query = select(users.c.id, *service.c["edition", "edition_token", "active_model"], *own, null(), null())
+    entered = select(entries.c.user_id, *(null() for _ in range(6)), *entries.c["experiment", "arm"])
+    return query.outerjoin_from(service, users, among(for_sqlite, users.c.id)).union_all(
+        entered.where(among(for_sqlite, entries.c.user_id))
+    )
 
 
 def read_revisions(connection: Connection, ids: Sequence[str]) -> list[Revisions]:
     rows = connection.execute(_query(is_sqlite(connection)), {"values": list(ids)}).all()
-    found = {row[0]: Revisions._make(row[1:]) for row in rows}
+    found = {row[0]: Revisions(*row[1:-2]) for row in rows if row[-1] is None}
     stranger = next(iter(found.values()))._replace(user_key=None, user_revision=None, has_preferences=None)
+    for id_, *_, experiment, arm in rows:
+        if arm is not None:
+            own = found.get(id_, stranger)
+            found[id_] = own._replace(entered_arms=(*own.entered_arms, (experiment, arm)))
     return [found.get(id_, stranger) for id_ in ids]
 
 

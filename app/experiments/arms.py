@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from app.db.revisions import EnteredArms
 from app.experiments.schemas import HOLDOUT, StoredExperiment
 from app.surfaces.schemas import SurfaceDefinition
 
@@ -28,5 +29,7 @@ class Running:
             for number, name in enumerate(experiment.arm_names)
         ]
 
-    def arm_of(self, user: str) -> Arm:
-        return self.arms[self.experiment.arm_of(user)]
+    def arm_of(self, user: str, entered: EnteredArms) -> Arm:
+        """Return the arm that the user entered, which after a merge may be the guest's, or else their id's own."""
+        number = dict(entered).get(self.experiment.key)
+        return self.arms[self.experiment.arm_of(user) if number is None else number]

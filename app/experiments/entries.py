@@ -78,6 +78,9 @@ class EntryListener(Listener):
         """Clear the counts that may move. Uncounted entries are locked too, so none is counted without the new rows."""
         connection.execute(_clear_counts_statement(is_sqlite(connection)), {"values": list(ids), "since": since})
 
+    def knows(self, connection: Connection, user: str) -> bool:
+        return bool(connection.scalar(select(exists().where(entries.c.user_id == user))))
+
     def merged(self, connection: Connection, guest: str, account: str) -> None:
         """Keep the person in the arm that they entered first, since what came after may be that arm's doing."""
         other = entries.alias()

@@ -7,6 +7,7 @@ from typing import cast
 
 from sqlalchemy import Connection
 
+from app.db.revisions import EnteredArms
 from app.experiments import store
 from app.experiments.arms import Arm, Running
 from app.surfaces import store as surface_store
@@ -24,9 +25,9 @@ class ListRules:
     def pinned_versions(self) -> set[str]:
         return {arm.version for running in self.experiments.values() for arm in running.arms if arm.version}
 
-    def arm_of(self, user: str, surface: str | None) -> Arm | None:
+    def arm_of(self, user: str, surface: str | None, entered: EnteredArms = ()) -> Arm | None:
         running = self.experiments.get(surface)
-        return running.arm_of(user) if running else None
+        return running.arm_of(user, entered) if running else None
 
 
 def read_rules(connection: Connection) -> ListRules:

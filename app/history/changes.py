@@ -46,6 +46,10 @@ class Listener:
     def merged(self, connection: Connection, guest: str, account: str) -> None:
         """The guest's rows now belong to the account. The guest is erased next."""
 
+    def knows(self, connection: Connection, user: str) -> bool:
+        """Tell whether anything is kept of this user, who need not be stored."""
+        return False
+
     def erased(self, connection: Connection, user: str) -> None:
         """Nothing may be kept of this user."""
 
@@ -91,6 +95,9 @@ class Change:
         """Have every replica drop the user's cached state, because it holds something that is being erased."""
         self.connection.execute(insert(erasures).values(user_key=key, time=clock(self.connection)))
         self.forgotten.append(key)
+
+    def is_known_to_listeners(self, user: str) -> bool:
+        return any(listener.knows(self.connection, user) for listener in self._listeners)
 
     def merged(self, guest: str, account: str) -> None:
         for listener in self._listeners:

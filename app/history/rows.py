@@ -14,6 +14,7 @@ from app.db.dialect import AnyRow, AnySelect
 from app.db.tables import new_ids, users, venues
 from app.errors import ApiError, ConflictError, NotFoundError
 from app.history.changes import Change, Locked
+from app.history.merges import Owners
 from app.venues import store as venue_store
 from app.venues.store import Location
 
@@ -29,7 +30,7 @@ class HistoryRow(Protocol):
     def time(self) -> int | None: ...
     @property
     def id(self) -> str | None: ...
-    def _replace(self, *, time: int, id: str) -> Self: ...
+    def _replace(self, *, user: str = ..., time: int = ..., id: str = ...) -> Self: ...
 
 
 Row = TypeVar("Row", bound=HistoryRow)
@@ -81,8 +82,13 @@ class RowStore(ABC, Generic[Row]):
         return query.select_from(self.table.join(users).join(venues))
 
     def add(self, change: Change, batch: Sequence[Row], default_times: Sequence[int]) -> Added[Row]:
-        """Store the rows that are new. One without a time gets the one at its position in `default_times`."""
+        """Store the rows that are new. One without a time gets the one at its position in `default_times`.
+
+        A row of a guest who was just merged is stored, and returned, as the account's.
+        """
         connection = change.connection
+        owners = Owners(change, (row.user for row in batch))
+        batch = [row._replace(user=owners.of(row.user)) for row in batch]
         places = venue_store.locate(connection, (row.venue for row in batch))
         by_id = self._with_ids(connection, [row.id for row in batch if row.id])
         spare_ids = new_ids(len(batch))
@@ -101,7 +107,7 @@ class RowStore(ABC, Generic[Row]):
             else:
                 added.refused[index] = self.taken(str(row.id))
 
-        inserted = self._insert(change, list(fresh.values()), places)
+        inserted = self._insert(change, owners, list(fresh.values()), places)
         for index, row in fresh.items():
             outcome = added.stored if row.id in inserted else added.duplicates
             outcome[index] = row
@@ -152,9 +158,9 @@ class RowStore(ABC, Generic[Row]):
     def taken(self, id_: str) -> ConflictError:
         return ConflictError(self.id_taken.format(id_), "id")
 
-    def _insert(self, change: Change, rows: Sequence[Row], places: venue_store.Locations) -> set[str]:
+    def _insert(self, change: Change, owners: Owners, rows: Sequence[Row], places: venue_store.Locations) -> set[str]:
         """Insert complete rows, and return the ids of those that the unique indexes let in."""
-        locked = change.lock({row.user for row in rows}, min((row.time or 0 for row in rows), default=None))
+        locked = owners.lock({row.user for row in rows}, min((row.time or 0 for row in rows), default=None))
         columns = ("id", "user_key", "venue_key", "time", *self.filled)
         values = [
             (row.id, locked[row.user].key, places[row.venue].key, row.time, *self.values(row, places[row.venue]))

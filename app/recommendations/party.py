@@ -9,6 +9,7 @@ from typing import NamedTuple
 from starlette.concurrency import run_in_threadpool
 
 from app.db.database import Database
+from app.db.revisions import EnteredArms
 from app.errors import ConflictError, NotFoundError, UnavailableError
 from app.experiments.arms import Arm
 from app.experiments.rules import rules_of
@@ -34,6 +35,13 @@ class Party(NamedTuple):
     @property
     def in_holdout(self) -> bool:
         return self.arm is not None and self.arm.is_holdout
+
+    @property
+    def enters_as_a_stranger(self) -> bool:
+        """Tell whether this answer enters a user who is not stored. A merge can find them only by that entry."""
+        if self.arm is None or self.user.key is not None:
+            return False
+        return self.arm.experiment.key not in dict(self.user.entered_arms)
 
     def request_for_user(self, query: ListQuery) -> Request:
         request = self.request
@@ -81,12 +89,13 @@ async def load_party(
 async def _in_their_arm(states: States, ids: list[str], query: ListQuery) -> tuple[list[LoadedUser], Arm | None]:
     """Load the users under the model version of the first one's arm, and return that arm too.
 
-    The arm decides which version's state to read, but only that read tells whether the experiment still runs. So this
-    assumes the edition that the replica holds, and retries if that was wrong.
+    The arm decides which version's state to read, but only that read tells whether the experiment still runs, and
+    whether a merge gave the user another arm. So this assumes that nothing changed, and retries if that was wrong.
     """
     edition = states.live.active.edition
+    entered: EnteredArms = ()
     for _ in range(ATTEMPTS):
-        expected = rules_of(edition).arm_of(ids[0], query.surface)
+        expected = rules_of(edition).arm_of(ids[0], query.surface, entered)
         version = expected.version if expected else None
         try:
             users = await _under_one_snapshot(states, ids, query.time, version)
@@ -96,10 +105,11 @@ async def _in_their_arm(states: States, ids: list[str], query: ListQuery) -> tup
                 raise
             edition = states.live.active.edition
             continue
-        if edition is users[0].snapshot.edition:
+        entered = users[0].entered_arms
+        if edition is users[0].snapshot.edition and not entered:
             return users, expected
         edition = users[0].snapshot.edition
-        arm = rules_of(edition).arm_of(ids[0], query.surface)
+        arm = rules_of(edition).arm_of(ids[0], query.surface, entered)
         if (arm.version if arm else None) == version:
             return users, arm
     raise UnavailableError("the experiments kept changing: retry")

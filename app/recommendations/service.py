@@ -203,7 +203,7 @@ class RecommendationService:
             arm=party.arm,
         )
         self.log.add(logged)
-        return bool(listing.surface.rest_days)
+        return bool(listing.surface.rest_days) or party.enters_as_a_stranger
 
 
 def _as_shown(answer: Answer, party: Party) -> Answer:

@@ -4,8 +4,9 @@ from app.answers.log import AnswerLog
 from app.db.database import Database
 from app.experiments.entries import EntryListener
 from app.history.changes import CachedStates, Histories
+from app.history.merges import MergeListener
 
 
 def open_histories(database: Database, log: AnswerLog | None = None, states: CachedStates | None = None) -> Histories:
     """A replica gives its answer log and its cached states. A command that answers no requests has neither."""
-    return Histories(database, [log or AnswerLog(database, retention_days=0), EntryListener()], states)
+    return Histories(database, [log or AnswerLog(database, retention_days=0), EntryListener(), MergeListener()], states)

@@ -13,6 +13,7 @@ from app.db.database import Database
 from app.errors import UnavailableError
 from app.experiments.counting import count_all_closed
 from app.experiments.rules import read_rules
+from app.history import merges
 from app.history.checkins.writer import CheckinWriter
 from app.history.state import store as state_store
 from app.history.state.cache import open_cache
@@ -69,6 +70,7 @@ class Service:
             self.answers.flush: 1,
             self.states.drop_erased: 3,
             self._count_outcomes: 3,
+            self._forget_merged_guests: 3,
             self.live.unload_idle: 60,
             self._prune: 600,
         }
@@ -81,6 +83,9 @@ class Service:
 
     def _count_outcomes(self) -> None:
         count_all_closed(self.database, seconds=0.5)
+
+    def _forget_merged_guests(self) -> None:
+        merges.forget_expired(self.database)
 
     def _prune(self) -> None:
         self.answers.prune()

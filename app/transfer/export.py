@@ -12,7 +12,20 @@ from sqlalchemy import Connection, select
 from app.api.fields import as_datetime
 from app.db.dialect import AnyRow, AnySelect
 from app.db.packed import unpack
-from app.db.tables import answers, category_kinds, checkins, entries, events, experiments, jobs, surfaces, users, venues
+from app.db.tables import (
+    answers,
+    category_kinds,
+    checkins,
+    entries,
+    events,
+    experiments,
+    jobs,
+    merges,
+    now,
+    surfaces,
+    users,
+    venues,
+)
 from app.history.checkins.store import CHECKINS, Recorded
 from app.history.events.store import EVENTS
 from app.models import store as model_store
@@ -72,6 +85,14 @@ def export(connection: Connection, folder: Path) -> dict[str, Any]:
         "entries": (
             row | {"experiment": str(row["experiment"]), "venues": [venue_ids[key] for key in unpack(row["venues"])]}
             for row in rows(select(entries).order_by(*entries.primary_key))
+        ),
+        "merges": (
+            row | {"guest_digest": str(row["guest_digest"])}
+            for row in rows(
+                select(*merges.c["guest_digest", "expires"], users.c.id.label("account"))
+                .join_from(merges, users)
+                .where(merges.c.expires > now())
+            )
         ),
     }
     counts = {}

@@ -18,6 +18,7 @@ from app.db.packed import pack
 from app.db.revisions import revisions_of
 from app.db.tables import answers, entries, experiments, jobs, models, new_token, now, users
 from app.experiments import store as experiment_store
+from app.history import merges
 from app.history.changes import USER_COLUMNS, Change, digest_of
 from app.history.checkins import store as checkin_store
 from app.history.checkins.store import CheckinRow, Recorded
@@ -74,6 +75,7 @@ def restore(database: Database, folder: Path, manifest: dict[str, Any], progress
         "events": lambda records: histories.change(None, _events, records),
         "jobs": lambda records: database.write(_jobs, records),
         "answers": lambda records: database.write(_answers, records),
+        "merges": lambda records: database.write(merges.restore, records),
     }
     # An export in an older format lacks some of these tables.
     stores = {name: store for name, store in stores.items() if name in manifest["counts"]}

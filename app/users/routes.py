@@ -70,7 +70,11 @@ def delete_user(id: PathId, histories: HistoriesDep) -> None:
 
 @router.post("/users/{id:path}/merge", responses=documented(NotFoundError))
 def merge_user(id: PathId, merge: Merge, histories: HistoriesDep) -> User:
-    """Move a guest's history into an account, and erase the guest. Visits that both have are kept once."""
+    """Move a guest's history into an account, and erase the guest. Visits that both have are kept once.
+
+    A guest who has only been shown lists can be merged too, and keeps their arm in an experiment. For ten minutes,
+    check-ins and events under the guest's id count for the account.
+    """
     if merge.into == id:
         raise InvalidError("must be another user than the one being merged", "into")
     histories.flush_listeners()

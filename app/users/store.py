@@ -6,9 +6,10 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select, update
 
-from app.db.dialect import AnyRow, AnySelect
+from app.db.dialect import AnyRow, AnySelect, lock_merges
 from app.db.tables import checkins, users
 from app.errors import NotFoundError
+from app.history import merges
 from app.history.changes import Change
 from app.history.stores import ROW_STORES
 from app.users.profiles import StoredProfile, merged
@@ -32,17 +33,23 @@ def merge(change: Change, guest_id: str, account_id: str) -> dict[str, Any]:
     locked = change.lock([guest_id, account_id], since=None)
     guest = locked[guest_id]
     account = locked[account_id]
-    if guest.previous_revision is None:
-        raise unknown_user(guest_id)
     for rows in ROW_STORES:
         rows.move(change, guest, account)
     said = select(users.c.profile, users.c.has_preferences)
     of_account, of_guest = (connection.execute(said.where(users.c.key == each.key)).one() for each in (account, guest))
     if of_guest.has_preferences:
         _store_profile(connection, account.key, merged(of_account.profile or {}, of_guest.profile or {}))
+    result = summary(connection, account_id)
+
+    # This lock is taken after the long work, because every replica's answer log waits for it.
+    lock_merges(connection, shared=False)
+    if guest.previous_revision is None and not change.is_known_to_listeners(guest_id):
+        raise NotFoundError(f"no user has the id {guest_id!r}, and no list was logged for it: nothing to merge", "id")
     change.merged(guest_id, account_id)
+    merges.hand_over(connection, guest, account)
     change.erase(guest_id)
-    return summary(connection, account_id)
+    merges.remember(connection, guest_id, account_id, account)
+    return result
 
 
 def _store_profile(connection: Connection, key: int, profile: StoredProfile) -> None:

@@ -17,8 +17,9 @@ ALPHA = 0.05
 TIGHTEST_AT = 2_000
 FEWEST_USERS = 20
 SAMPLE_RATIO_ALPHA = 0.01
-# The sample-ratio check looks for shares that are off by about a twentieth of themselves.
-SAMPLE_RATIO_PRIOR = 400
+# The sample-ratio check mixes Dirichlet priors, each a concentration with its weight. The first looks for shares that
+# are off by about a twentieth of themselves. The others see a gross loss while there are only tens of users.
+SAMPLE_RATIO_PRIORS = {400: 0.8, 20: 0.1, 2: 0.1}
 # Past this multiple of today's users, no forecast is worth giving.
 FARTHEST_FORECAST = 1_000
 
@@ -119,11 +120,17 @@ def users_needed(arms: Sequence[Sums]) -> int | None:
 
 def fits_shares(users: Sequence[int], shares: Sequence[float]) -> bool:
     """Whether the arms have the sizes that they should, by the sequential test of Lindon and Malek (2022)."""
-    log_odds = math.lgamma(SAMPLE_RATIO_PRIOR) - math.lgamma(SAMPLE_RATIO_PRIOR + sum(users))
+    odds = [math.log(weight) + _log_odds(users, shares, prior) for prior, weight in SAMPLE_RATIO_PRIORS.items()]
+    return bool(np.logaddexp.reduce(odds) < -math.log(SAMPLE_RATIO_ALPHA))
+
+
+def _log_odds(users: Sequence[int], shares: Sequence[float], concentration: float) -> float:
+    """Give the log Bayes factor for the arms' true shares being drawn around these, against being exactly these."""
+    log_odds = math.lgamma(concentration) - math.lgamma(concentration + sum(users))
     for count, share in zip(users, shares, strict=True):
-        prior = SAMPLE_RATIO_PRIOR * share
+        prior = concentration * share
         log_odds += math.lgamma(prior + count) - math.lgamma(prior) - count * math.log(share)
-    return log_odds < -math.log(SAMPLE_RATIO_ALPHA)
+    return log_odds
 
 
 def _unexplained(arm: Sums, slope: float) -> float:

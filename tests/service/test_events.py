@@ -71,7 +71,7 @@ def test_races_store_an_event_once_and_lose_none(api, other):
         assert sorted(result["stored"] for result in race((send, api, claims[0]), (send, other, claims[1]))) == [0, 1]
         tell(api, guest, "A", "save")
         race((tell, api, guest, "B", "hide"), (other.ok, "POST", f"/users/{guest}/merge", {"into": account}))
-        assert sorted(stored(api, guest) + stored(api, account)) == [("A", "save"), ("B", "hide")]
+        assert sorted(stored(api, account)) == [("A", "save"), ("B", "hide")]
 
 
 def test_an_event_is_not_a_visit(embedded):

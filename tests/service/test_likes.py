@@ -192,6 +192,8 @@ def test_an_answer_depends_only_on_the_rows_that_survive(api, other):
             told.flush_cache()
         elif action == "merge":
             told.ok("POST", "/users/y/merge", {"into": "x"})
+            # This frees the guest's id now, and not in ten minutes.
+            told.refused(404, "DELETE", "/users/y")
             records["x"].absorb(records["y"])
             records["y"] = Record()
             records["y"].checkins.append(row | {"time": MONDAY - DAY})

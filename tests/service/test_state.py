@@ -82,6 +82,8 @@ def test_cache_equals_replay_whatever_happens(api, other, seed):
             history.clear()
         elif action == "merge" and history and user != "x":
             replica.ok("POST", f"/users/{user}/merge", {"into": "x"})
+            # This frees the guest's id now, and not in ten minutes.
+            replica.refused(404, "DELETE", f"/users/{user}")
             own = {(visit["venue"], visit["time"]) for visit in histories["x"]}
             histories["x"] += [visit for visit in history if (visit["venue"], visit["time"]) not in own]
             history.clear()

@@ -75,7 +75,7 @@ def test_a_checkin_racing_a_deletion_or_merge_takes_one_of_the_two_orders(api, o
         ending = ("DELETE", f"/users/{user}") if round_ % 2 else ("POST", f"/users/{user}/merge", {"into": account})
         race((api.check_in, user, "B", MONDAY + HOUR), (other.ok, *ending), (api.ask, user))
         outcome = tuple("".join(row["venue"] for row in api.history(owner)) for owner in (user, account))
-        assert outcome in ([("", ""), ("B", "")] if round_ % 2 else [("", "BA"), ("B", "A")])
+        assert outcome in ([("", ""), ("B", "")] if round_ % 2 else [("", "BA")])
         assert [api.scores(user), other.scores(account)] == [api.replayed(user), other.replayed(account)]
 
 

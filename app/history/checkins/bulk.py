@@ -10,6 +10,7 @@ from app.db.dialect import is_sqlite
 from app.db.tables import checkins, new_ids, now
 from app.history.changes import Change
 from app.history.checkins.store import LATE_US
+from app.history.merges import Owners
 from app.venues.store import Locations
 from ml.places.clock import utc_offsets
 
@@ -54,8 +55,9 @@ def add_many(change: Change, batch: pyarrow.Table, places: Locations) -> int:
         "utc_offset": utc_offsets(zone_names.tolist(), zone[venue], seconds),
         "uncounted": pyarrow.array(np.ones(len(batch), bool), mask=time >= now() - LATE_US),
     }
-    locked = change.lock(user_ids, int(time.min()))
-    columns["user_key"] = np.array([locked[user].key for user in user_ids])[users.indices.to_numpy()]
+    owners = Owners(change, user_ids)
+    locked = owners.lock(map(owners.of, user_ids), int(time.min()))
+    columns["user_key"] = np.array([locked[owners.of(user)].key for user in user_ids])[users.indices.to_numpy()]
 
     connection = change.connection
     STAGED.create(connection)

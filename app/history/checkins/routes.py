@@ -31,7 +31,8 @@ async def post_checkin(checkin: NewCheckin, response: Response, writer: WriterDe
     """Store a check-in. It is committed before the answer, and moves the user's next recommendation."""
     stored, is_new = await writer.add(_as_row(checkin))
     response.status_code = 201 if is_new else 200
-    return Checkin.model_validate(stored)
+    # A merged guest is not told the id of the account that has the row.
+    return Checkin.model_validate(stored._replace(user=checkin.user))
 
 
 @router.post("/checkins/batch")

@@ -27,7 +27,8 @@ def post_event(event: NewEvent, response: Response, histories: HistoriesDep) -> 
     """Store a click, save, order, rating or hide. It is not a visit, and it acts on the user's very next answer."""
     stored, is_new = histories.change(event.user, store.add_one, _as_row(event))
     response.status_code = 201 if is_new else 200
-    return Event.model_validate(stored)
+    # A merged guest is not told the id of the account that has the row.
+    return Event.model_validate(stored._replace(user=event.user))
 
 
 @router.post("/events/batch")

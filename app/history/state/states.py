@@ -13,7 +13,7 @@ import numpy as np
 from app import metrics
 from app.db.batcher import Batcher
 from app.db.database import Database
-from app.db.revisions import Revisions, read_revisions, revisions_of
+from app.db.revisions import EnteredArms, Revisions, read_revisions, revisions_of
 from app.history.changes import Appended
 from app.history.state import store
 from app.history.state.cache import Cache
@@ -43,6 +43,7 @@ class LoadedUser(NamedTuple):
     # Whether check-ins later than that time are stored.
     in_the_past: bool = False
     has_preferences: bool | None = None
+    entered_arms: EnteredArms = ()
 
 
 class States:
@@ -136,7 +137,9 @@ class States:
         if revisions.user_key is not None and revisions.user_revision is not None and not in_the_past:
             content = encode(revisions.user_revision, entry.with_state(snapshot.version, state))
             self.cache.put({revisions.user_key: content})
-        return LoadedUser(snapshot, revisions.user_key, state, in_the_past, revisions.has_preferences)
+        return LoadedUser(
+            snapshot, revisions.user_key, state, in_the_past, revisions.has_preferences, revisions.entered_arms
+        )
 
     def _snapshot(self, revisions: Revisions, version: str | None) -> Snapshot:
         return self.live.named(revisions, version) if version else self.live.current(revisions)
@@ -154,11 +157,17 @@ def _is_current(entry: Entry, time: float | None) -> bool:
 
 def _cached(snapshot: Snapshot, revisions: Revisions, entry: Entry | None, time: float | None) -> LoadedUser | None:
     if revisions.user_key is None:
-        return LoadedUser(snapshot, None, snapshot.empty_state)
+        return LoadedUser(snapshot, None, snapshot.empty_state, entered_arms=revisions.entered_arms)
     if entry is None or not _is_current(entry, time) or (state := entry.state(snapshot.version)) is None:
         return None
     metrics.CACHE_HITS.inc()
-    return LoadedUser(snapshot, revisions.user_key, state, has_preferences=revisions.has_preferences)
+    return LoadedUser(
+        snapshot,
+        revisions.user_key,
+        state,
+        has_preferences=revisions.has_preferences,
+        entered_arms=revisions.entered_arms,
+    )
 
 
 def _extended(entry: Entry, visits: Array, snapshots: Sequence[Snapshot]) -> Entry:
