@@ -70,7 +70,7 @@ def counted_rows(database: Database, people: Sequence[Person], merges_unstored: 
     Without `merges_unstored`, a guest who has not checked in is never merged, which shows what that would do.
     """
     histories = open_histories(database)
-    database.write(venue_store.put, [NewVenue(id="cafe", lat=40.75, lon=-73.99).model_dump()])
+    database.write(venue_store.put, [NewVenue.model_validate({"id": "cafe", "lat": 40.75, "lon": -73.99}).model_dump()])
     experiment = database.write(experiment_store.add, DESIGN, people[0].entered)
     rules = database.read(read_rules)
 

@@ -174,7 +174,10 @@ class Client:
         body = {**definition, "parameters": _parameters(definition.get("parameters", {}))}
 
         def saved_by_a_lost_attempt() -> shapes.Surface:
-            wanted = {"boosts": list(definition.get("boosts", ())), "rest_days": definition.get("rest_days")}
+            wanted: dict[str, Any] = {
+                "boosts": list(definition.get("boosts", ())),
+                "rest_days": definition.get("rest_days"),
+            }
             wanted |= {"name": name, "parameters": body["parameters"]}
             for stored in self.surfaces():
                 if wanted.items() <= stored.items():

@@ -8,6 +8,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+import cara_client
 from benchmarks.rig.cara import ADMIN_KEY
 from tests.compatibility.test_stored_formats import FIXTURES, LATEST_RELEASE, stored_by
 
@@ -88,8 +89,6 @@ def test_the_methods_that_the_second_release_added_work_after_an_upgrade(release
 
 
 def test_the_current_client_still_takes_all_that_the_released_one_took(released):
-    import cara_client
-
     assert set(released.__all__) <= set(cara_client.__all__)
     for name, method in inspect.getmembers(released.Client, inspect.isfunction):
         if not name.startswith("_"):
