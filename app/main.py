@@ -12,6 +12,7 @@ from fastapi_offline import FastAPIOffline
 
 from app import errors
 from app.answers import routes as answers
+from app.api.long_filters import PARSE_AHEAD
 from app.api.query import LENIENT
 from app.console.routes import add_console
 from app.db.turns import MOST_WRITES
@@ -80,7 +81,8 @@ def create_app(settings: Settings) -> FastAPI:
     # These routes parse their own parameters, so they need no check for unknown ones.
     app.include_router(recommendations.router)
     for feature in (checkins, events, venues, categories, users, surfaces, experiments, jobs, models, answers, health):
-        app.include_router(feature.router, dependencies=LENIENT)
+        takes_filters = feature in (surfaces, experiments)
+        app.include_router(feature.router, dependencies=[*LENIENT, PARSE_AHEAD] if takes_filters else LENIENT)
     add_console(app, settings)
     handle_errors(app)
     app.add_middleware(Shortcut, route=recommendations.RECOMMEND_ROUTE)

@@ -8,6 +8,7 @@ import typer
 
 from benchmarks.rig.audit import audit
 from benchmarks.rig.cluster import QUICK_RETRAIN, Cluster
+from benchmarks.rig.heavy import run_heavy
 from benchmarks.rig.traffic import Traffic
 from benchmarks.rig.under_load import run_under_load
 
@@ -61,9 +62,13 @@ def main(
     under_load: Annotated[
         bool, typer.Option(help="Instead, time how long one caller's trouble holds up others.")
     ] = False,
+    heavy: Annotated[bool, typer.Option(help="Only the part of --under-load about heavy requests.")] = False,
+    scale: Annotated[float, typer.Option(help="Multiplies the heavy requests' venues and logged answers.")] = 1.0,
 ) -> None:
-    if under_load:
+    if under_load and not heavy:
         run_under_load()
+    if under_load or heavy:
+        run_heavy(scale)
         return
     acknowledged, *failures = run(0 if soak else faults, embedded, seed, soak).values()
     raise typer.Exit(any(failures) or not acknowledged)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, bindparam, delete, func, or_, select, update
 
 from app.api.fields import microseconds
 from app.db.bulk import insert_rows, look_up, skip_conflicts
@@ -18,9 +18,31 @@ COLUMNS = ("id", "created", "user_digest", "known_until", "model", "venues", "su
 PRUNE_ROWS = 20_000
 # A listed venue starts to rest only after this long, so that a refresh or the next page sees the same order.
 REST_STARTS_US = DAY_US // 2
+# Rest reads the latest answers up to this many characters of packed venues: about 10,000 lists of ten, or 300 of 500.
+MOST_REST_CHARACTERS = 1_000_000
+# A row counts for this many more, so that short lists are limited too.
+ROW_CHARACTERS = 20
 # The lock makes a deletion wait for this batch, and then erase it too.
 _LOCK_EXISTING = select(users.c.key).with_for_update(read=True, key_share=True, skip_locked=True)
 _STORED = select(users.c.key)
+_SIZE = func.length(answers.c.venues) + ROW_CHARACTERS
+_NEWER = func.sum(_SIZE).over(order_by=(answers.c.time.desc(), answers.c.id), rows=(None, -1))
+_SHOWN = (
+    select(answers.c.id, func.coalesce(_NEWER, 0).label("newer"), func.count().over().label("total"))
+    .where(
+        answers.c.user_digest == bindparam("digest"),
+        answers.c.surface.is_not_distinct_from(bindparam("surface")),
+        answers.c.time.between(bindparam("since"), bindparam("until")),
+        or_(answers.c.withheld.is_(None), answers.c.withheld == bindparam("in_holdout")),
+    )
+    .subquery()
+)
+_LATEST_SHOWN = (
+    select(answers.c.time, answers.c.venues, _SHOWN.c.total)
+    .join_from(_SHOWN, answers, answers.c.id == _SHOWN.c.id)
+    .where(_SHOWN.c.newer < bindparam("most"))
+    .order_by(answers.c.time)
+)
 
 
 class Logged(NamedTuple):
@@ -35,6 +57,12 @@ class Logged(NamedTuple):
     time: int
     new: int
     arm: Arm | None
+
+
+class Resting(NamedTuple):
+    venues: list[int]
+    # Whether older answers were left unread, because the user has too many.
+    is_cut_short: bool
 
 
 def add(connection: Connection, batch: Sequence[Logged]) -> list[Logged]:
@@ -77,21 +105,17 @@ def remove_before(connection: Connection, time: int) -> int:
 
 def resting(
     connection: Connection, user: str, surface: str | None, days: float, request: Request, in_holdout: bool
-) -> list[int]:
+) -> Resting:
     """Return the venues that the surface listed for the user lately, and that they have not been to since.
 
     A list that was withheld rests its venues only for the holdout's own lists, which must stay like the control's.
     """
     asked = microseconds(request.time)
-    query = select(answers.c.time, answers.c.venues).where(
-        answers.c.user_digest == digest_of(user),
-        answers.c.surface == surface,
-        answers.c.time.between(asked - round(days * DAY_US), asked - REST_STARTS_US),
-    )
-    if not in_holdout:
-        query = query.where(answers.c.withheld.is_(None))
-    rows = connection.execute(query.order_by(answers.c.time))
-    last_listed = {venue: time for time, venues in rows for venue in unpack(venues)}
+    whose = {"digest": digest_of(user), "surface": surface, "in_holdout": in_holdout}
+    window = {"since": asked - round(days * DAY_US), "until": asked - REST_STARTS_US, "most": MOST_REST_CHARACTERS}
+    rows = connection.execute(_LATEST_SHOWN, whose | window).all()
+    last_listed = {venue: time for time, venues, _ in rows for venue in unpack(venues)}
     recent = request.state.recent
-    last_visit = dict(zip(recent["venue"].tolist(), recent["time"].tolist(), strict=True))
-    return [venue for venue, time in last_listed.items() if microseconds(last_visit.get(venue, -1)) <= time]
+    last_visit = dict(zip(recent["venue"].tolist(), map(microseconds, recent["time"].tolist()), strict=True))
+    venues = [venue for venue, time in last_listed.items() if last_visit.get(venue, time) <= time]
+    return Resting(venues, bool(rows) and len(rows) < rows[0].total)

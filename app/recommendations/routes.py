@@ -1,15 +1,18 @@
 """`/recommendations`, `/rank` and `/itineraries`."""
 
-from typing import Annotated, cast
+from functools import partial
+from typing import Annotated, Any, cast
 
 from fastapi import APIRouter, Body, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import SkipValidation
 from pydantic_core import to_json
 
+from app.api.long_filters import reading
 from app.api.parts import part_of
 from app.api.query import described, parse_query
 from app.errors import ConflictError, InvalidError, NotFoundError, documented
+from app.recommendations.options import Query
 from app.recommendations.queries import ItineraryQuery, RankQuery, RecommendationQuery, VenueQuery
 from app.recommendations.schemas import Itinerary, Ranking, Recommendations
 from app.recommendations.service import Answer, RecommendationService
@@ -22,8 +25,8 @@ router = APIRouter(tags=["recommendations"], responses={400: _URL_TOO_LONG, **do
 @router.get("/recommendations", response_model=Recommendations, openapi_extra=described(RecommendationQuery))
 async def recommend(request: Request) -> Response:
     """The top venues for a user, a time and a place. `surface=outing` gives places worth going to."""
-    query, warnings = parse_query(request, RecommendationQuery)
-    return _json(await _service(request).for_user(query), warnings)
+    query, warnings = await _parse(request, RecommendationQuery)
+    return _json(await _service(request).for_user(query, partial(_hung_up, request)), warnings)
 
 
 RECOMMEND_ROUTE = cast(APIRoute, router.routes[-1])
@@ -32,15 +35,15 @@ RECOMMEND_ROUTE = cast(APIRoute, router.routes[-1])
 @router.get("/recommendations/after", response_model=Recommendations, openapi_extra=described(VenueQuery))
 async def recommend_after(request: Request) -> Response:
     """Where people go next from a venue, by moves that three or more have made. It needs no user and no model."""
-    query, warnings = parse_query(request, VenueQuery)
-    return _json(await _service(request).after(query), warnings)
+    query, warnings = await _parse(request, VenueQuery)
+    return _json(await _service(request).after(query, partial(_hung_up, request)), warnings)
 
 
 @router.get("/recommendations/similar", response_model=Recommendations, openapi_extra=described(VenueQuery))
 async def recommend_similar(request: Request) -> Response:
     """Venues like one, by categories, attributes and shared visitors. It needs no user, model or visit."""
-    query, warnings = parse_query(request, VenueQuery, strict=True)
-    return _json(await _service(request).similar(query), warnings)
+    query, warnings = await _parse(request, VenueQuery, strict=True)
+    return _json(await _service(request).similar(query, partial(_hung_up, request)), warnings)
 
 
 @router.post("/rank", response_model=Ranking)
@@ -48,19 +51,32 @@ async def rank(body: Annotated[SkipValidation[RankQuery], Body()], request: Requ
     """Put your own list of venues in the user's order."""
     if not isinstance(body, dict):
         raise InvalidError("must be a JSON object, sent with Content-Type: application/json", "body")
-    query, warnings = parse_query(request, RankQuery, strict=True, body=body)
-    return _json(await _service(request).for_user(query), warnings)
+    query, warnings = await _parse(request, RankQuery, strict=True, body=body)
+    return _json(await _service(request).for_user(query, partial(_hung_up, request)), warnings)
 
 
 @router.get("/itineraries", response_model=Itinerary, openapi_extra=described(ItineraryQuery))
 async def plan_itinerary(request: Request) -> Response:
     """An ordered plan for a user who sets off at `time`. Stops vary, and keep to opening hours and mealtimes."""
-    query, warnings = parse_query(request, ItineraryQuery)
-    return _json(await _service(request).itinerary(query), warnings)
+    query, warnings = await _parse(request, ItineraryQuery)
+    return _json(await _service(request).itinerary(query, partial(_hung_up, request)), warnings)
+
+
+async def _parse(
+    request: Request, schema: type[Query], strict: bool = False, body: dict[str, Any] | None = None
+) -> tuple[Query, list[str]]:
+    filter_ = (body or {}).get("filter") or request.query_params.get("filter")
+    return await reading(filter_, partial(parse_query, request, schema, strict, body))
 
 
 def _service(request: Request) -> RecommendationService:
     return part_of(request, "recommendations")
+
+
+async def _hung_up(request: Request) -> None:
+    """Return once the caller has closed the connection."""
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
 
 
 def _json(answer: Answer, warnings: list[str]) -> Response:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from starlette.concurrency import run_in_threadpool
@@ -11,10 +12,12 @@ from app import metrics
 from app.answers.log import AnswerLog, new_answer_id
 from app.answers.store import Logged, resting
 from app.api.fields import microseconds
+from app.api.long_filters import reading
 from app.db.database import Database
 from app.db.tables import now
 from app.history.state.states import States
 from app.models.live import Snapshot
+from app.recommendations.lanes import HangUp, Lane, Lanes
 from app.recommendations.options import Query, list_options, on_surface
 from app.recommendations.party import Party, load_party
 from app.recommendations.queries import (
@@ -24,6 +27,7 @@ from app.recommendations.queries import (
     RecommendationQuery,
     VenueQuery,
 )
+from app.recommendations.reckoning import lane_of
 from app.recommendations.scorers import Scorers
 from app.surfaces.schemas import SurfaceDefinition
 from app.venues import store as venue_store
@@ -37,9 +41,6 @@ from ml.recommend.warnings import why_empty
 from ml.serving.scorer import Request, Scorer
 from ml.serving.starter.weights import Starter
 
-# Up to this many venues a list is made on the event loop: it takes a millisecond or two, and threads that all compute
-# only fight over the interpreter.
-MOST_VENUES_ON_THE_LOOP = 25_000
 Answer = dict[str, Any]
 MakeList = Callable[[Scorer, Request, Filters, Ordering, bool], list[Item]]
 
@@ -66,9 +67,10 @@ class RecommendationService:
         self.log = log
         self.text_model = text_model
         self.scorers = Scorers(database, starter)
+        self.lanes = Lanes()
 
-    async def for_user(self, query: RecommendationQuery | RankQuery) -> Answer:
-        answer, must_be_written = await self._for_user(query)
+    async def for_user(self, query: RecommendationQuery | RankQuery, hang_up: HangUp | None = None) -> Answer:
+        answer, must_be_written = await self._for_user(query, hang_up=hang_up)
         if must_be_written:
             await self.log.written()
         return answer
@@ -78,23 +80,23 @@ class RecommendationService:
         found = await asyncio.gather(*(self._for_user(query.model_copy(update={"user": user}), True) for user in users))
         return [answer for answer, _ in found]
 
-    async def itinerary(self, query: ItineraryQuery) -> Answer:
+    async def itinerary(self, query: ItineraryQuery, hang_up: HangUp | None = None) -> Answer:
         party, query, surface = await self._load(query, query.user, query.model)
         if "open" not in query.model_fields_set:
             query = query.model_copy(update={"open": True})
         request = party.request_for_user(query)
         scorer, source = await self.scorers.for_user(party.user.snapshot, request, None)
         answer = await self._in_a_thread(
-            _Listing(party, query, surface, request, scorer, source, Ordering(query.stops)), plan
+            _Listing(party, query, surface, request, scorer, source, Ordering(query.stops)), hang_up, plan
         )
         answer["stops"] = answer.pop("items")
         return answer
 
-    async def after(self, query: VenueQuery) -> Answer:
-        return await self._about_venue(query, self.scorers.after)
+    async def after(self, query: VenueQuery, hang_up: HangUp | None = None) -> Answer:
+        return await self._about_venue(query, self.scorers.after, hang_up)
 
-    async def similar(self, query: VenueQuery) -> Answer:
-        return await self._about_venue(query, self.scorers.similar)
+    async def similar(self, query: VenueQuery, hang_up: HangUp | None = None) -> Answer:
+        return await self._about_venue(query, self.scorers.similar, hang_up)
 
     async def _load(
         self, query: Query, user_id: str | None, version: str | None = None
@@ -103,18 +105,17 @@ class RecommendationService:
         return party, *on_surface(party.user.snapshot.edition, query, party.arm)
 
     async def _for_user(
-        self, query: RecommendationQuery | RankQuery, owns_the_loop: bool = False
+        self, query: RecommendationQuery | RankQuery, owns_the_loop: bool = False, hang_up: HangUp | None = None
     ) -> tuple[Answer, bool]:
         party, query, surface = await self._load(query, query.user, query.model)
         request = party.request_for_user(query)
         scorer, source = await self.scorers.for_user(party.user.snapshot, request, query.within_days)
         among = query.venues if isinstance(query, RankQuery) else None
         listing = _Listing(party, query, surface, request, scorer, source, Ordering(query.k, query.offset), among)
-        is_slow = query.q or query.include or query.within_days or query.companions or surface.rest_days
-        if owns_the_loop or (len(scorer.catalogue) <= MOST_VENUES_ON_THE_LOOP and not is_slow):
+        if owns_the_loop:
             answer = self._list(listing)
         else:
-            answer = await run_in_threadpool(self._list, listing)
+            answer = await self._in_its_lane(listing, Lane.THREAD if query.within_days else Lane.LOOP, hang_up)
         metrics.ANSWERS[source].inc()
         # A caller's own venues, a later page or a list for weeks would skew the hit rate.
         predicts = among is None and not query.offset and not query.within_days
@@ -122,18 +123,25 @@ class RecommendationService:
         return _as_shown(answer, party), must_be_written
 
     async def _about_venue(
-        self, query: VenueQuery, scorer_for: Callable[[Snapshot, Request], tuple[Scorer, str]]
+        self, query: VenueQuery, scorer_for: Callable[[Snapshot, Request], tuple[Scorer, str]], hang_up: HangUp | None
     ) -> Answer:
         party, query, surface = await self._load(query, query.user)
         request = party.request_about(query.venue, query)
         scorer, source = await run_in_threadpool(scorer_for, party.user.snapshot, request)
         return await self._in_a_thread(
-            _Listing(party, query, surface, request, scorer, source, Ordering(query.k, query.offset))
+            _Listing(party, query, surface, request, scorer, source, Ordering(query.k, query.offset)), hang_up
         )
 
-    async def _in_a_thread(self, listing: _Listing, make: MakeList = recommend) -> Answer:
+    async def _in_its_lane(
+        self, listing: _Listing, lightest: Lane, hang_up: HangUp | None, make: MakeList = recommend
+    ) -> Answer:
+        query = listing.query
+        lane = await reading(query.filter, partial(lane_of, listing.scorer.catalogue, query, listing.surface))
+        return await self.lanes.run(max(lane, lightest), partial(self._list, listing, make), hang_up)
+
+    async def _in_a_thread(self, listing: _Listing, hang_up: HangUp | None, make: MakeList = recommend) -> Answer:
         """Make a list in a thread. It does not predict the next visit, so only a surface or an experiment logs it."""
-        answer = await run_in_threadpool(self._list, listing, make)
+        answer = await self._in_its_lane(listing, Lane.THREAD, hang_up, make)
         if (listing.query.surface or listing.party.arm) and self._log_answer(listing, answer, predicts=False):
             await self.log.written()
         return _as_shown(answer, listing.party)
@@ -150,7 +158,9 @@ class RecommendationService:
             filters = replace(filters, among=listing.among)
         if (days := listing.surface.rest_days) and party.user_id:
             rested = self.database.read(resting, party.user_id, query.surface, days, request, party.in_holdout)
-            ordering = replace(ordering, resting=rested)
+            ordering = replace(ordering, resting=rested.venues)
+            if rested.is_cut_short:
+                warnings.append("The surface's rest_days is cut short: only this user's latest answers were read.")
             if days > self.log.retention_days:
                 warnings.append("The surface's rest_days is cut short by CARA_ANSWER_RETENTION_DAYS.")
         if query.radius_km and not request.position:

@@ -10,10 +10,9 @@ import numpy as np
 
 from ml.arrays import Array
 from ml.catalogue.columns import Numbering, interned, patched, ranked
-from ml.catalogue.conditions import Condition
 from ml.catalogue.derived import Corrections, Labels, categories_of, derive, lead_type, main_type, meaning_of
 from ml.catalogue.index import VenueIndex
-from ml.catalogue.matching import matching
+from ml.catalogue.masks import Masks
 from ml.catalogue.text import match_key
 from ml.catalogue.type_lists import TypeLists, with_ancestors
 from ml.datasets.dataset import DETAILS, Venues, category_key
@@ -196,12 +195,9 @@ class Catalogue:
         return np.flatnonzero(self.active & ~self.private)
 
     @cached_property
-    def where(self) -> Callable[[Condition], Array]:
-        """Give a filter's mask, which is shared and must not be changed.
-
-        The latest masks are cached, because a surface sends the same filters with every request.
-        """
-        return lru_cache(KEPT_MASKS)(partial(matching, index=self.terms, kind=self.kind))
+    def where(self) -> Masks:
+        """Give a filter's mask, which is shared and must not be changed."""
+        return Masks(self.terms, self.kind, KEPT_MASKS)
 
     @cached_property
     def of_types(self) -> Callable[[tuple[str, ...]], Array]:

@@ -11,9 +11,10 @@ import numpy as np
 from ml.arrays import Array, run_starts
 from ml.catalogue.chunks import CATEGORY, Chunk, edited_chunk, field_of
 from ml.catalogue.postings import Postings
+from ml.catalogue.scans import Scan, mark_matches
 from ml.catalogue.shelves import Shelf
 from ml.catalogue.text import match_key
-from ml.catalogue.values import Span, exactly, starting_with, typed
+from ml.catalogue.values import TYPES, Span, exactly, starting_with, typed
 
 COLUMNS = ("name", "names", "categories", "description", "attributes")
 # Enough for every pair of Latin letters in each field of words.
@@ -89,24 +90,19 @@ class VenueIndex:
         """Give the shelf of a field's words that start with some letters."""
         return lru_cache(KEPT_SHELVES)(partial(Shelf, self.chunks, self.chunk_size))
 
-    def holding_pattern(self, field: str, span: Span, expression: str, needle: bytes) -> Array:
-        """Like `holding`, for the texts of the span in which RE2 finds the expression. It never backtracks.
-
-        Every such text has the bytes of `needle`, in either case. Only those that do are put to RE2, which is slower.
-        """
-        import pyarrow.compute
-
+    def holding_pattern(self, field: str, scan: Scan) -> Array:
+        """Make the mask of the venues that have, in the field, a text that the scan finds."""
         mask = np.zeros(self.size, bool)
-        parts = [(postings, part, postings.likely(span, needle)) for postings, part in self._parts(field, mask)]
-        if not parts:
-            return mask
-        # All texts go in one call, so that the expression is compiled once.
-        texts = pyarrow.concat_arrays([postings.arrow_values.take(ranks) for postings, _, ranks in parts])
-        found = pyarrow.compute.match_substring_regex(texts, expression).to_numpy(zero_copy_only=False)
-        for postings, part, ranks in parts:
-            postings.mark_ranks(part, ranks[found[: len(ranks)]])
-            found = found[len(ranks) :]
+        mark_matches(scan, list(self._parts(field, mask)))
         return mask
+
+    def extent(self, field: str) -> tuple[int, int]:
+        """Count the texts that a scan of this field reads, and their characters."""
+        held = [chunk[field] for chunk in self.chunks if field in chunk]
+        return sum(len(postings.values) for postings in held), sum(postings.characters for postings in held)
+
+    def has_attribute(self, name: str) -> bool:
+        return any(field_of(name, type_) in self.fields for type_ in TYPES)
 
     def of_categories(self, names: Iterable[str]) -> Array:
         """The mask of the venues that have one of these among their categories."""

@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
 
 from ml.arrays import Array
+from ml.budget import check_budget
 from ml.catalogue.chunks import field_of
 from ml.catalogue.conditions import BUILT_IN, And, Condition, IsNull, Like, Not, Or, Test, Within, leaves_of
 from ml.catalogue.index import VenueIndex
 from ml.catalogue.postings import Postings
+from ml.catalogue.scans import Scan
 from ml.catalogue.text import match_key
-from ml.catalogue.values import EVERYTHING, TEXT, TYPES, starting_with
+from ml.catalogue.values import EVERYTHING, TEXT, TYPES, Span, starting_with
 from ml.places.kinds import KINDS
 
 # This index has one stand-in venue for each kind, so that a kind can be tested like any other text.
@@ -65,7 +68,8 @@ def _where(condition: Condition, truth: bool, index: VenueIndex, kind: Array) ->
 
 
 def _tested(test: Test, truth: bool, index: VenueIndex) -> Array:
-    fields = _fields(test)
+    check_budget()
+    fields = fields_of(test)
     if isinstance(test, IsNull):
         known = index.holding(fields, [EVERYTHING])
         return ~known if truth else known
@@ -73,7 +77,7 @@ def _tested(test: Test, truth: bool, index: VenueIndex) -> Array:
     return passed if truth else passed ^ index.holding(fields, [EVERYTHING])
 
 
-def _fields(test: Test) -> list[str]:
+def fields_of(test: Test) -> list[str]:
     types = TYPES if isinstance(test, IsNull) else (test.type,)
     if test.name in BUILT_IN:
         return [test.name] if TEXT in types else []
@@ -81,16 +85,28 @@ def _fields(test: Test) -> list[str]:
 
 
 def _like(test: Like, index: VenueIndex) -> Array:
-    [field] = _fields(test)
+    [field] = fields_of(test)
+    lookup = lookup_of(test)
+    return index.holding_pattern(field, lookup) if isinstance(lookup, Scan) else index.holding([field], [lookup])
+
+
+@lru_cache(maxsize=4_096)
+def lookup_of(test: Like) -> Scan | Span:
+    """Give the span of the texts that match, if the pattern is a plain prefix, and else the scan that finds them."""
     is_category = test.name == "category"
     ignore_case = test.ignore_case and not is_category
     patterns = [list(_pieces(pattern, is_category)) for pattern in test.patterns]
     prefix = "" if ignore_case or len(patterns) > 1 else _prefix(patterns[0])
     if patterns == [[*prefix, ".*"]]:
-        return index.holding([field], [starting_with(prefix)])
+        return starting_with(prefix)
     expression = ("(?si)" if ignore_case else "(?s)") + "|".join(map(_expression, patterns))
     needle = _needle(patterns[0], ignore_case) if len(patterns) == 1 else b""
-    return index.holding_pattern(field, starting_with(prefix) if prefix else EVERYTHING, expression, needle)
+    return Scan(starting_with(prefix) if prefix else EVERYTHING, expression, needle, sum(map(_gaps, patterns)))
+
+
+def _gaps(pieces: list[str]) -> int:
+    floating = pieces[pieces.index(".*") :] if ".*" in pieces else []
+    return sum(len(piece) > 1 and piece != ".*" for piece in floating)
 
 
 def _pieces(pattern: str, is_category: bool) -> Iterator[str]:

@@ -139,6 +139,10 @@ class Postings:
         return ranks[run_starts(ranks)]
 
     @cached_property
+    def characters(self) -> int:
+        return sum(map(len, self.values))
+
+    @cached_property
     def _folded_bytes(self) -> tuple[Array, Array]:
         """Where each text starts, and all of them end to end in UTF-8, with CASE_BIT set."""
         _, starts, text = self.arrow_values.buffers()

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ml.arrays import Array, log_sum_exp, mask_of, top
+from ml.budget import check_budget
 from ml.recommend.order import TIE
 from ml.recommend.personalise import score_personally
 from ml.serving.scorer import Candidates, Request, Scored, Scorer
@@ -31,12 +32,12 @@ def score_together(scorer: Scorer, request: Request, candidates: Candidates) -> 
         )
         for companion in request.companions
     ]
-    everyone = [own, *(score_personally(scorer, other, candidates) for other in others)]
+    everyone = [own, *(_score_one(scorer, other, candidates) for other in others)]
     eligible = candidates.eligible
     if any(np.count_nonzero(eligible[each.venues]) < np.count_nonzero(eligible) for each in everyone):
         # Their shortlists differ, so all of them score the best of each.
         eligible = _best_of_each(everyone, candidates)
-        everyone = [score_personally(scorer, each, Candidates(eligible)) for each in (request, *others)]
+        everyone = [_score_one(scorer, each, Candidates(eligible)) for each in (request, *others)]
     own = everyone[0]
     kept = eligible[own.venues].nonzero()[0]
     if not len(kept):
@@ -53,6 +54,11 @@ def score_together(scorer: Scorer, request: Request, candidates: Candidates) -> 
         None if own.visitors is None else own.visitors[kept],
         own.reads_places,
     )
+
+
+def _score_one(scorer: Scorer, request: Request, candidates: Candidates) -> Scored:
+    check_budget()
+    return score_personally(scorer, request, candidates)
 
 
 def compromise(logits: Array) -> Array:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from itertools import islice
 
 import numpy as np
@@ -12,6 +11,7 @@ from ml.catalogue.conditions import Condition, attributes_in
 from ml.catalogue.matching import literals_of
 from ml.catalogue.text import match_key
 from ml.places.kinds import KINDS
+from ml.recommend.nearest_name import nearest_name
 from ml.recommend.select import Filters, select
 from ml.serving.scorer import NO_PREFERENCES, Request
 
@@ -28,9 +28,8 @@ PROPERTIES = ("name", "category", "kind")
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """End a sentence about an unknown name, with the closest known one if there is any."""
-    spellings = {other.casefold(): other for other in known}
-    close = get_close_matches(name.casefold()[:60], spellings, 1, cutoff=0.5)
-    return f": did you mean {spellings[close[0]]!r}?" if close else "."
+    nearest = nearest_name(name, known)
+    return "." if nearest is None else f": did you mean {nearest!r}?"
 
 
 def unknown_names(catalogue: Catalogue, categories: Sequence[str], conditions: Sequence[Condition]) -> list[str]:

@@ -6,6 +6,7 @@ from datetime import datetime
 import numpy as np
 
 from ml.arrays import Array, log_sum_exp
+from ml.budget import budgeted_rounds
 from ml.catalogue.catalogue import Catalogue
 from ml.datasets.dataset import VISIT
 from ml.places.clock import HOUR, utc_offset, zone_rules
@@ -96,7 +97,7 @@ class _Planner:
 
     def search(self) -> list[Stop]:
         beam: list[list[Stop]] = [[]]
-        for _ in range(self.ordering.k if self.timetable.profiles else 0):
+        for _ in budgeted_rounds(self.ordering.k if self.timetable.profiles else 0):
             longer = [[*stops, stop] for stops in beam for stop in self._next_stops(stops)]
             if not longer:
                 break
