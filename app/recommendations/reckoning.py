@@ -2,7 +2,7 @@
 
 from app.recommendations.lanes import Lane
 from app.recommendations.queries import ItineraryQuery, ListQuery
-from app.surfaces.checks import require_affordable
+from app.surfaces.cost import require_affordable
 from app.surfaces.schemas import SurfaceDefinition
 from ml.catalogue.catalogue import Catalogue
 from ml.catalogue.conditions import Condition, attributes_in
