@@ -53,7 +53,7 @@ def _beside(replica: Replica, what: str, calls: Sequence[Call]) -> None:
 
 def _venues(count: int, with_odd_ones: bool) -> Iterator[dict[str, Any]]:
     chance = random.Random(0)
-    usual = dict(NewVenue(id="v", lat=0, lon=0, timezone="UTC"))
+    usual = dict(NewVenue.model_validate({"id": "v", "lat": 0, "lon": 0, "timezone": "UTC"}))
     for at in range(count):
         is_odd = with_odd_ones and at % ODD_ONE_IN == 0
         yield usual | {
