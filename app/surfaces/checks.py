@@ -1,6 +1,7 @@
 """Checks of filters against the catalogue, which a schema cannot make: it does not know the attributes' types."""
 
 from app.errors import InvalidError
+from app.surfaces.cost import require_affordable
 from app.surfaces.schemas import SurfaceDefinition
 from ml.catalogue.catalogue import Catalogue
 from ml.catalogue.conditions import parse_filter
@@ -12,6 +13,7 @@ def check_surface(catalogue: Catalogue, surface: SurfaceDefinition) -> None:
     require_fitting_types(catalogue, surface.defaults.get("filter"), "parameters.filter")
     for at, boost in enumerate(surface.boosts):
         require_fitting_types(catalogue, boost.filter, f"boosts.{at}.filter")
+    require_affordable(catalogue, surface)
 
 
 def unknown_in_surface(catalogue: Catalogue, surface: SurfaceDefinition) -> list[str]:
