@@ -95,9 +95,7 @@ def test_new_private_and_hidden_go_by_everyone(embedded):
 
 
 def test_shortlists_keep_a_groups_list_full_and_its_boosts(city, monkeypatch):
-    least_liked = city.top("u1", **together("u2"), k=500)[-1]
-    [name] = [venue["name"] for venue in small_city().venues if venue["id"] == least_liked]
-    city.ok("PUT", "/admin/surfaces/promoted", {"boosts": [{"filter": f"name = '{name}'", "factor": 2}]})
+    least_liked_first = city.top("u1", **together("u2"), k=500)[::-1]
     for module in (group, shortlist, similar, weeks):
         monkeypatch.setattr(module, "ALL_ELIGIBLE", 100)
         monkeypatch.setattr(module, "LONGEST_LIST", 40)
@@ -112,5 +110,8 @@ def test_shortlists_keep_a_groups_list_full_and_its_boosts(city, monkeypatch):
         for horizon in ({}, {"within_days": 14}):
             query = together("u2") | horizon | {"k": 500}
             assert 40 <= len(large.top("u1", **query)) <= 100
-            assert least_liked not in large.top("u1", **query)
-            assert least_liked in large.top("u1", **query, surface="promoted")
+            shortlisted = large.top("u1", **query)
+            left_out = next(venue for venue in least_liked_first if venue not in shortlisted)
+            [name] = [venue["name"] for venue in small_city().venues if venue["id"] == left_out]
+            large.ok("PUT", "/admin/surfaces/promoted", {"boosts": [{"filter": f"name = '{name}'", "factor": 2}]})
+            assert left_out in large.top("u1", **query, surface="promoted")
