@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 
 from app import metrics
 from app.answers import store
+from app.answers.erased import without_erased
 from app.db.batcher import Batcher
 from app.db.database import Database
 from app.db.tables import DAY_US, now
@@ -26,6 +27,10 @@ WRITE_PATIENCE_S = 0.5
 def new_answer_id() -> str:
     """Make an id for an answer. It need not be secret, so this avoids the system call that `secrets` makes."""
     return f"{now():x}{random.getrandbits(40):010x}"
+
+
+def _store(connection: Connection, batch: Sequence[store.Logged]) -> list[store.Logged]:
+    return store.add(connection, without_erased(connection, batch))
 
 
 class AnswerLog(Listener):
@@ -70,7 +75,7 @@ class AnswerLog(Listener):
             while batch := [self._waiting.popleft() for _ in range(min(remaining, BATCH))]:
                 remaining -= len(batch)
                 try:
-                    self._waiting.extend(self.database.write(store.add, batch))
+                    self._waiting.extend(self.database.write(_store, batch))
                 except BaseException:
                     self._waiting.extendleft(reversed(batch))
                     raise

@@ -156,7 +156,7 @@ events = Table(
     sqlite_autoincrement=True,
 )
 
-# These are the keys of users whose cached state every replica must drop.
+# These are the keys of users whose cached state every replica must drop, and the marks of erased ids.
 erasures = Table(
     "erasures",
     metadata,

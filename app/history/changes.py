@@ -105,6 +105,12 @@ class Change:
             self.forget(key)
         return key is not None
 
+    def erase_everywhere(self, user: str) -> bool:
+        """Do as `erase` does, and have other replicas drop the user's answers that they have yet to log."""
+        was_stored = self.erase(user)
+        self.connection.execute(insert(erasures).values(user_key=mark_of(user), time=clock(self.connection)))
+        return was_stored
+
 
 class Histories:
     """A command that serves no requests has no `states`. What others have cached is then stale by its revision."""
@@ -154,6 +160,11 @@ HistoriesDep = Annotated[Histories, part("histories")]
 def digest_of(user: str) -> int:
     """Hash a user's id to the 63 bits by which the answer log knows them."""
     return int.from_bytes(hashlib.blake2b(user.encode(), digest_size=8).digest()) >> 1
+
+
+def mark_of(user: str) -> int:
+    """Hash an id to 16 bits, which are too few to tell who it was. A mark is negative, so that it is nobody's key."""
+    return -1 - digest_of(user) % 2**16
 
 
 def _revise(statement: Any) -> Any:

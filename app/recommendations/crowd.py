@@ -5,12 +5,15 @@ from sqlalchemy import Connection, bindparam, func, select, tuple_
 
 from app.api.fields import microseconds
 from app.db.tables import checkins
+from ml.arrays import Array
 from ml.serving.after import Moves
 from ml.serving.scorer import Request
 from ml.serving.similar import SharedVisitors
 
 DEPARTURES = 2_000
 VISITORS = 300
+# A move is followed through up to this many private venues, each of which can cost one more query.
+MOST_PASSED = 8
 
 _left = (
     select(*checkins.c["user_key", "time", "arrival"])
@@ -30,13 +33,14 @@ _following = (
     .order_by(_later.c.time, _later.c.arrival)
     .limit(1)
     .correlate(_left)
-    .scalar_subquery()
 )
-_MOVES = (
-    select(*checkins.c["venue_key", "user_key", "time", "utc_offset"], checkins.c.time - _left.c.time)
-    .join_from(_left, checkins, checkins.c.arrival == _following)
+_MOVES, _MOVES_PASSING = (
+    select(*checkins.c["venue_key", "user_key", "time", "utc_offset"], checkins.c.time - _left.c.time, _left.c.arrival)
+    .join_from(_left, checkins, checkins.c.arrival == following.scalar_subquery())
     .where(checkins.c.time <= bindparam("until"))
+    for following in (_following, _following.where(_later.c.venue_key.not_in(bindparam("passed", expanding=True))))
 )
+_MOVES_AGAIN = _MOVES_PASSING.where(_left.c.arrival.in_(bindparam("departures", expanding=True)))
 _visitors = (
     select(_left.c.user_key).group_by(_left.c.user_key).order_by(func.max(_left.c.time).desc(), _left.c.user_key)
 )
@@ -47,11 +51,26 @@ _SHARED = (
 )
 
 
-def moves_from(connection: Connection, request: Request, known_venues: int) -> Moves:
-    """Read where the origin's latest visitors went next, leaving out venues newer than the request's catalogue."""
-    rows = connection.execute(_MOVES, {"venue": request.origin, "until": microseconds(request.time)})
-    table = np.array([tuple(row) for row in rows], np.int64).reshape(-1, 5)
-    venue, user, arrived, offset, gap = table[table[:, 0] < known_venues].T
+def moves_from(connection: Connection, request: Request, visible: Array) -> Moves:
+    """Read where the origin's latest visitors went next, leaving out venues newer than the request's catalogue.
+
+    Check-ins outside the mask `visible` are passed over, as if their venues did not exist.
+    """
+    query = _MOVES
+    values: dict[str, object] = {"venue": request.origin, "until": microseconds(request.time)}
+    passed: set[int] = set()
+    found = []
+    for _ in range(1 + MOST_PASSED):
+        table = np.array([tuple(row) for row in connection.execute(query, values)], np.int64).reshape(-1, 6)
+        table = table[table[:, 0] < len(visible)]
+        is_visible = visible[table[:, 0]]
+        found.append(table[is_visible])
+        if is_visible.all():
+            break
+        passed.update(table[~is_visible, 0].tolist())
+        query = _MOVES_AGAIN
+        values |= {"passed": list(passed), "departures": table[~is_visible, 5].tolist()}
+    venue, user, arrived, offset, gap, _ = np.concatenate(found).T
     return Moves(venue, user, arrived / 1e6 + offset, gap / 1e6)
 
 

@@ -20,7 +20,7 @@ from ml.catalogue.matching import type_faults
 from ml.catalogue.meaning import TextModel
 from ml.catalogue.search.tiers import Matches, search
 from ml.recommend.order import Boost, Ordering
-from ml.recommend.privacy import visible_to_all
+from ml.recommend.privacy import own_private, visible_to_all
 from ml.recommend.select import Filters
 from ml.recommend.warnings import unknown_names
 from ml.serving.scorer import Request
@@ -60,7 +60,11 @@ def list_options(
     # A ranking is as long as the caller's own list at most, so no page of it is too deep.
     if not isinstance(query, RankQuery):
         check_page(page.offset, page.k, "offset")
-    require_fitting_types(catalogue, query.filter, "filter")
+    # Errors and warnings must tell nothing of others' private venues.
+    has_conditions = query.filter or surface.boosts or surface.defaults.get("filter")
+    own = own_private(catalogue, request.state) if has_conditions or query.category or query.exclude_category else ()
+    terms = catalogue.terms_known(own) if has_conditions else catalogue.terms
+    require_fitting_types(terms, query.filter, "filter")
     filters = query.filters([surface.defaults.get("filter")])
     understood = None
     if query.q and query.q.strip():
@@ -75,9 +79,9 @@ def list_options(
     conditions = [*filters.conditions, *boosted]
     # A surface may well rule out a category that this catalogue does not have.
     excluded = [] if query.exclude_category is surface.defaults.get("exclude_category") else query.exclude_category
-    warnings = unknown_names(catalogue, [*query.category, *excluded], conditions)
+    warnings = unknown_names(catalogue, [*query.category, *excluded], conditions, own)
     # The surface fitted the catalogue when it was stored. Its callers cannot mend it, so they only get a warning.
-    warnings += [f"In the surface: {fault}" for each in conditions for fault in type_faults(each, catalogue.terms)]
+    warnings += [f"In the surface: {fault}" for each in conditions for fault in type_faults(each, terms)]
     ordering = replace(
         page,
         diversity=query.diversity,

@@ -47,10 +47,10 @@ class Party(NamedTuple):
         if not (found := catalogue.indices([venue])):
             raise unknown_venue(venue, "venue")
         [origin] = found
-        position = query.position()
-        # Distances from a stranger's home would give away where it is.
-        if position is None and visible(catalogue, self.request.state)[origin]:
-            position = catalogue.position_of(origin)
+        # Distances from a stranger's home, or its local time, would give away where it is.
+        if not visible(catalogue, self.request.state)[origin]:
+            return replace(self.request_for_user(query), origin=origin)
+        position = query.position() or catalogue.position_of(origin)
         offset = utc_offset(catalogue.zone[origin], self.request.time)
         return replace(self.request, offset=offset, given_position=position, origin=origin)
 

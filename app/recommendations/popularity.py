@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 import structlog
-from sqlalchemy import Connection, func, literal_column, select
+from sqlalchemy import Connection, Integer, bindparam, func, literal_column, select
 
 from app import metrics
 from app.db.bulk import as_array
@@ -33,9 +33,9 @@ _HOUR = ((checkins.c.time // 1_000_000 + checkins.c.utc_offset + 86_400) // 3_60
 _BY_HOUR = select(checkins.c.venue_key, _HOUR, func.count()).group_by(checkins.c.venue_key, literal_column("hour"))
 _PEOPLE = select(checkins.c.venue_key, func.count(checkins.c.user_key.distinct())).group_by(checkins.c.venue_key)
 _LATEST = (
-    select(*checkins.c["user_key", "venue_key", "time", "utc_offset"])
+    select(*checkins.c["user_key", "venue_key", "time", "utc_offset", "arrival"])
     .order_by(checkins.c.arrival.desc())
-    .limit(MOST_CHECKINS)
+    .limit(bindparam("most", type_=Integer))
 )
 _CHANGES = select(*(select(func.max(column)).scalar_subquery() for column in (checkins.c.arrival, erasures.c.time)))
 
@@ -98,7 +98,7 @@ class LiveCrowd:
             changes = self.database.read(_last_changes)
             asking_s = time.monotonic() - started
             if self._counted is None or self._counted.catalogue is not catalogue or changes != self._counted_at:
-                popularity, latest = self.database.snapshot(_count)
+                popularity, latest = self.database.snapshot(_count, catalogue)
                 areas = self._counted.areas if self._counted else None
                 self._counted = Crowd(catalogue, popularity, Sample(catalogue, *latest), self._lifts, areas)
                 self._counted_at = changes
@@ -121,9 +121,22 @@ def _last_changes(connection: Connection) -> tuple[int | None, ...]:
     return tuple(connection.execute(_CHANGES).one())
 
 
-def _count(connection: Connection) -> tuple[Popularity, tuple[Array, Array, Array, Array]]:
+def _count(connection: Connection, catalogue: Catalogue) -> tuple[Popularity, tuple[Array, Array, Array, Array]]:
     counts = as_array(connection, _BY_HOUR, {}).astype(np.int64).T
     venue, visitors = as_array(connection, _PEOPLE, {}).astype(np.int64).T
     popularity = Popularity.counted(counts[0], counts[1], counts[2], np.bincount(venue, visitors))
-    user, venue, microseconds, offset = as_array(connection, _LATEST, {}).T
+    user, venue, microseconds, offset = _latest_public(connection, catalogue).T
     return popularity, (user, venue.astype(np.int64), microseconds / 1e6, offset)
+
+
+def _latest_public(connection: Connection, catalogue: Catalogue) -> Array:
+    """Read the latest check-ins at public venues. Those at private ones must not decide how far back that reaches."""
+    # The extra last entry is for the venues that are newer than the catalogue.
+    is_public = np.append(~catalogue.private, False)
+    limit = MOST_CHECKINS * 5 // 4 if catalogue.private.any() else MOST_CHECKINS
+    while True:
+        rows = as_array(connection, _LATEST, {"most": limit})
+        public: Array = rows[is_public.take(rows[:, 1].astype(np.int64), mode="clip")]
+        if len(public) >= MOST_CHECKINS or len(rows) < limit:
+            return public[np.argsort(-public[:, 4])[:MOST_CHECKINS], :4]
+        limit *= 2

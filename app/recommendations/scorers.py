@@ -10,6 +10,7 @@ from app.models.live import Snapshot
 from app.recommendations.crowd import moves_from, shared_visitors
 from app.recommendations.popularity import LiveCrowd
 from app.venues import store as venue_store
+from ml.recommend.privacy import visible
 from ml.serving.after import AfterScorer, Moves
 from ml.serving.scorer import Request, Scorer, WithFallback
 from ml.serving.similar import SharedVisitors, SimilarScorer
@@ -40,7 +41,7 @@ class Scorers:
         catalogue = snapshot.catalogue
         # Where the visitors of a private venue go next is never revealed, whoever asks.
         is_private = catalogue.private[request.origin]
-        moves = Moves() if is_private else self.database.read(moves_from, request, len(catalogue))
+        moves = Moves() if is_private else self.database.read(moves_from, request, visible(catalogue, request.state))
         return AfterScorer(catalogue, self.crowd.current(catalogue).popularity, moves), "transitions"
 
     def similar(self, snapshot: Snapshot, request: Request) -> tuple[Scorer, str]:

@@ -64,7 +64,7 @@ def put_user(id: PathId, profile: Profile, response: Response, histories: Histor
 def delete_user(id: PathId, histories: HistoriesDep) -> None:
     """Erase all that is stored of a user, logged answers included. If the id checks in again, it starts clean."""
     histories.flush_listeners()
-    if not histories.change(id, Change.erase, id):
+    if not histories.change(id, Change.erase_everywhere, id):
         raise store.unknown_user(id)
 
 

@@ -44,10 +44,11 @@ def list_place_types(
 
 
 @router.get("/categories", tags=["venues"])
-def list_categories(edition: EditionDep, text_model: TextModelDep) -> Categories:
+def list_categories(edition: EditionDep, is_admin: IsAdmin, text_model: TextModelDep) -> Categories:
     """The categories of the active venues, commonest first, each with what it is taken for."""
     catalogue = edition.catalogue()
-    items = [_category(catalogue, name) for name, _ in catalogue.category_counts.values()]
+    counts = catalogue.count_categories(catalogue.active) if is_admin else catalogue.category_counts
+    items = [_category(catalogue, name, venues) for name, venues in counts.values()]
     unknown = [item for item in items if not (item.place_type or item.corrected)]
     for item in unknown[:MOST_SUGGESTIONS]:
         item.suggestion = nearest_type(item.category, languages_of(catalogue.country), text_model)
@@ -60,7 +61,8 @@ def correct_category(
 ) -> Category:
     """Say what a category means, for its venues now and to come. A kind that a venue was given still stands."""
     database.write(categories.correct, category, correction.correction())
-    return _category(edition.catalogue(), category)
+    catalogue = edition.catalogue()
+    return _category(catalogue, *catalogue.count_categories(catalogue.active).get(match_key(category), (category, 0)))
 
 
 @router.delete("/admin/categories/{category:path}", status_code=204, tags=["admin"])
@@ -69,8 +71,7 @@ def undo_correction(category: PathCategory, database: DatabaseDep) -> None:
     database.write(categories.correct, category, None)
 
 
-def _category(catalogue: Catalogue, category: str) -> Category:
-    name, venues = catalogue.category_counts.get(match_key(category), (category, 0))
+def _category(catalogue: Catalogue, name: str, venues: int) -> Category:
     types, kind = meaning_of(name, catalogue.country, catalogue.corrections)
     return Category(
         category=name,

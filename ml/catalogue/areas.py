@@ -47,7 +47,19 @@ def in_disc(catalogue: Catalogue, centre: Position, radius_km: float, among: Arr
 
 
 def around(catalogue: Catalogue, centre: Position, among: Array, count: int) -> Array:
-    """Find at least `count` venues nearest the centre, or all if there are fewer. A sample sets the radius."""
+    """Find the `count` venues nearest the centre, and any that tie with the last, or all if there are fewer.
+
+    The cut is exact because the size of the disc depends on where all other venues are stored, private ones too.
+    """
+    venues = _at_least(catalogue, centre, among, count)
+    if len(venues) <= count:
+        return venues
+    km = catalogue.chords_km(centre, venues)
+    return venues[km <= np.partition(km, count - 1)[count - 1]]
+
+
+def _at_least(catalogue: Catalogue, centre: Position, among: Array, count: int) -> Array:
+    """Find a disc with at least `count` venues, or all if there are fewer. A sample sets the radius."""
     sample_km = catalogue.chords_km(centre, among[::SAMPLE_STRIDE].nonzero()[0] * SAMPLE_STRIDE)
     # Aiming a quarter higher makes the first disc large enough most of the time.
     sampled = count * 5 // 4 // SAMPLE_STRIDE + 1

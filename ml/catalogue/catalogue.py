@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ml.arrays import Array
+from ml.arrays import Array, mask_of
 from ml.catalogue.columns import Numbering, interned, patched, ranked
 from ml.catalogue.conditions import Condition
 from ml.catalogue.derived import Corrections, Labels, categories_of, derive, lead_type, main_type, meaning_of
@@ -268,8 +268,12 @@ class Catalogue:
 
     @cached_property
     def category_counts(self) -> dict[str, tuple[str, int]]:
-        """Map each category's `match_key` to its commonest spelling and its count of active venues, commonest first."""
-        counts = np.bincount(self.category_list[self.active])
+        """Count the active, public venues of each category."""
+        return self.count_categories(self.public_venues)
+
+    def count_categories(self, among: Array) -> dict[str, tuple[str, int]]:
+        """Map each category's `match_key` to its commonest spelling and its count of these venues, commonest first."""
+        counts = np.bincount(self.category_list[among])
         spellings: Counter[str] = Counter()
         for number in counts.nonzero()[0].tolist():
             spellings.update(dict.fromkeys(self.category_lists.values[number], int(counts[number])))
@@ -278,6 +282,21 @@ class Catalogue:
             spelling, total = found.get(match_key(name), (name, 0))
             found[match_key(name)] = spelling, total + count
         return dict(sorted(found.items(), key=lambda item: _commonest_first(item[1])))
+
+    def terms_known(self, own: tuple[int, ...] = ()) -> VenueIndex:
+        """Give the index with only the attributes that may be named to someone, whose private venues are `own`."""
+        public, secret = self._public_terms
+        if own and secret and (held := self.terms.fields_held(mask_of(list(own), len(self)), secret)):
+            return replace(public, fields=public.fields | held)
+        return public
+
+    @cached_property
+    def _public_terms(self) -> tuple[VenueIndex, frozenset[str]]:
+        """Return the index with the fields of public venues, and the fields that only private ones have."""
+        terms = self.terms
+        public = terms.fields_held(~self.private, terms.fields) if self.private.any() else terms.fields
+        secret = terms.fields - public
+        return replace(terms, fields=public) if secret else terms, secret
 
     def position_of(self, venue: int) -> Position:
         return float(self.lat[venue]), float(self.lon[venue])

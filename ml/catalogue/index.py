@@ -119,6 +119,19 @@ class VenueIndex:
     def _attribute_names(self) -> frozenset[str]:
         return frozenset(field.partition(":")[2] for field in self.fields if ":" in field)
 
+    def fields_held(self, venues: Array, fields: Collection[str]) -> frozenset[str]:
+        """Find those of the fields that at least one venue of the mask has."""
+        missing = set(fields)
+        for number, chunk in enumerate(self.chunks):
+            part = venues[number * self.chunk_size : (number + 1) * self.chunk_size]
+            if part.all():
+                missing -= chunk.keys()
+            elif part.any():
+                # The first holder nearly always settles it.
+                holders = ((field, chunk[field].offsets) for field in chunk.keys() & missing)
+                missing -= {field for field, offsets in holders if part[offsets[0]] or part[offsets].any()}
+        return frozenset(fields) - missing
+
     def of_attribute(self, name: str, value: Any) -> Array:
         """Make the mask of the venues whose attribute is this value, or is a list with it."""
         type_, held = typed(value)

@@ -8,8 +8,6 @@ from ml.kernels.elementary import BLOCK, F, in_whole_vectors
 from ml.kernels.heads import add_head, require_matching
 from ml.kernels.plus_types import Columns, Context, Head, Heads, Linked, Workings
 
-# An ordinary venue is the mean of this many that were scored, with no tie to the user or the hour.
-ORDINARY_SAMPLE = 64
 # These name the rows of `support`. The first three are habits.
 SUPPORTED = ("visits", "routine", "sequence", "near", "after", "taste", "home", "popular", "busy")
 
@@ -21,6 +19,7 @@ def lifts_and_support(
     columns: Columns,
     workings: Workings,
     chosen: Indices,
+    sample: Indices,
     near: int,
     habit_rows: Indices,
     movers: Linked,
@@ -28,6 +27,7 @@ def lifts_and_support(
 ) -> tuple[Matrix, Matrix]:
     """Return the lifts [reasons, chosen] of the chosen columns, and the evidence for them [`SUPPORTED`, chosen].
 
+    An ordinary venue is the mean of the columns in `sample`, with no tie to the user or the hour.
     `near` is the row of the reason "near". `visitors` is indexed by the catalogue's venues.
     """
     require_matching(heads, context, columns)
@@ -35,6 +35,7 @@ def lifts_and_support(
     require_fit(workings.values.shape[1] == len(heads.exploring.kept))
     require_fit(len(habit_rows) <= 3 and len(movers.venue) == len(movers.weight))
     require_indices(chosen, len(columns.venue))
+    require_indices(sample, len(columns.venue))
     require_indices(habit_rows, len(context.habits))
     checked_index(near, len(heads.exploring.behind))
     rank = np.full(len(chosen), -1)
@@ -42,7 +43,6 @@ def lifts_and_support(
         for each in range(len(workings.column)):
             if workings.column[each] == chosen[at]:
                 rank[at] = each
-    sample = range(0, len(columns.venue), len(columns.venue) // ORDINARY_SAMPLE + 1)
     mean = np.zeros(max(len(heads.exploring.kept), len(heads.returning.kept)), F)
     mean_curve = 0.0
     for column in sample:

@@ -13,6 +13,11 @@ def visible(catalogue: Catalogue, state: UserState) -> Array:
     return mask
 
 
+def own_private(catalogue: Catalogue, state: UserState) -> tuple[int, ...]:
+    """List the private venues that this user has been to."""
+    return tuple(state.visited[catalogue.private[state.visited]].tolist())
+
+
 def visible_to_all(catalogue: Catalogue, request: Request) -> Array:
     """A new mask of the venues that may be listed for a user and their companions."""
     mask = visible(catalogue, request.state)

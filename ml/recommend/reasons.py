@@ -169,7 +169,10 @@ class _Wording:
         request = self.request
         if request.planned:
             return "the stop before"
-        if request.origin is not None and request.given_position == self.catalogue.position_of(request.origin):
+        origin = request.origin
+        # A stranger who guesses where a private venue is must not be told that they are right.
+        is_at_origin = origin is not None and request.given_position == self.catalogue.position_of(origin)
+        if is_at_origin and visible(self.catalogue, request.state)[origin]:
             return self._previous
         if request.given_position or request.time - request.state.last_time <= STILL_THERE_S:
             return None

@@ -54,7 +54,8 @@ def as_suggestions(catalogue: Catalogue, request: Request, scored: Scored, is_fo
             lift = move[chosen]
             if code == "near":
                 # Against the mean venue the pull is so large that distance would be every item's first reason.
-                lift = (lift - move.mean()).clip(max=0.5)
+                public = move[~catalogue.private.take(venues)]
+                lift = (lift - public.sum() / max(len(public), 1)).clip(max=0.5)
             own = found.get(code, Contribution(np.zeros(len(chosen)), lift))
             found[code] = Contribution(own.lift + lift, own.support)
         return found

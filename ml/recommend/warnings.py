@@ -33,24 +33,33 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f": did you mean {spellings[close[0]]!r}?" if close else "."
 
 
-def unknown_names(catalogue: Catalogue, categories: Sequence[str], conditions: Sequence[Condition]) -> list[str]:
-    return list(islice(_unknown_names(catalogue, categories, conditions), MOST_WARNINGS))
+def unknown_names(
+    catalogue: Catalogue, categories: Sequence[str], conditions: Sequence[Condition], own: tuple[int, ...] = ()
+) -> list[str]:
+    """Of the private venues, only the caller's `own` make a name known."""
+    return list(islice(_unknown_names(catalogue, categories, conditions, own), MOST_WARNINGS))
 
 
-def _unknown_names(catalogue: Catalogue, categories: Sequence[str], conditions: Sequence[Condition]) -> Iterator[str]:
+def _unknown_names(
+    catalogue: Catalogue, categories: Sequence[str], conditions: Sequence[Condition], own: tuple[int, ...]
+) -> Iterator[str]:
     compared = [name for condition in conditions for name in literals_of(condition, "category")]
     for name in dict.fromkeys([*categories, *compared]):
-        if match_key(name) not in catalogue.category_counts:
+        if match_key(name) not in catalogue.category_counts and not _has_category(catalogue, own, name):
             spellings = (spelling for spelling, _ in catalogue.category_counts.values())
             yield f"No active venue has the category {name!r}{suggestion(name, spellings)}"
     for condition in conditions:
-        known = catalogue.terms.attribute_names()
+        known = catalogue.terms_known(own).attribute_names()
         for name in sorted(attributes_in(condition)):
             if name not in known and name not in PROPERTIES:
                 yield f"No venue has the attribute {name!r}{suggestion(name, [*known, *PROPERTIES])}"
         for name in literals_of(condition, "kind"):
             if name not in KINDS:
                 yield f"No kind is called {name!r}{suggestion(name, KINDS)}"
+
+
+def _has_category(catalogue: Catalogue, venues: tuple[int, ...], name: str) -> bool:
+    return match_key(name) in catalogue.count_categories(np.array([at for at in venues if catalogue.active[at]], int))
 
 
 def why_empty(catalogue: Catalogue, request: Request, filters: Filters, offset: int) -> str:

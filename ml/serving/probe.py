@@ -53,7 +53,8 @@ def catalogue_of(probe: dict[str, Any]) -> Catalogue:
         details["lead_type"] = details["main_type"] = [tree().index[f"group/{kind}"] for kind in probe["kinds"]]
         details["kind"] = tree().kind[details["main_type"]]
         venues = replace(venues, details=details)
-    return Catalogue.of(venues)
+    # The stored scores are of public venues, whatever their categories are taken for today.
+    return replace(Catalogue.of(venues), given_private=np.zeros(len(venues), np.int8))
 
 
 def ask(scorer: ModelScorer, probe: dict[str, Any]) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ml.arrays import Array, run_starts
+from ml.arrays import Array, mask_of, run_starts
 from ml.catalogue.areas import around
 from ml.catalogue.catalogue import Catalogue, Position
 from ml.places.geo import to_points
@@ -38,10 +38,12 @@ class Shortlist:
         self, catalogue: Catalogue, visitors: Array, thresholds: list[float], earlier: "Shortlist | None"
     ) -> None:
         self.catalogue = catalogue
-        members = [catalogue.active & (visitors >= least) for least in thresholds]
-        for stride, *_ in SAMPLES:
-            members.append(np.zeros(len(catalogue), bool))
-            members[-1][::stride] = catalogue.active[::stride]
+        # A private venue must neither take a public one's place, nor shift which ones are sampled.
+        self._is_public = catalogue.active & ~catalogue.private
+        members = [self._is_public & (visitors >= least) for least in thresholds]
+        # Closed venues keep their turn, so that closing one leaves the rest of each sample as it was.
+        in_turn = np.flatnonzero(~catalogue.private)
+        members += [mask_of(in_turn[::stride], len(catalogue)) & catalogue.active for stride, *_ in SAMPLES]
         trees = Nearest.each(catalogue, members, [*earlier.tiers, *earlier.samples] if earlier else None)
         self.tiers: list[Nearest] = trees[: len(TIERS)]
         self.samples: list[Nearest] = trees[len(TIERS) :]
@@ -52,7 +54,7 @@ class Shortlist:
     def choose(self, request: Request, candidates: Candidates, familiar: Array, linked: Array) -> tuple[Array, Array]:
         """Return the venues to score, ascending, and how many venues each stands for in the chance of exploring.
 
-        That chance is shared by the whole catalogue, eligible or not. So the venues that estimate it are the same
+        That chance is shared by all public venues, eligible or not. So the venues that estimate it are the same
         under every filter, and those that are there only because they are eligible stand for none.
         """
         centre = request.position or self._usual_position()
@@ -80,7 +82,7 @@ class Shortlist:
 
     def _around(self, centre: Position, part: Array) -> Array:
         """Find enough of a mask's venues near the centre. The tree is quicker, unless the mask skips nearly all."""
-        if np.count_nonzero(part) * SPARSE < len(part):
+        if np.count_nonzero(part) * SPARSE < len(self.catalogue.public_venues):
             return around(self.catalogue, centre, part, LONGEST_LIST)
         return self.tiers[0].among(to_points(*centre)[None], part, LONGEST_LIST)
 
@@ -93,7 +95,8 @@ class Shortlist:
         here = to_points(*centre)[None]
         anchors = self.catalogue.points[:, familiar[:ANCHORS]].T
         # One past the last venue stands for one that the catalogue lacks.
-        chosen = [visited, linked[linked < len(self.catalogue)], self.most_popular[: 50 if request.position else None]]
+        linked = linked[linked < len(self.catalogue)]
+        chosen = [visited, linked[self._is_public[linked]], self.most_popular[: 50 if request.position else None]]
         for tier, (_, near_here, near_anchor) in zip(self.tiers, TIERS, strict=True):
             chosen += [tier.to(here, near_here + len(visited) * (tier is self.tiers[0])), tier.to(anchors, near_anchor)]
         # The keys end in the stride, so after sorting a venue's first entry is from the finest sample that holds it.

@@ -107,7 +107,7 @@ class SimilarScorer(Scorer):
         if not request.position or np.count_nonzero(eligible) <= ALL_ELIGIBLE:
             return eligible.nonzero()[0]
         parts = [eligible, *candidates.favoured, *(eligible & mask for mask in alike)]
-        near = [self._nearest(request.position, part) for part in parts]
+        near = [around(self.catalogue, request.position, part, LONGEST_LIST) for part in parts]
         chosen = np.concatenate([self.shared.venue, self._favourites(request.position, eligible), *near])
         return (mask_of(chosen, len(eligible)) & eligible).nonzero()[0]
 
@@ -116,11 +116,3 @@ class SimilarScorer(Scorer):
         visitors = self.popularity.visitors(venues)
         too_few = np.partition(visitors, -FAVOURITES)[-FAVOURITES] if len(venues) > FAVOURITES else 0
         return venues[visitors > too_few]
-
-    def _nearest(self, position: Position, among: Array) -> Array:
-        """Find the nearest venues exactly. How many more `around` finds depends on where private ones are stored."""
-        venues = around(self.catalogue, position, among, LONGEST_LIST)
-        if len(venues) <= LONGEST_LIST:
-            return venues
-        km = self.catalogue.chords_km(position, venues)
-        return venues[km <= np.partition(km, LONGEST_LIST - 1)[LONGEST_LIST - 1]]

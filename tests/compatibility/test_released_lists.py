@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.compatibility.private_venues import make_public, not_visited
+
 
 @pytest.mark.parametrize(
     ("release", "model"),
@@ -20,7 +22,10 @@ def test_a_stored_model_gives_its_releases_own_lists(start, tmp_path, release, m
     recorded = [json.loads(line) for line in (fixture / "lists.jsonl").read_text().splitlines()]
     recorded = [row for row in recorded if row["model"] == version]
     assert len(recorded) > 30
+    private = make_public(api)
     for row in recorded:
+        asked = row["query"]
+        asked["exclude"] = [*asked.get("exclude", ()), *not_visited(api, private, asked["user"], time=asked["time"])]
         if row["path"] == "/itineraries":
             # Plans were corrected to keep to hours and mealtimes. The model must still give the first stop its score.
             [(venue, score), *_] = row["list"]

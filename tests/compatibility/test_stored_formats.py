@@ -16,6 +16,7 @@ from app.surfaces import store as surface_store
 from app.transfer.commands import import_paths
 from benchmarks.rig.cara import environment
 from ml.files.options import Options
+from tests.compatibility.private_venues import make_public, not_visited
 
 LATEST_RELEASE = Path(__file__).with_name("release-4f25d8b")
 FIXTURES = [*sorted(Path(__file__).parent.glob("format-*")), LATEST_RELEASE]
@@ -52,11 +53,12 @@ def assert_whole(api, fixture):
         assert [{name: item[name] for name in old} for item, old in zip(found, items, strict=True)] == items
     for name, rows in expected.get("experiment_rows", {}).items():
         assert api.get(f"/admin/experiments/{name}/rows.csv").text == rows
+    exclude = not_visited(api, make_public(api), "regular0")
     for version, scores in expected["scores"].items():
         api.ok("POST", f"/admin/models/{version}/activate")
-        assert dict(api.scores("regular0")) == pytest.approx(scores, abs=1e-4)
+        assert dict(api.scores("regular0", exclude=exclude)) == pytest.approx(scores, abs=1e-4)
         if weeks := expected.get("weeks", {}).get(version):
-            assert dict(api.scores("regular0", within_days=14)) == pytest.approx(weeks, abs=1e-4)
+            assert dict(api.scores("regular0", within_days=14, exclude=exclude)) == pytest.approx(weeks, abs=1e-4)
     assert api.check_in("regular0", "A")["user"] == "regular0"
 
 

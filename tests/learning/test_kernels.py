@@ -162,7 +162,7 @@ INDICES_AND_LENGTHS = {
     "linked_to": ([1, 3], [2]),
     "gather": ([0, 2, 4], [1, 2, 4]),
     "score": ([], []),
-    "lifts_and_support": ([4, 5, 6], [8]),
+    "lifts_and_support": ([4, 5, 6, 7], [9]),
     "read_person": ([4], []),
     "score_new": ([4], []),
     "describe_new": ([3], []),

@@ -26,7 +26,9 @@ def split():
     city, random = small_city(), np.random.default_rng(0)
     end = city.checkins[-1][2]
     heavy = [("heavy", f"v{random.integers(1, 200)}", end - at * HOUR / 3) for at in range(2_400)]
-    data = dataset_of(city.venues, [*city.checkins[::3], *heavy, ("new", "v400", end), ("new", "v401", end + 60)])
+    # Only serving keeps private venues out of the chance of exploring, so the two forms are compared without any.
+    venues = [venue | {"category": "Hotel"} if venue["category"] == "Home" else venue for venue in city.venues]
+    data = dataset_of(venues, [*city.checkins[::3], *heavy, ("new", "v400", end), ("new", "v401", end + 60)])
     return Split.newest(data, 0.1)
 
 

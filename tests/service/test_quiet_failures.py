@@ -24,7 +24,7 @@ def test_a_failed_recount_of_popularity_is_logged_and_counted(embedded, monkeypa
     monkeypatch.setattr(popularity, "FRESH_FOR", 0)
     before = embedded.put_venues().top("stranger")
     logged = []
-    monkeypatch.setattr(popularity, "_count", lambda connection: 1 / 0)
+    monkeypatch.setattr(popularity, "_count", lambda connection, catalogue: 1 / 0)
     monkeypatch.setattr(popularity.log, "exception", logged.append)
     embedded.check_in("u", "A")
     assert embedded.top("stranger") == before

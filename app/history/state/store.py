@@ -44,7 +44,8 @@ def as_visits(rows: Array) -> Array:
 def erased_since(connection: Connection, time: int) -> tuple[int, Sequence[int]]:
     """Return the database's time, and the keys of the users whose cached state was to be dropped since `time`."""
     asked = connection.execute(select(clock(connection))).scalar_one()
-    return asked, connection.scalars(select(erasures.c.user_key).where(erasures.c.time >= time)).all()
+    keys = select(erasures.c.user_key).where(erasures.c.time >= time, erasures.c.user_key >= 0)
+    return asked, connection.scalars(keys).all()
 
 
 def forget_old_erasures(connection: Connection) -> None:

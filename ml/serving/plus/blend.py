@@ -12,7 +12,8 @@ from ml.serving.scorer import Contribution, Request, Scored
 from ml.serving.starter.situation import Situation
 
 SHARES = PREFIX + "shares"
-_NO_CHANCE = np.float32(-1e4)
+# This is the log count of a private venue. It takes no part of the chance of exploring, so no score depends on it.
+NO_CHANCE = np.float32(-1e4)
 # The starter's reason on the left is the network's on the right.
 _SAME_REASON = {"area": "home"}
 
@@ -55,11 +56,8 @@ class Blend:
             self._starter_choices[:-1] = known[situation.visited.searchsorted(network.familiar[is_scored])]
             self._starter_choices[-1] = situation.person.context @ borrowed.exploring
 
-        # Private venues take no part of the chance of exploring, so that no score depends on them.
-        self._log_count = crowd.catalogue.private.take(venues) * _NO_CHANCE
-        if len(network.log_count):
-            self._log_count += network.log_count
-        self._log_count[self.places] = 2 * _NO_CHANCE
+        self._log_count = network.log_count.copy() if len(network.log_count) else np.zeros(len(venues), np.float32)
+        self._log_count[self.places] = 2 * NO_CHANCE
 
     def among_new(self, share: float) -> Array:
         """Return each venue's log-probability, given that the user explores. The familiar venues' mean nothing."""
@@ -68,7 +66,7 @@ class Blend:
             logits += ratings[0].take(self.network.scored.venues)
         total = log_total(logits + self._log_count)
         # With no public venue left to discover, the others share the chance.
-        return logits - (total if total > _NO_CHANCE / 2 else log_total(logits))
+        return logits - (total if total > NO_CHANCE / 2 else log_total(logits))
 
     def choices(self, share: float) -> Array:
         """Return the logits of the venues at `places` and, last, of exploring."""
@@ -85,7 +83,7 @@ class Blend:
     def _explain(self, chosen: Array, share: float) -> Mapping[str, Contribution]:
         """Blend a new venue's lifts as its logits are. A familiar one keeps the network's."""
         own = self.network.scored.explain(chosen)
-        is_new = self._log_count[chosen] > 1.5 * _NO_CHANCE
+        is_new = self._log_count[chosen] > 1.5 * NO_CHANCE
         if not is_new.any():
             return own
         venues = self.network.scored.venues[chosen]

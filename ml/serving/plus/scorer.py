@@ -1,6 +1,7 @@
 """Scores a request with `cara-plus`, by choosing the venues and preparing the arguments of its kernels."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,14 +16,16 @@ from ml.places.clock import hour_of, weekday_of
 from ml.places.geo import haversine_km
 from ml.serving.artifact import Artifact
 from ml.serving.model_scorer import ModelScorer
-from ml.serving.plus.blend import SHARES, Blend, NetworkScores, Shares
+from ml.serving.plus.blend import NO_CHANCE, SHARES, Blend, NetworkScores, Shares
 from ml.serving.plus.busy import is_busy
 from ml.serving.plus.weights import PlusWeights
 from ml.serving.scorer import Candidates, Contribution, Request, Scored
 from ml.serving.shortlist import Shortlist, tier_thresholds
 
-# Up to this many active venues, all are scored.
+# Up to this many public venues, all are scored.
 WHOLE_CATALOGUE = 25_000
+# Reasons compare a venue with the mean of this many public ones.
+ORDINARY_SAMPLE = 64
 # A user who gives a position is taken to be about to set off from it, however long ago they last checked in.
 TRAVEL_GAP_S = 1_800.0
 # Given a position farther than this from their last venue, what follows that venue says nothing.
@@ -32,12 +35,24 @@ _BUSY = SUPPORTED.index("busy")
 _NO_SAMPLING_WEIGHTS = np.empty(0, np.float32)
 
 
+class _ToScore(NamedTuple):
+    """Some venues as the kernels take them. A private one among them has no effect on any other's score or reasons."""
+
+    columns: Columns
+    # The log of how many venues each stands for in the chance of exploring. It is empty if that is always 1.
+    log_count: Array
+    # The positions of the venues that make up an ordinary one.
+    ordinary: Array
+    public_count: int
+
+
 class PlusScorer(ModelScorer):
     def __init__(self, artifact: Artifact, catalogue: Catalogue) -> None:
         self.weights = PlusWeights(artifact)
         self.cell = self.weights.cell
         self.thresholds = tier_thresholds(self.weights.visitors)
         self.shortlist: Shortlist | None = None
+        self.whole: _ToScore | None = None
         features = self.weights.features
         self._habit_rows = np.array([features.habit_row[name] for name in ("visits", "hour", "followed")])
         self._reasons = [(code, SUPPORTED.index(code)) for code in features.reasons]
@@ -64,12 +79,12 @@ class PlusScorer(ModelScorer):
         covisited = self._covisited(context.familiar)
         if self.shortlist:
             linked = np.concatenate([onward.venue, covisited.venue])
-            venues, stands_for = self.shortlist.choose(request, candidates, context.familiar, linked)
-            columns = self._gather(venues)
-            log_count = np.log(np.maximum(stands_for, 1e-30), dtype=np.float32)
+            to_score = self._prepare(*self.shortlist.choose(request, candidates, context.familiar, linked))
         else:
-            columns = self.whole
-            log_count = _NO_SAMPLING_WEIGHTS
+            to_score = self.whole or self._prepare(self._public_and_own(request, candidates))
+        columns, log_count, ordinary, public_count = to_score
+        if public_count <= len(context.familiar):
+            log_count = self._with_few_public(request, context.familiar, to_score)
         if not len(columns.venue):
             return NetworkScores(Scored(columns.venue, np.empty(0)), columns.venue, columns.venue, 0, log_count)
         logits, workings = heads.score(weights.heads, context, columns, onward, covisited, log_count)
@@ -77,8 +92,9 @@ class PlusScorer(ModelScorer):
         def explain(chosen: Array) -> Mapping[str, Contribution]:
             movers = Linked(onward.venue, weights.movers[moves])
             lifts, support = lifts_and_support(
-                weights.heads, context, columns, workings, chosen, self._near, self._habit_rows, movers, self.visitors
-            )
+                weights.heads, context, columns, workings, chosen, ordinary, self._near, self._habit_rows, movers,
+                self.visitors,
+            )  # fmt: skip
             hours = weights.network.description[self.index[columns.venue[chosen]], -formulas.CLOCK_SIZE :]
             support[_BUSY] *= is_busy(hours, hour_of(request.time + request.offset))
             return {code: Contribution(lifts[at], support[row]) for at, (code, row) in enumerate(self._reasons)}
@@ -125,6 +141,33 @@ class PlusScorer(ModelScorer):
     def _covisited(self, venues: Array) -> Linked:
         return linked_to(self.weights.covisits, self.index, self.venue_of, venues, _COVISIT_DECAY)
 
+    def _public_and_own(self, request: Request, candidates: Candidates) -> Array:
+        catalogue = self.catalogue
+        chosen = candidates.eligible | ~catalogue.private
+        chosen[request.state.visited] = True
+        return np.flatnonzero(chosen & catalogue.active)
+
+    def _prepare(self, venues: Array, stands_for: Array | None = None) -> _ToScore:
+        is_private = self.catalogue.private.take(venues)
+        public = np.flatnonzero(~is_private)
+        log_count = _NO_SAMPLING_WEIGHTS
+        if stands_for is not None:
+            log_count = np.log(np.maximum(stands_for, 1e-30), dtype=np.float32)
+            log_count[is_private] = NO_CHANCE
+        elif len(public) < len(venues):
+            log_count = is_private * NO_CHANCE
+        ordinary = public[:: len(public) // ORDINARY_SAMPLE + 1].copy()
+        return _ToScore(self._gather(venues), log_count, ordinary, len(public))
+
+    def _with_few_public(self, request: Request, familiar: Array, to_score: _ToScore) -> Array:
+        """Return the log counts. With no public venue left to discover, the user's older private ones take over."""
+        venues = to_score.columns.venue
+        is_new = ~np.isin(venues, familiar)
+        if (is_new & ~self.catalogue.private.take(venues)).any():
+            return to_score.log_count
+        is_own = is_new & request.state.has_visited(venues)
+        return ~is_own * NO_CHANCE if is_own.any() else _NO_SAMPLING_WEIGHTS
+
     def _gather(self, venues: Array) -> Columns:
         catalogue = self.catalogue
         description = self.weights.network.description
@@ -141,8 +184,11 @@ class PlusScorer(ModelScorer):
             self.venue_of[self.index] = np.arange(len(catalogue))
             self.venue_of[-1] = len(catalogue)
             self.visitors = self.weights.visitors[self.index].astype(np.float32)
-        if np.count_nonzero(catalogue.active) <= WHOLE_CATALOGUE:
-            self.whole = self._gather(catalogue.active_venues)
+        self.whole = None
+        if len(catalogue.public_venues) <= WHOLE_CATALOGUE:
             self.shortlist = None
+            # Scoring everyone's private venues is quicker than picking out each user's own, unless they are very many.
+            if len(catalogue.active_venues) <= 2 * WHOLE_CATALOGUE:
+                self.whole = self._prepare(catalogue.active_venues)
         else:
             self.shortlist = Shortlist(catalogue, self.visitors, self.thresholds, self.shortlist if earlier else None)
