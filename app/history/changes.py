@@ -8,13 +8,13 @@ import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated, Any, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
 
-from sqlalchemy import Connection, delete, insert
+from sqlalchemy import Connection, delete, insert, select
 
 from app.api.parts import part
 from app.db.bulk import insert_rows
 from app.db.database import Database
 from app.db.dialect import clock
-from app.db.tables import erasures, new_token, users
+from app.db.tables import erasures, merges, new_token, users
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -112,6 +112,18 @@ class Change:
             self.forget(key)
         return key is not None
 
+    def erase_everywhere(self, user: str) -> bool:
+        """Do as `erase` does, and have other replicas drop the user's answers that they have yet to log."""
+        # Some of those may be under the id of a guest who has just been merged into this user.
+        guests = self.connection.scalars(
+            select(merges.c.guest_digest).join_from(merges, users).where(users.c.id == user)
+        )
+        marks = {mark_of(user), *map(_mark_of_digest, guests)}
+        was_stored = self.erase(user)
+        for mark in marks:
+            self.connection.execute(insert(erasures).values(user_key=mark, time=clock(self.connection)))
+        return was_stored
+
 
 class Histories:
     """A command that serves no requests has no `states`. What others have cached is then stale by its revision."""
@@ -161,6 +173,15 @@ HistoriesDep = Annotated[Histories, part("histories")]
 def digest_of(user: str) -> int:
     """Hash a user's id to the 63 bits by which the answer log knows them."""
     return int.from_bytes(hashlib.blake2b(user.encode(), digest_size=8).digest()) >> 1
+
+
+def mark_of(user: str) -> int:
+    """Hash an id to 16 bits, which are too few to tell who it was. A mark is negative, so that it is nobody's key."""
+    return _mark_of_digest(digest_of(user))
+
+
+def _mark_of_digest(digest: int) -> int:
+    return -1 - digest % 2**16
 
 
 def _revise(statement: Any) -> Any:

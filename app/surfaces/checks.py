@@ -5,14 +5,15 @@ from app.surfaces.cost import require_affordable
 from app.surfaces.schemas import SurfaceDefinition
 from ml.catalogue.catalogue import Catalogue
 from ml.catalogue.conditions import parse_filter
+from ml.catalogue.index import VenueIndex
 from ml.catalogue.matching import type_faults
 from ml.recommend.warnings import unknown_names
 
 
 def check_surface(catalogue: Catalogue, surface: SurfaceDefinition) -> None:
-    require_fitting_types(catalogue, surface.defaults.get("filter"), "parameters.filter")
+    require_fitting_types(catalogue.terms, surface.defaults.get("filter"), "parameters.filter")
     for at, boost in enumerate(surface.boosts):
-        require_fitting_types(catalogue, boost.filter, f"boosts.{at}.filter")
+        require_fitting_types(catalogue.terms, boost.filter, f"boosts.{at}.filter")
     require_affordable(catalogue, surface)
 
 
@@ -23,6 +24,6 @@ def unknown_in_surface(catalogue: Catalogue, surface: SurfaceDefinition) -> list
     return list(dict.fromkeys(unknown_names(catalogue, surface.defaults.get("category", ()), conditions)))
 
 
-def require_fitting_types(catalogue: Catalogue, text: str | None, field: str) -> None:
-    if text and (faults := type_faults(parse_filter(text), catalogue.terms)):
+def require_fitting_types(terms: VenueIndex, text: str | None, field: str) -> None:
+    if text and (faults := type_faults(parse_filter(text), terms)):
         raise InvalidError(faults[0], field)

@@ -77,7 +77,8 @@ def test_a_trip_does_not_move_the_list_and_a_position_does(city, ask, request):
     at_home = venues(ask(user, mode="new", time=MONDAY + 2 * DAY))
     city.check_in_all((user, f"chicago{at}", MONDAY + DAY + at * HOUR) for at in range(4))
     after = venues(ask(user, mode="new", time=MONDAY + 2 * DAY))
-    assert len(set(after) & set(at_home)) > 5
+    # The starter also learns from the trip that they like pubs, which takes up some of its list.
+    assert len(set(after) & set(at_home)) > (7 if "model" in request.node.name else 3)
     assert not any(venue.startswith("chicago") for venue in after + venues(ask(user, time=MONDAY + 2 * DAY)))
     assert all(venue.startswith("chicago") for venue in venues(ask(user, **CHICAGO, time=MONDAY + 2 * DAY)))
 

@@ -18,8 +18,6 @@ from ml.serving.starter.weights import Starter
 
 # For a user with no check-ins, a venue loses this many logits at an hour when its type is shut.
 SHUT = 3.0
-# The starter was taught in cities. In a catalogue of only this many venues, the odds of exploring are half of theirs.
-FEW_VENUES = 30
 _NO_CHANCE = -1e4
 _ALL = np.ones(1, np.float32)
 # A reason's lift is what a known venue would lose if these features were those of the user's mean venue.
@@ -57,8 +55,7 @@ class StarterScorer(Scorer):
         context, known = situation.person.context, situation.person.known
         places = venues.searchsorted(visited)
         logits[places] = _NO_CHANCE
-        public = max(len(self.catalogue.public_venues), 1)
-        exploring = float(context @ starter.exploring) + math.log(public / (public + FEW_VENUES))
+        exploring = situation.exploring(starter.exploring)
         logits += exploring - log_total(logits[sharing])
         returning = score_described(starter.known, context, known)
         logits[places] = returning

@@ -1,5 +1,7 @@
 """One request as the starter sees it: who asks, from where and when."""
 
+import math
+
 import numpy as np
 
 from ml.arrays import Array
@@ -15,6 +17,8 @@ from ml.serving.starter.type_lifts import SOON_S
 # Someone who states a position is about to set off from it. They would walk further than a person who has just checked
 # in, whose next check-in is often next door, so they are taken to have been there for this long.
 SETTING_OFF_S = 2 * HOUR
+# The starter was taught in cities. In a catalogue of only this many venues, the odds of exploring are half of theirs.
+FEW_VENUES = 30
 # A reason's lift is what a venue would lose if these features were an ordinary venue's, the mean of a sample.
 _BEHIND = {
     "near": ("distance", "local_distance", "next_door", "out_of_reach"),
@@ -53,6 +57,11 @@ class Situation:
             float(request.time), int(request.offset), timed, located, stated, *(position or (0.0, 0.0)), float(gap_s),
             crowd.first_visit_share, crowd.size,
         )  # fmt: skip
+
+    def exploring(self, weights: Array) -> float:
+        """Give the logit of going somewhere new, against those of the user's own venues."""
+        public = max(len(self.crowd.catalogue.public_venues), 1)
+        return float(self.person.context @ weights) + math.log(public / (public + FEW_VENUES))
 
     def main_venues(self, count: int) -> list[int]:
         """List the venues that the user has been to most of late."""
