@@ -69,7 +69,7 @@ def read_person(
     context[13] = timed * -math.sin(angle)
     context[14] = timed * _is_weekend(time + offset)
     anchors = _anchors(table.points, visited, known[_THIS_MONTH])
-    if stated and located and checkins:
+    if stated and checkins:
         anchors = _seen_from(here, anchors)
     return Person(context, here if located else np.empty(0, F), anchors, by_category, by_type, known)
 

@@ -220,3 +220,15 @@ def test_a_late_flush_does_not_bring_back_a_user_who_was_erased_elsewhere(api, o
     rows = api.get("/admin/experiments/trial/rows.csv").text
     assert [user in rows for user in ("erased", "kept", "returning")] == [False, True, True]
     assert len(api.database.read(lambda connection: connection.execute(logged.select()).all())) == 2
+
+
+def test_a_late_flush_does_not_bring_back_the_guest_of_an_erased_account(embedded, start):
+    other = start()
+    embedded.put_venues().check_in("guest", "A")
+    answers = embedded.service.answers
+    with answers._flushing:
+        embedded.ask("guest")
+        other.ok("POST", "/users/account/merge", {"from": "guest"})
+        other.ok("DELETE", "/users/account")
+        answers.flush()
+    assert embedded.database.read(lambda connection: connection.execute(logged.select()).all()) == []
