@@ -2,6 +2,7 @@
 
 import gc
 import signal
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,6 +11,7 @@ import typer
 from ml import terminal
 from ml.commands import evaluate
 from ml.errors import CaraError
+from ml.files.scratch import remove_abandoned
 
 if TYPE_CHECKING:
     from app.db.database import Database
@@ -20,6 +22,7 @@ Port = Annotated[int, typer.Option(min=1, max=65_535)]
 
 
 def main() -> None:
+    remove_abandoned()
     terminal.run_commands(commands, obj=_stored_dataset)
 
 
@@ -76,7 +79,13 @@ def import_files(
     files: Annotated[
         list[Path], typer.Argument(help="Venue and check-in files in any order, a folder of them, or an export.")
     ],
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check every row, and store nothing.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be added, changed and dropped.")] = False,
+    update: Annotated[
+        bool, typer.Option("--update", help="Change only the file's columns, in venues that exist.")
+    ] = False,
+    sync: Annotated[bool, typer.Option("--sync", help="Also make inactive what the source no longer lists.")] = False,
+    source: Annotated[str | None, typer.Option(help="With --sync: your name for where the file is from.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="With --sync: drop even over a fifth of the source.")] = False,
     rejected: Annotated[Path, typer.Option(help="Where to list rejected rows.")] = Path("cara-import.rejected.csv"),
     encoding: terminal.Encoding = None,
     timezone: terminal.Timezone = None,
@@ -88,11 +97,15 @@ def import_files(
 ) -> None:
     """Load venues and check-ins. Running it again stores nothing twice."""
     from app.transfer.commands import import_paths
+    from app.transfer.sync import Sync
 
+    if not sync and (source is not None or force):
+        raise CaraError("--source and --force only go with --sync")
+    syncing = Sync(Sync.source if source is None else source, force) if sync else None
     # A batch is many small tuples with no cycles. At the default threshold, collecting takes half of the time.
     gc.set_threshold(1_000_000)
     options = terminal.file_options(encoding, timezone, day_first, mapping, user, columns, attributes)
-    import_paths(_database(), files, options, dry_run, rejected)
+    import_paths(_database(), files, replace(options, update=update), dry_run, rejected, syncing)
 
 
 @commands.command()

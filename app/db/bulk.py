@@ -65,6 +65,16 @@ def insert_rows(
     return result.all() if result.returns_rows else []
 
 
+def append_rows(connection: Connection, table: Table, names: tuple[str, ...], rows: Sequence[tuple[Any, ...]]) -> None:
+    """Insert rows of plain values that cannot conflict. SQLite's driver takes them as they are, which is faster."""
+    if rows and is_sqlite(connection):
+        columns = ", ".join(f'"{table.c[name].name}"' for name in names)
+        marks = ", ".join("?" * len(names))
+        connection.exec_driver_sql(f"INSERT INTO {table.name} ({columns}) VALUES ({marks})", list(rows))
+    else:
+        insert_rows(connection, table, names, rows)
+
+
 def insert_into(for_sqlite: bool, table: Table) -> Any:
     return sqlite.insert(table) if for_sqlite else postgresql.insert(table)
 

@@ -85,6 +85,19 @@ venues = Table(
     Column("edition", BigInteger, nullable=False, index=True),
 )
 
+# A row says that `cara import --sync` of a source brought a venue.
+synced_venues = Table(
+    "synced_venues",
+    metadata,
+    Column("venue_key", Integer, ForeignKey("venues.key"), primary_key=True, autoincrement=False),
+    Column("source", IdText, primary_key=True),
+    # This is true if a sync made the venue inactive, because its file lacked it.
+    Column("dropped", Boolean, nullable=False),
+    # While the file's row has this digest and the venue has this edition, a sync has nothing to do.
+    Column("digest", BigInteger),
+    Column("edition", BigInteger),
+)
+
 # These are an operator's corrections of categories, keyed by the category's `match_key`.
 category_kinds = Table(
     "category_kinds",

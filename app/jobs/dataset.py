@@ -1,7 +1,6 @@
 """The database as a `Dataset`, streamed into columns on disk."""
 
 import shutil
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,6 +16,7 @@ from ml.arrays import Array
 from ml.datasets.dataset import Dataset, Venues
 from ml.datasets.spill import Spool
 from ml.datasets.stored import ARRIVAL, open_dataset, write_dataset
+from ml.files.scratch import Scratch
 from ml.serving.preferences import Event
 
 FETCH_ROWS = 20_000
@@ -27,7 +27,7 @@ LATEST_EVENTS = 500_000
 
 def read_dataset(connection: Connection) -> Dataset:
     """Read the whole data set into memory. Run it in a snapshot."""
-    with tempfile.TemporaryDirectory(prefix="cara-", ignore_cleanup_errors=True) as scratch:
+    with Scratch() as scratch:
         _store_checkins(connection, Path(scratch, "data"))
         data = open_dataset(Path(scratch, "data"))
         return data.of_users(np.arange(len(data.users)))

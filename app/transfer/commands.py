@@ -9,25 +9,51 @@ from app.db.database import Database
 from app.transfer import export, restore
 from app.transfer.importer import Importer
 from app.transfer.summary import summary, write_rejected
+from app.transfer.sync import Sync, known_rows
+from ml.errors import DataError
+from ml.files.digests import mark_unchanged
 from ml.files.options import Options
 from ml.files.reading import Reading
 from ml.terminal import progress_bar
 
 
 def import_paths(
-    database: Database, paths: Sequence[Path], options: Options, dry_run: bool, rejected_file: Path
+    database: Database,
+    paths: Sequence[Path],
+    options: Options,
+    dry_run: bool,
+    rejected_file: Path,
+    sync: Sync | None = None,
 ) -> None:
     exports = [folder for path in paths if (folder := restore.export_folder(path))]
     rest = [path for path in paths if path not in exports and path.parent not in exports]
     model_files = [path for path in rest if path.suffix == ".safetensors"]
+    if (sync or options.update) and (exports or model_files):
+        raise DataError("--sync and --update are for venue files: import an export or a model file without them")
+
+    def once_loaded(reading: Reading) -> None:
+        visits = [columns.table.name for columns in reading.tables if columns.holds_checkins]
+        if options.update and visits:
+            raise DataError(f"{visits[0]} holds check-ins, and --update only changes venues")
+        if sync and len(visits) == len(reading.tables):
+            raise DataError("--sync needs a file of venues, and these hold only check-ins")
+        if sync:
+            database.read(
+                lambda connection: mark_unchanged(
+                    reading.workspace, reading.tables, options, known_rows(connection, sync.source)
+                )
+            )
+
     # Every file is checked before anything is stored.
     with progress_bar() as progress:
-        reading = Reading([path for path in rest if path not in model_files], options, progress=progress)
+        reading = Reading(
+            [path for path in rest if path not in model_files], options, progress=progress, once_loaded=once_loaded
+        )
     with reading:
         for folder in exports:
             _import_export(database, folder, dry_run)
         if reading.tables:
-            _import_tables(database, reading, dry_run, rejected_file)
+            _import_tables(database, reading, dry_run, rejected_file, sync)
     for path in () if dry_run else model_files:
         typer.echo(
             f"{path}: stored as model version {restore.import_model(database, path)}, "
@@ -44,13 +70,13 @@ def _import_export(database: Database, folder: Path, dry_run: bool) -> None:
         typer.echo(f"Stored {_listed(stored)}; the rest were duplicates.")
 
 
-def _import_tables(database: Database, reading: Reading, dry_run: bool, rejected_file: Path) -> None:
+def _import_tables(database: Database, reading: Reading, dry_run: bool, rejected_file: Path, sync: Sync | None) -> None:
     with progress_bar() as progress:
-        importer = Importer(database, reading, dry_run, progress)
+        importer = Importer(database, reading, dry_run, sync, progress)
         importer.run()
     if reading.count("rejections"):
         write_rejected(reading, rejected_file)
-    typer.echo("\n".join(summary(reading, importer.counts, importer.untyped, rejected_file, dry_run)))
+    typer.echo("\n".join(summary(importer, rejected_file)))
     reading.require_usable_rows()
 
 

@@ -12,7 +12,19 @@ from sqlalchemy import Connection, select
 from app.api.fields import as_datetime
 from app.db.dialect import AnyRow, AnySelect
 from app.db.packed import unpack
-from app.db.tables import answers, category_kinds, checkins, entries, events, experiments, jobs, surfaces, users, venues
+from app.db.tables import (
+    answers,
+    category_kinds,
+    checkins,
+    entries,
+    events,
+    experiments,
+    jobs,
+    surfaces,
+    synced_venues,
+    users,
+    venues,
+)
 from app.history.checkins.store import CHECKINS, Recorded
 from app.history.events.store import EVENTS
 from app.models import store as model_store
@@ -45,6 +57,12 @@ def export(connection: Connection, folder: Path) -> dict[str, Any]:
     tables = {
         "venues": map(
             _exported_venue, connection.execute(VENUES.order_by(venues.c.key).execution_options(yield_per=5_000))
+        ),
+        # Digests are left out, so the first sync after a restore reads every row.
+        "synced_venues": rows(
+            select(venues.c.id.label("venue"), *synced_venues.c["source", "dropped"])
+            .join_from(synced_venues, venues)
+            .order_by(*synced_venues.primary_key)
         ),
         "category_kinds": rows(select(category_kinds).order_by(category_kinds.c.key)),
         "surfaces": rows(select(surfaces).order_by(surfaces.c.name)),

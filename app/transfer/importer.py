@@ -2,9 +2,8 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
 import pyarrow
@@ -15,33 +14,43 @@ from app.db.database import Database
 from app.history.checkins import bulk
 from app.history.checkins.store import CHECKINS
 from app.replica.histories import open_histories
-from app.venues import categories, edits
+from app.transfer import sync as syncing
+from app.transfer.overlay import FileVenues, overlaid
+from app.transfer.sync import Lacking, Sync
+from app.venues import categories
 from app.venues import store as venue_store
 from app.venues.edits import VenueRecord
-from ml.catalogue.derived import with_derived
+from app.venues.store import Edit
+from ml.catalogue.derived import Labels, categories_of, derive
 from ml.catalogue.untyped import Untyped
-from ml.files.columns import Columns
+from ml.errors import DataError
+from ml.files import digests
 from ml.files.reading import Reading
-from ml.places.attributes import MOST_KEYS
-from ml.places.venue_fields import VENUE_FIELDS
+from ml.files.staging import VENUES_A_PAGE
+from ml.files.workspace import IN_PAGE
 from ml.settings import Progress
 
 # Larger batches would be faster, but a batch locks its users against live check-ins, for about half a second.
 BATCH_ROWS = 25_000
-FileVenues = Sequence[tuple[Columns, dict[str, Any]]]
-_DEFAULTS = {field.name: field.default for field in VENUE_FIELDS}
-_DECIDE_PRIVACY = ("private", "kind", "category", "categories", "place_types")
+# So many ids are kept of the venues that are added or changed, to show as examples.
+EXAMPLES = 5
 
 
 class Importer:
     """Stores the venues and check-ins of some files. With `dry_run`, rows are checked and nothing is written."""
 
-    def __init__(self, database: Database, reading: Reading, dry_run: bool, progress: Progress) -> None:
+    def __init__(
+        self, database: Database, reading: Reading, dry_run: bool, sync: Sync | None, progress: Progress
+    ) -> None:
         self.database = database
         self.histories = open_histories(database)
         self.reading = reading
         self.dry_run = dry_run
+        self.sync = sync
         self.progress = progress
+        self.examples: dict[str, list[str]] = {"new": [], "changed": []}
+        self.lacking = Lacking([], [], 0)
+        self._written_at = 0.0
         self.counts: Counter[str] = Counter()
         self.untyped = Untyped()
         # The zones of venues that a dry run would have stored.
@@ -49,6 +58,8 @@ class Importer:
         self._places: venue_store.Locations = {}
 
     def run(self) -> None:
+        if self.sync:
+            self._prepare_sync(self.sync)
         for venues in self.reading.venues():
             self.progress(self.counts["venues"] / self.reading.count("chosen"), "storing venues")
             self._store_venues(venues)
@@ -61,28 +72,91 @@ class Importer:
                 self._await(writing)
                 writing = None if self.dry_run else writer.submit(self._store_checkins, batch, self._places)
             self._await(writing)
-        if self.counts["stored"] + self.counts["new venues"] > BATCH_ROWS:
+        if self.sync and not self.dry_run and (self.lacking.dropped or self.lacking.shared):
+            self._drop_lacking(self.sync)
+        if not self.dry_run and self.counts["stored"] + self.counts["new venues"] > BATCH_ROWS:
             self.database.read(dialect.refresh_statistics)
 
+    def _prepare_sync(self, sync: Sync) -> None:
+        self.counts["unchanged rows"] = digests.count_unchanged(self.reading.workspace)
+        self.lacking = self.database.read(syncing.find_lacking, self.reading, sync.source)
+        if self.lacking.are_too_many and not (sync.force or self.dry_run):
+            raise DataError(f"nothing was stored: {self.lacking.refusal(sync)}")
+
+    def _drop_lacking(self, sync: Sync) -> None:
+        # A file with no usable row says nothing about which venues are gone.
+        self.reading.require_usable_rows()
+        for change, ids in ((syncing.drop, self.lacking.dropped), (syncing.forget, self.lacking.shared)):
+            for start in range(0, len(ids), VENUES_A_PAGE):
+                self._let_others_write()
+                self.database.write(change, sync.source, ids[start : start + VENUES_A_PAGE])
+                self._written_at = time.monotonic()
+
     def _store_venues(self, batch: FileVenues) -> None:
+        chosen = range(self.counts["venues"], self.counts["venues"] + len(batch))
         self.counts["venues"] += len(batch)
-        self.counts.update(f"dropped {name}" for _, venue in batch for name in sorted(venue.pop("dropped")))
+        self.counts.update(f"dropped {name}" for _, venue in batch for name in venue.pop("dropped"))
+        digest_of = {}
+        if self.sync:
+            rows = zip(batch, digests.digests_of(self.reading.workspace, chosen), strict=True)
+            digest_of = {venue["id"]: digest for (_, venue), digest in rows if digest is not None}
         if self.dry_run:
-            merged = self.database.read(_overlaid, batch)
-            corrections = self.database.read(categories.corrections)
-            venues: Sequence[VenueRecord] = [with_derived(edits.completed(venue), corrections) for venue in merged]
-            self._unwritten |= {venue["id"]: venue["timezone"] for venue in venues}
+            edit = self.database.read(self._planned, batch, digest_of)
+            self._unwritten |= {venue["id"]: venue["timezone"] for venue in edit.venues}
         else:
-            venues, new = self.database.write(_overlay_venues, batch)
-            self.counts["new venues"] += new
-            self._pause_for_other_writers()
-        self.counts["private"] += sum(venue["private"] for venue in venues)
+            self._let_others_write()
+            edit = self.database.write(self._write_venues, batch, digest_of)
+            self._written_at = time.monotonic()
+        if len(edit.venues) < len(batch):
+            self._reject_unknown(batch, chosen, {venue["id"] for venue in edit.venues})
+        for name, edited in (("new", edit.added), ("changed", edit.changed)):
+            self.counts[f"{name} venues"] += len(edited)
+            self.examples[name] += [row[0] for row in edited[: EXAMPLES - len(self.examples[name])]]
+        self._tally(edit.venues, {venue["id"] for columns, venue in batch if "private" in columns.fields})
+
+    def _planned(self, connection: Connection, batch: FileVenues, digest_of: Mapping[str, int]) -> Edit:
+        rows = venue_store.rows_of(connection, [venue["id"] for _, venue in batch])
+        stored = {id_: venue_store.as_record(row) for id_, row in rows.items()}
+        returning = syncing.dropped_among(connection, [id_ for id_ in rows if id_ in digest_of])
+        venues = overlaid(batch, stored, categories.corrections(connection), returning, self.reading.options.update)
+        return venue_store.planned(venues, rows)
+
+    def _write_venues(self, connection: Connection, batch: FileVenues, digest_of: Mapping[str, int]) -> Edit:
+        edition = editions.next_edition(connection)
+        edit = self._planned(connection, batch, digest_of)
+        venue_store.apply(connection, edit, edition)
+        if self.sync:
+            syncing.remember(connection, self.sync.source, digest_of)
+        return edit
+
+    def _reject_unknown(self, batch: FileVenues, chosen: range, known: set[str]) -> None:
+        query = f"SELECT row FROM chosen WHERE {IN_PAGE}"
+        rows = self.reading.workspace.run(query, start=chosen.start, stop=chosen.stop)
+        reasons = {
+            row: f"no venue has the id {venue['id']!r}, and --update adds none"
+            for (row,), (_, venue) in zip(rows, batch, strict=True)
+            if venue["id"] not in known
+        }
+        self.reading.reject(reasons)
+        self.counts["unknown venues"] += len(reasons)
+
+    def _tally(self, venues: Sequence[VenueRecord], with_private_column: set[str]) -> None:
+        """Count what the summary tells. Many venues share their labels, so each set of them is worked out once."""
+        corrections = self.database.read(categories.corrections)
         self.counts["inactive"] += sum(not venue["active"] for venue in venues)
-        for venue in venues:
-            self.untyped.add(venue["categories"], venue["place_types"])
-        uncategorised = {venue["id"] for venue in venues if not venue["categories"] and venue["kind"] == "other"}
-        with_own_column = {venue["id"] for columns, venue in batch if "private" in columns.fields}
-        self.counts["uncategorised"] += len(uncategorised - with_own_column)
+        alike = Counter((_labels(venue), venue["private"], venue["id"] in with_private_column) for venue in venues)
+        for (labels, private, has_column), count in alike.items():
+            types, kind = derive(labels, corrections)
+            self.untyped.add(labels.categories, types, count)
+            if private or (private is None and kind == "home"):
+                self.counts["private"] += count
+            if not labels.categories and kind == "other" and not has_column:
+                self.counts["uncategorised"] += count
+
+    def _let_others_write(self) -> None:
+        """Leave SQLite free for long enough that a waiting writer tries again. Time spent preparing counts too."""
+        if dialect.is_sqlite(self.database.engine):
+            time.sleep(max(0, self._written_at + dialect.SQLITE_RETRY_S - time.monotonic()))
 
     def _zones_of(self, ids: list[str]) -> dict[str, str]:
         self._places = self.database.read(venue_store.locate, ids)
@@ -118,42 +192,6 @@ def _unknown_venue(id_: str) -> str:
     return str(venue_store.unknown_venue(id_, "venue"))
 
 
-def _overlay_venues(connection: Connection, batch: FileVenues) -> tuple[Sequence[VenueRecord], int]:
-    editions.next_edition(connection)
-    return venue_store.put(connection, _overlaid(connection, batch))
-
-
-def _overlaid(connection: Connection, batch: FileVenues) -> list[VenueRecord]:
-    """Lay a file's venues over the stored ones.
-
-    A venue file changes only the fields that it has columns for. A check-in row never changes a stored venue.
-    """
-    stored = venue_store.find(connection, [venue["id"] for _, venue in batch])
-    corrections = categories.corrections(connection)
-    venues: list[VenueRecord] = []
-    for columns, given in batch:
-        changes = {name: _DEFAULTS[name] if value is None else value for name, value in given.items()}
-        if (before := stored.get(given["id"])) is None:
-            venues.append(_DEFAULTS | changes)
-        elif columns.holds_checkins:
-            venues.append(before)
-        else:
-            # An empty cell never makes a private venue public.
-            for name in _DECIDE_PRIVACY if with_derived(before, corrections)["private"] else ["private"]:
-                if changes.get(name) in (None, "", []):
-                    changes.pop(name, None)
-            if (before["lat"], before["lon"]) != (given["lat"], given["lon"]):
-                changes.setdefault("timezone", None)
-            if "attributes" in changes:
-                changes["attributes"] = _with_unmentioned(changes["attributes"], before["attributes"] or {}, columns)
-                before = {**before, "attributes": None}
-            venues.append(edits.patched(before, changes))
-    return venues
-
-
-def _with_unmentioned(given: dict[str, Any], stored: dict[str, Any], columns: Columns) -> dict[str, Any]:
-    """Add the stored attributes that the file has no column for, since they were set in another way."""
-    if "attributes" in columns.fields:
-        return given
-    kept = [key for key in stored if key not in given and key.partition(".")[0] not in columns.table.roots]
-    return given | {key: stored[key] for key in kept[: MOST_KEYS - len(given)]}
+def _labels(venue: VenueRecord) -> Labels:
+    own = categories_of(venue["category"], venue["categories"])
+    return Labels.of(own, venue["attributes"], venue["place_types"], venue["kind"], venue["timezone"])

@@ -16,7 +16,7 @@ from app.db.database import Database
 from app.db.dialect import refresh_statistics
 from app.db.packed import pack
 from app.db.revisions import revisions_of
-from app.db.tables import answers, entries, experiments, jobs, models, new_token, now, users
+from app.db.tables import answers, entries, experiments, jobs, models, new_token, now, synced_venues, users
 from app.experiments import store as experiment_store
 from app.history.changes import USER_COLUMNS, Change, digest_of
 from app.history.checkins import store as checkin_store
@@ -69,6 +69,7 @@ def restore(database: Database, folder: Path, manifest: dict[str, Any], progress
     histories = open_histories(database)
     stores: dict[str, Callable[[Records], int]] = {
         "venues": lambda records: database.write(_venues, records),
+        "synced_venues": lambda records: database.write(_synced_venues, records),
         "users": lambda records: database.write(_users, records),
         "checkins": lambda records: histories.change(None, _checkins, records),
         "events": lambda records: histories.change(None, _events, records),
@@ -137,6 +138,12 @@ def _batches(path: Path) -> Iterator[Records]:
 def _venues(connection: Connection, records: Records) -> int:
     stored = venue_store.find(connection, [record["id"] for record in records])
     return venue_store.put(connection, [record for record in records if record["id"] not in stored])[1]
+
+
+def _synced_venues(connection: Connection, records: Records) -> int:
+    keys = _venue_keys(connection, {record["venue"] for record in records})
+    rows = [(keys[record["venue"]], record["source"], record["dropped"]) for record in records]
+    return len(insert_rows(connection, synced_venues, ("venue_key", "source", "dropped"), rows, _new_synced_venues))
 
 
 def _category_kinds(connection: Connection, records: Records) -> int:
@@ -229,6 +236,10 @@ def _model(
 
 def _venue_keys(connection: Connection, ids: set[str]) -> dict[str, int]:
     return {id_: key for id_, (key, *_) in venue_store.locate(connection, ids).items()}
+
+
+def _new_synced_venues(statement: Any) -> Any:
+    return statement.on_conflict_do_nothing().returning(synced_venues.c.venue_key)
 
 
 def _new_entries(statement: Any) -> Any:

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from app.api.fields import as_text
-from ml.catalogue.untyped import Untyped
+from app.transfer.importer import EXAMPLES, Importer
 from ml.files.attributes import AttributeReader
 from ml.files.columns import Columns
 from ml.files.options import Options
@@ -27,24 +27,26 @@ def write_rejected(reading: Reading, path: Path) -> None:
             writer.writerow([as_text(table), line, as_text(reason), as_text(row)])
 
 
-def summary(
-    reading: Reading, counts: Counter[str], untyped: Untyped, rejected_file: Path, dry_run: bool
-) -> Iterator[str]:
+def summary(importer: Importer, rejected_file: Path) -> Iterator[str]:
+    reading, counts, untyped = importer.reading, importer.counts, importer.untyped
+    venues = counts["venues"] + counts["unchanged rows"] - counts["unknown venues"]
     for columns, tally in zip(reading.tables, reading.tallies, strict=True):
         yield from _about_table(columns, tally, reading.options)
     yield from (f"{name}: passed over, having no columns of venues or check-ins" for name in reading.passed_over)
     if moved := reading.moved_venues():
         yield f"Venues with several coordinates: {moved:,}. Each keeps those of its first usable row."
     total = reading.count("rejections")
-    if dry_run:
+    if importer.dry_run:
         yield (
-            f"Dry run, nothing stored: {counts['venues']:,} venues and {counts['usable']:,} "
+            f"Dry run, nothing stored: {venues:,} venues and {counts['usable']:,} "
             f"check-ins are usable, duplicates included; {total:,} rejected."
         )
     else:
         duplicates = counts["usable"] - counts["stored"]
-        yield f"Venues: {counts['venues']:,} read, {counts['new venues']:,} new."
+        yield f"Venues: {venues:,} read, {counts['new venues']:,} new."
         yield f"Check-ins: {counts['stored']:,} stored, {duplicates:,} duplicates. Rows: {total:,} rejected."
+    if venues or importer.sync:
+        yield from _about_changes(importer, venues)
     yield from _about_venues(counts)
     if untyped.untyped:
         yield f"Warning: {untyped}" if untyped.are_too_many else str(untyped)
@@ -81,6 +83,27 @@ def _about_table(columns: Columns, tally: Tally, options: Options) -> Iterator[s
 
 def _wrapped(text: str) -> str:
     return textwrap.fill(text, 118, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False)
+
+
+def _about_changes(importer: Importer, venues: int) -> Iterator[str]:
+    new, changed = importer.counts["new venues"], importer.counts["changed venues"]
+    lacking, sync = importer.lacking, importer.sync
+    dropped, same = len(lacking.dropped), venues - new - changed
+    if importer.dry_run:
+        yield f"Would add {new:,} venues, change {changed:,} and drop {dropped:,}; {same:,} are unchanged."
+    else:
+        yield f"Added {new:,} venues, changed {changed:,} and dropped {dropped:,}; {same:,} are unchanged."
+    examples = {"New": importer.examples["new"], "Changed": importer.examples["changed"], "Dropped": lacking.dropped}
+    for (label, ids), count in zip(examples.items(), (new, changed, dropped), strict=True):
+        if ids and (importer.dry_run or label == "Dropped"):
+            more = f" and {count - EXAMPLES:,} more" if count > EXAMPLES else ""
+            yield _wrapped(f"{label}: {', '.join(map(repr, ids[:EXAMPLES]))}{more}")
+    if lacking.shared:
+        yield f"  Kept, since another source still lists them: {len(lacking.shared):,} venues"
+    if sync and lacking.are_too_many and not sync.force:
+        yield f"Warning: this sync would be refused. {lacking.refusal(sync)}."
+    if importer.counts["unchanged rows"] and importer.counts["venues"]:
+        yield f"What follows leaves out the {importer.counts['unchanged rows']:,} rows that are as at the last sync."
 
 
 def _about_venues(counts: Counter[str]) -> Iterator[str]:

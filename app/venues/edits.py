@@ -18,7 +18,7 @@ _DERIVED = ("kind", "private", "place_types", "radius_m")
 
 
 def completed(venue: VenueRecord) -> VenueRecord:
-    record = {name: venue.get(name) for name in FIELD_NAMES}
+    record: dict[str, Any] = {name: venue.get(name) for name in FIELD_NAMES}
     record["timezone"] = venue["timezone"] or zone_at(venue["lat"], venue["lon"])
     distinct: dict[str, str] = {}
     for name in categories_of(record["category"], record["categories"]):

@@ -8,7 +8,7 @@ from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, func, select
 
 from app.db import editions
-from app.db.bulk import insert_rows, look_up
+from app.db.bulk import append_rows, insert_rows, look_up
 from app.db.dialect import AnyRow
 from app.db.tables import COLUMN_TYPES, venues
 from app.errors import NotFoundError
@@ -18,6 +18,8 @@ from ml.catalogue.derived import with_derived
 from ml.places.venue_fields import FIELD_NAMES, VENUE_FIELDS
 
 JSON_FIELDS = tuple(field.name for field in VENUE_FIELDS if field.type not in COLUMN_TYPES)
+_JSON_AT = [FIELD_NAMES.index(name) for name in JSON_FIELDS]
+_COLUMNS = (*FIELD_NAMES, "key", "edition")
 STORED = select(*venues.c[FIELD_NAMES], venues.c.key)
 _LOCATED = select(*venues.c["id", "key", "lat", "lon", "timezone"])
 
@@ -29,6 +31,14 @@ class Location(NamedTuple):
     zone: str
 
 
+class Edit(NamedTuple):
+    """Complete venues, and the rows that storing them would add and replace."""
+
+    venues: list[VenueRecord]
+    added: list[tuple[Any, ...]]
+    changed: list[tuple[Any, ...]]
+
+
 # They are keyed by the venue's id.
 Locations: TypeAlias = Mapping[str, Location]
 
@@ -36,21 +46,38 @@ Locations: TypeAlias = Mapping[str, Location]
 def put(connection: Connection, given: Sequence[VenueRecord]) -> tuple[list[VenueRecord], int]:
     """Create or replace each venue. Returns them as callers see them, and how many are new."""
     edition = editions.next_edition(connection)
-    latest = {venue["id"]: edits.completed(venue) for venue in given}
-    before = {row.id: row for row in look_up(connection, STORED, venues.c.id, list(latest))}
-    first_key = next_key = connection.execute(select(func.coalesce(func.max(venues.c.key) + 1, 0))).scalar_one()
-    changed = []
-    for id_, venue in latest.items():
-        values = tuple(_encoded(value) if name in JSON_FIELDS else value for name, value in venue.items())
-        if id_ not in before:
-            changed.append((*values, next_key, edition))
-            next_key += 1
-        elif values != before[id_][:-1]:
-            changed.append((*values, before[id_].key, edition))
-    if changed:
-        insert_rows(connection, venues, (*FIELD_NAMES, "key", "edition"), changed, _replace)
+    edit = planned(given, rows_of(connection, list({venue["id"] for venue in given})))
+    apply(connection, edit, edition)
+    return _shown(connection, edit.venues), len(edit.added)
+
+
+def planned(given: Sequence[VenueRecord], before: Mapping[str, AnyRow]) -> Edit:
+    """Compare venues with their stored rows. Of several with one id, the last counts."""
+    edit = Edit(list({venue["id"]: edits.completed(venue) for venue in given}.values()), [], [])
+    for venue in edit.venues:
+        values = list(venue.values())
+        for at in _JSON_AT:
+            if values[at] is not None:
+                values[at] = to_json(values[at]).decode()
+        if (row := before.get(venue["id"])) is None:
+            edit.added.append(tuple(values))
+        elif tuple(values) != row[:-1]:
+            edit.changed.append((*values, row.key))
+    return edit
+
+
+def apply(connection: Connection, edit: Edit, edition: int) -> None:
+    """Store an edit that was planned under the lock of this edition."""
+    if edit.added or edit.changed:
+        first_key = connection.execute(select(func.coalesce(func.max(venues.c.key) + 1, 0))).scalar_one()
+        added = [(*values, key, edition) for key, values in enumerate(edit.added, first_key)]
+        append_rows(connection, venues, _COLUMNS, added)
+        insert_rows(connection, venues, _COLUMNS, [(*values, edition) for values in edit.changed], _replace)
         editions.publish(connection, edition)
-    return _shown(connection, latest.values()), next_key - first_key
+
+
+def rows_of(connection: Connection, ids: Sequence[str]) -> dict[str, AnyRow]:
+    return {row[0]: row for row in look_up(connection, STORED, venues.c.id, ids)}
 
 
 def put_bodies(connection: Connection, bodies: Mapping[str, BaseModel]) -> tuple[list[VenueRecord], int]:
@@ -100,10 +127,6 @@ def as_record(row: AnyRow) -> dict[str, Any]:
 
 def decoded(text: str | None) -> Any:
     return None if text is None else from_json(text)
-
-
-def _encoded(value: Any) -> str | None:
-    return None if value is None else to_json(value).decode()
 
 
 def _shown(connection: Connection, stored: Iterable[VenueRecord]) -> list[VenueRecord]:

@@ -174,6 +174,8 @@ def _require_enough(columns: Columns, options: Options) -> None:
     if ids_can_be_made and columns.holds_venues and "name" in found:
         found.add(columns.venue_id)
     needed = ("user", "venue", "time") if columns.holds_checkins else ("id", "lat", "lon")
+    if options.update and not columns.holds_checkins and found.isdisjoint(("lat", "lon")):
+        found |= {"lat", "lon"}
     missing = [field for field in needed if field not in found and not (field == "user" and options.user)]
     header = [column.name for column in columns.table.header if not column.is_object]
     if missing == ["user"]:

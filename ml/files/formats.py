@@ -1,11 +1,14 @@
 """Telling a source's format from its first bytes."""
 
+import re
 from collections.abc import Callable, Iterator
 
 from ml.errors import DataError
 from ml.files.binary import read_parquet, read_workbook
 from ml.files.delimited import read_delimited
 from ml.files.json_files import meaningful_lines, read_json
+from ml.files.kml import read_kml
+from ml.files.maps import read_geopackage, read_pbf, read_shapefile
 from ml.files.options import Options
 from ml.files.sources import Source
 from ml.files.table import Table
@@ -17,10 +20,10 @@ HEAD_BYTES = 2**20
 _UNREADABLE = (
     (0, b"\xd0\xcf\x11\xe0", "is an old or password-protected Excel file: save it as plain .xlsx or CSV"),
     (4, b'\0\0\0\0{"', "is a model file: end its name in .safetensors"),
-    (4, b"\n\tOSMHeader", "is an OpenStreetMap PBF file: convert it with `osmium export`, to GeoJSON"),
-    (0, b"SQLite format 3", "is a database or a GeoPackage: export a table as CSV, GeoJSON or Parquet"),
-    (0, b"<?xml", "is XML: export it as GeoJSON or CSV"),
+    (0, b"SQLite format 3", "is a database, but no GeoPackage: export a table as CSV, GeoJSON or Parquet"),
+    (0, b"<?xml", "is XML, but not KML: export it as GeoJSON or CSV"),
 )
+_KML = re.compile(rb"<(\w+:)?(kml|Placemark)[\s>]")
 
 
 def load_tables(
@@ -33,6 +36,16 @@ def load_tables(
             pass
     if not head.lstrip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n"):
         raise DataError("is empty")
+    if head.startswith(b"SQLite format 3\0") and head.startswith(b"GP", 68):
+        return read_geopackage(workspace, source)
+    if head.startswith(b"\0\0\x27\x0a"):
+        return read_shapefile(workspace, source, options)
+    if head.startswith(b"\n\tOSMHeader", 4):
+        return iter([read_pbf(workspace, source)])
+    # Without its zero bytes, the markup of UTF-16 reads as that of UTF-8 does.
+    markup = head[:10_000].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    if markup.startswith(b"<") and _KML.search(markup):
+        return iter([read_kml(workspace, source, options)])
     for at, mark, cause in _UNREADABLE:
         if head.startswith(mark, at):
             raise DataError(cause)

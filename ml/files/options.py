@@ -24,6 +24,8 @@ class Options:
     user: str | None = None
     columns: Sequence[str] = ()
     attributes: bool = True
+    # Whether venue files only change venues that exist, and so need no position.
+    update: bool = False
 
     def __post_init__(self) -> None:
         try:

@@ -29,7 +29,8 @@ _FIRST_VENUES = """
 CREATE TABLE firsts AS SELECT arg_min(row, (rank, row)) AS row,
     min(lat) != max(lat) OR min(lon) != max(lon) AS has_moved
 FROM venues GROUP BY id;
-CREATE TABLE chosen AS SELECT row, fields FROM venues SEMI JOIN firsts USING (row) ORDER BY rank > 0, row
+CREATE TABLE chosen AS SELECT row, fields FROM venues SEMI JOIN firsts USING (row) WHERE fields IS NOT NULL
+ORDER BY rank > 0, row
 """
 # Sorting by user lets each batch lock few users. Rows with an id keep the file's order, because the earlier of two rows
 # with one id is the one to store.
@@ -62,6 +63,7 @@ class Reading:
         options: Options,
         wanted: Collection[str] = FIELD_NAMES,
         progress: Progress = lambda done, stage: None,
+        once_loaded: Callable[["Reading"], None] = lambda reading: None,
     ) -> None:
         self.workspace = Workspace()
         self.options = options
@@ -72,6 +74,7 @@ class Reading:
         for path in paths:
             progress(0, f"reading {path}")
             self._load(path)
+        once_loaded(self)
         if not options.attributes:
             wanted = set(wanted) - {"attributes"}
         for columns in self.tables:

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -28,12 +29,20 @@ DATA_SUFFIXES = {
     ".geoparquet",
     ".parquet",
     ".xlsx",
+    ".kml",
+    ".kmz",
+    ".gpkg",
+    ".shp",
+    ".pbf",
     ".gz",
     ".zip",
 }
 REJECTED_SUFFIX = ".rejected.csv"
 # Beside its own error, `zipfile` raises these for a password, an unknown method, or an impossible offset or name.
 ZIP_ERRORS = (RuntimeError, ValueError)
+# Among many files, as from a crawler, some are blank or have an empty list of features. Those are never larger.
+_SMALL = 4_096
+_NOTHING = re.compile(rb'\A(\xef\xbb\xbf)?\s*\Z|\A\s*\{[^[]*"features"\s*:\s*\[\s*\][^[]*\Z')
 
 
 @dataclass
@@ -44,6 +53,15 @@ class Source:
     @property
     def name(self) -> str:
         return f"{self.path}:{self.member}" if self.member else str(self.path)
+
+    def beside(self, suffix: str) -> "Source | None":
+        """Find the file that has the same name but for its suffix, in the same folder or archive."""
+        if self.member:
+            with zipfile.ZipFile(self.path) as archive:
+                others = {name.lower(): Source(self.path, name) for name in archive.namelist()}
+        else:
+            others = {path.name.lower(): Source(path) for path in self.path.parent.iterdir()}
+        return others.get((self.member or self.path.name).lower().rpartition(".")[0] + suffix)
 
     def check_unpacked(self, size: int) -> None:
         limit = max(ALWAYS_UNPACKED, UNPACK_RATIO * self.path.stat().st_size)
@@ -83,8 +101,8 @@ def find_sources(path: Path) -> Iterable[Source]:
     if path.is_dir():
         return [
             source
-            for file in sorted(path.iterdir())
-            if file.is_file() and _is_data(file)
+            for file in sorted(path.rglob("*"))
+            if _is_data(file.relative_to(path)) and file.is_file() and not _holds_nothing(file.open("rb"))
             for source in find_sources(file)
         ]
     if not path.is_file():
@@ -97,10 +115,19 @@ def find_sources(path: Path) -> Iterable[Source]:
         if "xl/workbook.xml" in archive.namelist():
             return [Source(path)]
         Source(path).check_unpacked(sum(member.file_size for member in archive.infolist()))
-        return [Source(path, name) for name in archive.namelist() if _is_data(PurePath(name))]
+        names = [name for name in archive.namelist() if _is_data(PurePath(name)) and not name.endswith("/")]
+        with parsing(*ZIP_ERRORS):
+            return [Source(path, name) for name in names if not _holds_nothing(archive.open(name))]
+
+
+def _holds_nothing(stream: IO[bytes]) -> bool:
+    with stream:
+        content = stream.read(_SMALL)
+    return len(content) < _SMALL and bool(_NOTHING.match(content))
 
 
 def _is_data(path: PurePath) -> bool:
     name = path.name.lower()
     beside_the_data = name.startswith((".", "~$")) or "readme" in name or name.endswith(REJECTED_SUFFIX)
-    return path.suffix.lower() in DATA_SUFFIXES and not beside_the_data
+    is_hidden = any(part.startswith(".") and part != ".." for part in path.parent.parts)
+    return path.suffix.lower() in DATA_SUFFIXES and not beside_the_data and not is_hidden

@@ -20,7 +20,7 @@ from ml.files.options import Options
 from ml.files.times import DAYTIME, Clock, iso_seconds
 from ml.files.values import Cells, as_boolean, as_id, as_split, checked, first
 from ml.files.venue_rows import NO_VENUE, RowVenue, VenueReader
-from ml.files.workspace import IN_PAGE
+from ml.files.workspace import IN_PAGE, IS_CHANGED
 from ml.settings import Progress
 
 CHECKINS_A_PAGE = 50_000
@@ -98,7 +98,7 @@ class Stager:
         picked = [f'to_json(json_extract(record, ${name}))::TEXT AS "{name}"' for name in pointers]
         if with_record:
             picked.append("record")
-        query = f"SELECT rowid AS row, {', '.join(picked)} {_PAGE} AND fault IS NULL"
+        query = f"SELECT rowid AS row, {', '.join(picked)} {_PAGE} AND fault IS NULL AND {IS_CHANGED}"
         size = VENUES_A_PAGE if with_record else CHECKINS_A_PAGE
         return self.workspace.pages(query, self.table.rows, size, **pointers)
 
@@ -188,7 +188,7 @@ class Stager:
 
     def _add_venues(self, rows: Sequence[int], venues: Sequence[RowVenue]) -> None:
         described = [
-            (row, self._rank(fields), fields["id"], fields["lat"], fields["lon"], json.dumps(fields))
+            (row, self._rank(fields), fields["id"], fields.get("lat"), fields.get("lon"), json.dumps(fields))
             for row, (_, fields, _, _) in zip(rows, venues, strict=True)
             if fields
         ]

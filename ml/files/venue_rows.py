@@ -58,7 +58,8 @@ class VenueReader:
         except ValueError as error:
             return RowVenue(fault=str(error))
         if not columns.holds_venues:
-            return RowVenue(id_)
+            # A venue file has no position only under --update.
+            return RowVenue(id_, None if columns.holds_checkins else {"id": id_, **self._details(cells, record)})
         try:
             lat, lon = position_of(cells, self.is_geojson)
         except ValueError as error:

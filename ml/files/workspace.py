@@ -4,15 +4,15 @@ No file's name or content is ever part of a statement: DuckDB reads only copies,
 it cannot leave.
 """
 
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import duckdb
 import pyarrow
+
+from ml.files.scratch import Scratch
 
 # Past this limit, DuckDB spills into the temporary folder.
 MEMORY = "160MB"
@@ -20,7 +20,10 @@ MEMORY = "160MB"
 MEMORY_FOR_WHOLE_PARTS = "4GB"
 ADDED_AT_ONCE = 5_000
 IN_PAGE = "rowid >= $start AND rowid < $stop"
+# A sync passes over the rows that it has stored before.
+IS_CHANGED = "rowid NOT IN (SELECT row FROM unchanged WHERE row >= $start AND row < $stop)"
 _TABLES = """
+CREATE TABLE unchanged (row BIGINT, id TEXT);
 CREATE TABLE rows (line BIGINT, fault TEXT, record TEXT);
 CREATE TABLE rejections (row BIGINT, reason TEXT);
 CREATE TABLE venues (row BIGINT, rank TINYINT, id TEXT, lat DOUBLE, lon DOUBLE, fields TEXT);
@@ -35,17 +38,18 @@ Row = tuple[int, str | None, str]
 
 class Workspace:
     def __init__(self) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="cara-")
-        self.copy = Path(self._folder.name, "copy")
+        self._scratch = Scratch()
+        self.folder = self._scratch.path
+        self.copy = self.folder / "copy"
         settings = {"autoinstall_known_extensions": False, "autoload_known_extensions": False, "threads": 1}
-        self.db = duckdb.connect(config={"memory_limit": MEMORY, "temp_directory": self._folder.name, **settings})
-        self.db.execute("SET allowed_directories = ?", [[self._folder.name]])
+        self.db = duckdb.connect(config={"memory_limit": MEMORY, "temp_directory": str(self.folder), **settings})
+        self.db.execute("SET allowed_directories = ?", [[str(self.folder)]])
         self.db.execute("SET enable_external_access = false; SET enable_progress_bar = false")
         self.db.execute(_TABLES)
 
     def close(self) -> None:
         self.db.close()
-        self._folder.cleanup()
+        self._scratch.close()
 
     def run(self, statement: str, **values: Any) -> list[Any]:
         return self.db.execute(statement, values).fetchall()

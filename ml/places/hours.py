@@ -17,6 +17,14 @@ _SUN = re.compile("sun(rise|set)|dawn|dusk", re.IGNORECASE)
 _HOLIDAYS = re.compile("[PS]H", re.IGNORECASE)
 _TIME = r"\d\d?:\d\d|sunrise|sunset|dawn|dusk"
 _SPAN = re.compile(rf"(?<![\d:+-])({_TIME})\s*-\s*({_TIME})(?![\d:/)+-])", re.IGNORECASE)
+_OPEN_END = re.compile(rf"(?<![\d:(+-])(?:({_TIME})\s*-\s*)?({_TIME})\s*\+(?!\s*\d)", re.IGNORECASE)
+# An evening with no end given may last until this minute of the night.
+_LATEST_END = 5 * 60
+_COMMENT = re.compile(r'"[^"]*"(\s*:)?')
+# A comma parts two rules only if the first is complete. Otherwise it parts days or spans.
+_BETWEEN_RULES = re.compile(r'(;|\|\||(?:(?<=[\d"+])|(?<=off)|(?<=closed)),(?=\s*[A-Z"]))')
+_SAYS_WHEN = re.compile(rf"{_TIME}|24/7|\b(open|off|closed|unknown)\b", re.IGNORECASE)
+_CLOSES = re.compile(r"\b(off|closed)\b", re.IGNORECASE)
 # These minutes are rough, because only the half of the day in which each falls matters.
 _ROUGHLY = {"dawn": 6 * 60, "sunrise": 6 * 60, "sunset": 18 * 60, "dusk": 18 * 60}
 # The last minute of a day, which no night reaches.
@@ -42,17 +50,21 @@ class Schedule(NamedTuple):
 
     def is_open(self, time: float) -> bool | None:
         """Tell whether the venue is open at a time, or None where its hours say that this is unknown."""
-        return _is_open(self, int(time // 60))
+        certain, *longest = _readings(self)
+        state = _is_open(certain, int(time // 60))
+        return None if state is False and longest and _is_open(longest[0], int(time // 60)) is not False else state
 
     def open_spans(self, start: float, end: float) -> list[Span]:
         """List the unbroken spans between two times in which the venue is not known to be closed."""
         spans: list[Span] = []
-        for since, until in pairwise(sorted({start, end, *_possible_changes(self, start, end)})):
+        changes = (time for reading in _readings(self) for time in _possible_changes(reading, start, end))
+        for since, until in pairwise(sorted({start, end, *changes})):
             if self.is_open(since) is not False:
                 spans.append((spans.pop()[0] if spans and spans[-1][1] == since else since, until))
         return spans
 
 
+@lru_cache(maxsize=10_000)
 def check_hours(hours: str) -> str | None:
     import opening_hours
 
@@ -62,15 +74,49 @@ def check_hours(hours: str) -> str | None:
 
 
 @lru_cache(maxsize=50_000)
+def _readings(schedule: Schedule) -> tuple[Schedule, ...]:
+    """Give the hours that are certain and, if some have an open end as `18:00+` has, the longest that they may be."""
+    hours = _without_comments(schedule.hours)
+    certain = _OPEN_END.sub(lambda span: f"{span[1]}-{span[2]}" if span[1] else f"{span[2]}-24:00", hours)
+    if certain == hours:
+        return (schedule._replace(hours=hours),)
+    return schedule._replace(hours=certain), schedule._replace(hours=_OPEN_END.sub(_longest, hours))
+
+
+def _longest(span: re.Match[str]) -> str:
+    start, last = _minutes(span[1] or span[2]), _minutes(span[2])
+    if last < start or last > 24 * 60:
+        end = max(_LATEST_END, last % (24 * 60) + 2 * 60)
+    else:
+        end = _LATEST_END if last >= 17 * 60 else 24 * 60
+    end = min(end, 24 * 60)
+    # A span that ends after its start would end on the same day.
+    end += 24 * 60 if start < end < 24 * 60 else 0
+    return f"{span[1] or span[2]}-{end // 60:02}:{end % 60:02}"
+
+
+def _without_comments(hours: str) -> str:
+    """Take out the comments, which the library reads as "open". Days that have only a comment become unknown."""
+    if '"' not in hours:
+        return hours
+    parts = [";", *_BETWEEN_RULES.split(_COMMENT.sub(lambda comment: "" if comment[1] else '"', hours))]
+    kept = []
+    for separator, rule in zip(parts[::2], parts[1::2], strict=True):
+        if bare := rule.replace('"', "").strip():
+            is_vague = '"' in rule and not _SAYS_WHEN.search(bare)
+            kept += [separator, f" {bare} unknown" if is_vague else f" {bare}"]
+    return "".join(kept[1:]).strip() or "24/7 unknown"
+
+
+@lru_cache(maxsize=50_000)
 def _is_open(schedule: Schedule, minute: int) -> bool | None:
     """Tell whether a schedule is open, letting a night run on past midnight.
 
     Read strictly, the syntax has a day's rule cut short the night before, which is not what mappers mean.
     """
     day, night = _day_and_night(schedule)
-    clock = datetime.fromtimestamp(minute * 60, zone_rules(schedule.zone))
-    if not schedule.place:
-        clock = clock.replace(tzinfo=None)
+    # The clock has no zone, because the same time yesterday may be one that the zone skipped.
+    clock = datetime.fromtimestamp(minute * 60, zone_rules(schedule.zone)).replace(tzinfo=None)
     state = _state(day, clock)
     if night and not state:
         yesterday = clock - timedelta(days=1)
@@ -84,9 +130,7 @@ def _is_open(schedule: Schedule, minute: int) -> bool | None:
 def _possible_changes(schedule: Schedule, start: float, end: float) -> list[float]:
     """List the times between two at which `_is_open` may change its answer."""
     zone = zone_rules(schedule.zone)
-    first, last = (datetime.fromtimestamp(time, zone) for time in (start, end))
-    if not schedule.place:
-        first, last = first.replace(tzinfo=None), last.replace(tzinfo=None)
+    first, last = (datetime.fromtimestamp(time, zone).replace(tzinfo=None) for time in (start, end))
     day, night = _day_and_night(schedule)
     clocks = [interval[0] for interval in day.intervals(first, last)]
     if night:
@@ -108,15 +152,26 @@ def _state(hours: "opening_hours.OpeningHours", clock: datetime) -> bool | None:
 @lru_cache(maxsize=50_000)
 def _day_and_night(schedule: Schedule) -> tuple["opening_hours.OpeningHours", "opening_hours.OpeningHours | None"]:
     """Split a schedule into the hours up to midnight, and those after it under the day on which they began."""
-    day = _SPAN.sub(lambda span: f"{span[1]}-24:00" if _after_midnight(span) else span[0], schedule.hours)
+    day = "".join(map(_until_midnight, _BETWEEN_RULES.split(schedule.hours)))
     if day == schedule.hours:
         return _parsed(day, schedule), None
     night = _SPAN.sub(lambda span: _after_midnight(span) or _NO_NIGHT, schedule.hours)
     return _parsed(day, schedule), _parsed(night, schedule)
 
 
+def _until_midnight(rule: str) -> str:
+    # A closure is left whole, since the night's schedule can only add hours.
+    if _CLOSES.search(rule):
+        return rule
+    return _SPAN.sub(lambda span: f"{span[1]}-24:00" if _after_midnight(span) else span[0], rule)
+
+
+def _minutes(time: str) -> int:
+    return _ROUGHLY.get(time.lower()) or 60 * int(time[:-3]) + int(time[-2:])
+
+
 def _after_midnight(span: re.Match[str]) -> str | None:
-    start, end = (_ROUGHLY.get(time.lower()) or 60 * int(time[:-3]) + int(time[-2:]) for time in span.groups())
+    start, end = map(_minutes, span.groups())
     if not span[2][0].isdigit():
         return f"00:00-{span[2]}" if end < 12 * 60 <= start else None
     # A winter's sunset is before 17:00, and a summer's sunrise before 05:00.

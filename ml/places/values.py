@@ -30,6 +30,9 @@ def to_id(value: object) -> str:
 
 
 def one_line(text: str) -> str:
+    # Nearly every text passes this test, which is several times as fast as the rest.
+    if text.isprintable():
+        return text
     text = text.translate({9: " ", 10: " ", 13: " "})
     if CONTROL.search(text):
         raise ValueError("must not hold control characters")

@@ -1,0 +1,70 @@
+"""KML's placemarks, as GeoJSON features.
+
+Python's own XML parser reads it, because it loads no entity, style or network link. GDAL's reader may.
+"""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+from xml.etree import ElementTree
+
+from ml.errors import DataError
+from ml.files.damage import parsing
+from ml.files.options import Options
+from ml.files.sources import Source
+from ml.files.table import Table
+from ml.files.workspace import Workspace
+
+# A placemark with one of these records where somebody was.
+_TIMES = ("TimeSpan", "TimeStamp", "Track")
+
+
+def read_kml(workspace: Workspace, source: Source, options: Options) -> Table:
+    start = workspace.next_row()
+    features = (_feature(placemark, is_personal=bool(options.user)) for placemark in _placemarks(source))
+    workspace.add_rows((number, None, json.dumps(feature)) for number, feature in enumerate(features, 1))
+    if workspace.next_row() == start:
+        raise DataError("is KML with no placemarks. Links to other files are not followed: download those instead")
+    return Table.nested(workspace, source.name, "KML", start)
+
+
+def _placemarks(source: Source) -> Iterator[ElementTree.Element]:
+    # An encoding that the parser lacks raises one of the last two.
+    with source.open() as stream, parsing(ElementTree.ParseError, ValueError, LookupError):
+        for _, element in ElementTree.iterparse(stream):
+            if element.tag.rpartition("}")[2] == "Placemark":
+                yield element
+                element.clear()
+
+
+def _feature(placemark: ElementTree.Element, is_personal: bool) -> dict[str, Any]:
+    values = {data.get("name"): data.findtext("{*}value") for data in placemark.iterfind(".//{*}Data")}
+    values |= {data.get("name"): data.text for data in placemark.iterfind(".//{*}SimpleData")}
+    for name in ("name", "description", "address", "phoneNumber"):
+        if text := placemark.findtext("{*}" + name):
+            values = {key: value for key, value in values.items() if str(key).lower() != name} | {name: text}
+    properties: dict[str, Any] = {key: value.strip() for key, value in values.items() if key and value}
+    if is_personal or any(placemark.find(".//{*}" + tag) is not None for tag in _TIMES):
+        properties["private"] = True
+    return {"type": "Feature", "properties": properties, "geometry": _geometry(placemark)}
+
+
+def _geometry(placemark: ElementTree.Element) -> dict[str, Any] | None:
+    """Take a placemark's point if it has one, and else its first outline or line."""
+    for tag in ("Point", "LinearRing", "LineString"):
+        if text := (placemark.findtext(f".//{{*}}{tag}/{{*}}coordinates") or "").strip():
+            # Some writers put spaces beside the commas, although a space should only part two points.
+            tidied = ",".join(part.strip() for part in text.split(","))
+            points = [[_number(part) for part in point.split(",")[:2]] for point in tidied.split()]
+            if tag == "LinearRing":
+                return {"type": "Polygon", "coordinates": [points]}
+            return {"type": tag, "coordinates": points[0] if tag == "Point" else points}
+    return None
+
+
+def _number(text: str) -> float | str:
+    """Parse a coordinate. One that is no number stays text, so that only its row is rejected."""
+    try:
+        return float(text)
+    except ValueError:
+        return text
