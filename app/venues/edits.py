@@ -18,14 +18,17 @@ _DERIVED = ("kind", "private", "place_types", "radius_m")
 
 
 def completed(venue: VenueRecord) -> VenueRecord:
-    record: dict[str, Any] = {name: venue.get(name) for name in FIELD_NAMES}
+    record: dict[str, Any] = dict(zip(FIELD_NAMES, map(venue.get, FIELD_NAMES), strict=True))
     record["timezone"] = venue["timezone"] or zone_at(venue["lat"], venue["lon"])
-    distinct: dict[str, str] = {}
-    for name in categories_of(record["category"], record["categories"]):
-        distinct.setdefault(match_key(name), name)
-    categories = list(distinct.values())
-    record["category"] = categories[0] if categories else record["category"]
-    record["categories"] = categories if len(categories) > 1 else None
+    if record["categories"]:
+        distinct: dict[str, str] = {}
+        for name in categories_of(record["category"], record["categories"]):
+            distinct.setdefault(match_key(name), name)
+        categories = list(distinct.values())
+        record["category"] = categories[0]
+        record["categories"] = categories if len(categories) > 1 else None
+    else:
+        record["categories"] = None
     attributes = record["attributes"] or {}
     record["attributes"] = {key: value for key, value in attributes.items() if value is not None} or None
     return record

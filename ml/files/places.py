@@ -29,6 +29,14 @@ _WKB_COLLECTION = re.compile(rb"(\x01[\x04-\x07]\x00\x00.|\x00.\x00\x00[\x04-\x0
 def position_of(cells: Cells, geometry_first: bool) -> Position:
     """Read a row's position from the first column that gives one. If none does, raise the first one's error."""
     lat, lon = first(cells.get("lat", ())), first(cells.get("lon", ()))
+    if lat and lon and "geometry" not in cells and type(lat) in (str, float) and type(lon) in (str, float):
+        # Nearly every row has two plain numbers, for which the general way is slow.
+        try:
+            north, east = float(lat), float(lon)
+        except ValueError:
+            north = east = 0
+        if 0 < abs(north) <= 90 and abs(east) <= 180:
+            return north, east
     ways = [
         partial(checked, "geometry", cell, _of_geometry) for cell in cells.get("geometry", ()) if not is_empty(cell)
     ]

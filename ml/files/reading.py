@@ -100,7 +100,7 @@ class Reading:
         starts = [columns.table.rows.start for columns in self.tables]
         for page in self.workspace.pages(f"FROM chosen WHERE {IN_PAGE}", range(self.count("chosen")), VENUES_A_PAGE):
             owners = np.searchsorted(starts, page["row"].to_numpy(), "right") - 1
-            venues = map(json.loads, page["fields"].to_pylist())
+            venues = json.loads(f"[{','.join(page['fields'].to_pylist())}]")
             yield [(self.tables[owner], venue) for owner, venue in zip(owners, venues, strict=True)]
 
     def checkins(

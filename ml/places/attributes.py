@@ -14,12 +14,15 @@ LARGEST = 2**53
 
 def check_attributes(attributes: Mapping[str, Any]) -> dict[str, Any]:
     """Check a venue's attributes. A null is kept, because in a patch it removes its key."""
-    if sum(value is not None for value in attributes.values()) > MOST_KEYS:
+    if len(attributes) > MOST_KEYS and sum(value is not None for value in attributes.values()) > MOST_KEYS:
         raise ValueError(f"must have at most {MOST_KEYS} keys")
     checked = {}
     for key, value in attributes.items():
-        if not 0 < len(key) <= ID_LENGTH or CONTROL.search(key):
+        if not 0 < len(key) <= ID_LENGTH or (not key.isprintable() and CONTROL.search(key)):
             raise ValueError(f"must have keys of 1 to {ID_LENGTH} characters, with no control characters")
+        if type(value) is str and len(value) <= TEXT_LENGTH and value.isprintable():
+            checked[key] = value
+            continue
         try:
             checked[key] = _value(value)
         except ValueError as error:
@@ -30,7 +33,7 @@ def check_attributes(attributes: Mapping[str, Any]) -> dict[str, Any]:
 def _value(value: Any) -> Any:
     if value is None or isinstance(value, bool):
         return value
-    if isinstance(value, int | float):
+    if isinstance(value, (int, float)):
         if not abs(value) <= LARGEST:
             raise ValueError("must be a number within ±2^53: send a longer one as text")
         return value

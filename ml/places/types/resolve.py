@@ -52,7 +52,7 @@ def facets_of(attributes: Mapping[str, Any]) -> tuple[str, ...]:
                 found += _cuisines(text) if isinstance(text, str) else ()
         elif name.startswith("diet:") and str(value).strip().lower() in ("yes", "only", "true"):
             found += named_types(name)
-    return types.most_specific(found)
+    return types.most_specific(found) if len(found) > 1 else tuple(found)
 
 
 @lru_cache(maxsize=8192)
