@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -27,11 +28,15 @@ _DECIMAL_COMMA = re.compile(r"-?\d+,(\d\d?|\d{4,})", re.ASCII)
 # This matches a string or None as Python 2 prints it, which Yelp's attributes contain.
 _PRINTED = re.compile(r"u?'(.*)'|None")
 _CONSTANTS = {"true": True, "false": False}
+REMEMBERED = 4_096
 Pairs = Iterator[tuple[str, Any]]
 
 
 class AttributeReader:
     def __init__(self, columns: Columns) -> None:
+        # Every row has the same columns, and most values repeat.
+        self._column = lru_cache(REMEMBERED)(self._find_column)
+        self._of_value = lru_cache(REMEMBERED, typed=True)(self._read_value)
         self.table = columns.table
         self.layout = columns.layout
         self.used = {column.path for each in columns.fields.values() for column in each}
@@ -43,28 +48,43 @@ class AttributeReader:
 
         The second result says whether any had to be left out.
         """
-        pairs = dict(self._others(record)) if self.columns else {}
+        pairs = dict(self._others(record, (), [])) if self.columns else {}
         given = unpacked(given)
         if isinstance(given, Mapping):
             pairs |= self._flat("", given, typed=not self.layout.untyped)
         kept: dict[str, Any] = {}
-        for key, value in islice(pairs.items(), MOST_KEYS):
-            try:
-                kept |= check_attributes({key: value})
-            except ValueError:
-                continue
+        try:
+            kept = check_attributes(dict(islice(pairs.items(), MOST_KEYS)) if len(pairs) > MOST_KEYS else pairs)
+        except ValueError:
+            for key, value in islice(pairs.items(), MOST_KEYS):
+                with suppress(ValueError):
+                    kept |= check_attributes({key: value})
         return kept, len(kept) < len(pairs) or not (is_empty(given) or isinstance(given, Mapping))
 
-    def _others(self, record: Any, parent: tuple[str, ...] = ()) -> Pairs:
-        for key, value in enumerate(record) if self.table.is_flat else record.items():
-            path = (*parent, str(key))
-            if path in self.used or is_empty(value) or (self.table.is_flat and path not in self.names):
+    def _others(self, record: Any, parent: tuple[str, ...], found: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
+        is_flat = self.table.is_flat
+        for key, value in enumerate(record) if is_flat else record.items():
+            path, name = self._column(parent, key)
+            if path is None:
                 continue
-            name = self.names.get(path) or name_of(path)
-            if isinstance(value, dict) and not self.table.is_flat:
-                yield from self._others(value, path)
-            elif not _NOT_OF_THE_PLACE.fullmatch(name):
-                yield from self._flat(name, value, typed=False)
+            if type(value) is dict and not is_flat:
+                self._others(value, path, found)
+            elif name is not None and type(value) in (list, dict):
+                found += self._flat(name, value, typed=False) if value else ()
+            elif name is not None:
+                found += self._of_value(name, value)
+        return found
+
+    def _find_column(self, parent: tuple[str, ...], key: str | int) -> tuple[tuple[str, ...] | None, str | None]:
+        """Give a member's path, unless a field is read from it, and its name, unless it is no attribute itself."""
+        path = (*parent, str(key))
+        if path in self.used or (self.table.is_flat and path not in self.names):
+            return None, None
+        name = self.names.get(path) or name_of(path)
+        return path, None if _NOT_OF_THE_PLACE.fullmatch(name) else name
+
+    def _read_value(self, name: str, value: Any) -> list[tuple[str, Any]]:
+        return [] if is_empty(value) else list(self._flat(name, value, typed=False))
 
     def _flat(self, name: str, value: Any, typed: bool) -> Pairs:
         if isinstance(value, str) and not typed:

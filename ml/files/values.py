@@ -32,7 +32,8 @@ def is_empty(cell: Any) -> bool:
 
 def first(cells: Iterable[Any]) -> Any:
     for cell in cells:
-        if not is_empty(cell):
+        # The first test is only a quick way to the answer of the second.
+        if (type(cell) is str and cell) or not is_empty(cell):
             return cell
     return None
 
@@ -67,6 +68,8 @@ def as_split(cell: Any) -> int:
 
 def as_text(cell: Any) -> str | None:
     """Return a cell's text: a list gives its first member, and an object its name."""
+    if type(cell) is str and cell[:1].isalnum():
+        return cell.strip()
     return next(labels(cell), None)
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Collection
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ml.files.attributes import AttributeReader
@@ -43,6 +44,7 @@ class VenueReader:
     def __init__(self, columns: Columns, wanted: Collection[str]) -> None:
         self.columns = columns
         self.wanted = wanted
+        self.ruled = [name for name in _RULES if name in wanted]
         self.is_geojson = columns.table.is_geojson
         self.fields = [field for field in columns.fields if not (columns.holds_checkins and field in _CHECKINS_OWN)]
         self.attributes = AttributeReader(columns) if "attributes" in wanted and not columns.holds_checkins else None
@@ -81,14 +83,12 @@ class VenueReader:
 
     def _details(self, cells: Cells, record: Any) -> dict[str, Any]:
         details: dict[str, Any] = {"dropped": []}
-        for name, rule in _RULES.items():
-            if name in cells and name in self.wanted:
-                try:
-                    cell = first(cells[name])
-                    value = None if cell is None else checked(name, cell, rule)
-                    details[name] = None if value is None else _within_limits(_FIELDS[name], value)
-                except ValueError:
-                    details["dropped"].append(name)
+        for name in filter(cells.__contains__, self.ruled):
+            try:
+                cell = first(cells[name])
+                details[name] = _field_of_text(name, cell) if type(cell) is str else _field_of(name, cell)
+            except ValueError:
+                details["dropped"].append(name)
         try:
             details |= _categories(cells)
         except ValueError:
@@ -130,6 +130,15 @@ def _categories(cells: Cells) -> dict[str, Any]:
 
 def _category_names(cell: Any) -> list[str]:
     return [name for name in labels(cell) if name not in _MEANINGLESS]
+
+
+def _field_of(name: str, cell: Any) -> Any:
+    value = None if cell is None else checked(name, cell, _RULES[name])
+    return None if value is None else _within_limits(_FIELDS[name], value)
+
+
+# Hours, zones and flags repeat from row to row.
+_field_of_text = lru_cache(4_096)(_field_of)
 
 
 def _within_limits(field: VenueField, value: Any) -> Any:
