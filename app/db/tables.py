@@ -91,7 +91,7 @@ synced_venues = Table(
     metadata,
     Column("venue_key", Integer, ForeignKey("venues.key"), primary_key=True, autoincrement=False),
     Column("source", IdText, primary_key=True),
-    # This is true if a sync made the venue inactive, because its file lacked it.
+    # This is true if a sync made the venue inactive, because its file lacked it or said that it is closed.
     Column("dropped", Boolean, nullable=False),
     # While the file's row has this digest and the venue has this edition, a sync has nothing to do.
     Column("digest", BigInteger),

@@ -32,11 +32,11 @@ def import_paths(
         raise DataError("--sync and --update are for venue files: import an export or a model file without them")
 
     def once_loaded(reading: Reading) -> None:
-        visits = [columns.table.name for columns in reading.tables if columns.holds_checkins]
+        visits = [columns.table.name for columns in reading.tables if not columns.is_catalogue]
         if options.update and visits:
-            raise DataError(f"{visits[0]} holds check-ins, and --update only changes venues")
+            raise DataError(f"{visits[0]} holds check-ins or a person's own places, and --update only changes venues")
         if sync and len(visits) == len(reading.tables):
-            raise DataError("--sync needs a file of venues, and these hold only check-ins")
+            raise DataError("--sync needs a file of venues, and these hold only check-ins or a person's own places")
         if sync:
             database.read(
                 lambda connection: mark_unchanged(

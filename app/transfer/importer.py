@@ -13,6 +13,7 @@ from app.db import dialect, editions
 from app.db.database import Database
 from app.history.checkins import bulk
 from app.history.checkins.store import CHECKINS
+from app.history.events import store as event_store
 from app.replica.histories import open_histories
 from app.transfer import sync as syncing
 from app.transfer.overlay import FileVenues, overlaid
@@ -32,6 +33,7 @@ from ml.settings import Progress
 
 # Larger batches would be faster, but a batch locks its users against live check-ins, for about half a second.
 BATCH_ROWS = 25_000
+EVENT_ROWS = 2_000
 # So many ids are kept of the venues that are added or changed, to show as examples.
 EXAMPLES = 5
 
@@ -72,6 +74,8 @@ class Importer:
                 self._await(writing)
                 writing = None if self.dry_run else writer.submit(self._store_checkins, batch, self._places)
             self._await(writing)
+        for batch in self.reading.checkins(EVENT_ROWS, self._zones_of, _unknown_venue, by_user=True, events=True):
+            self._store_events(batch)
         if self.sync and not self.dry_run and (self.lacking.dropped or self.lacking.shared):
             self._drop_lacking(self.sync)
         if not self.dry_run and self.counts["stored"] + self.counts["new venues"] > BATCH_ROWS:
@@ -95,7 +99,7 @@ class Importer:
     def _store_venues(self, batch: FileVenues) -> None:
         chosen = range(self.counts["venues"], self.counts["venues"] + len(batch))
         self.counts["venues"] += len(batch)
-        self.counts.update(f"dropped {name}" for _, venue in batch for name in venue.pop("dropped"))
+        self.counts.update(f"dropped {name}" for _, venue in batch for name in sorted(venue.pop("dropped")))
         digest_of = {}
         if self.sync:
             rows = zip(batch, digests.digests_of(self.reading.workspace, chosen), strict=True)
@@ -117,7 +121,8 @@ class Importer:
     def _planned(self, connection: Connection, batch: FileVenues, digest_of: Mapping[str, int]) -> Edit:
         rows = venue_store.rows_of(connection, [venue["id"] for _, venue in batch])
         stored = {id_: venue_store.as_record(row) for id_, row in rows.items()}
-        returning = syncing.dropped_among(connection, [id_ for id_ in rows if id_ in digest_of])
+        listed = [id_ for id_ in rows if id_ in digest_of]
+        returning = syncing.dropped_among(connection, self.sync.source, listed) if self.sync else set()
         venues = overlaid(batch, stored, categories.corrections(connection), returning, self.reading.options.update)
         return venue_store.planned(venues, rows)
 
@@ -126,7 +131,8 @@ class Importer:
         edit = self._planned(connection, batch, digest_of)
         venue_store.apply(connection, edit, edition)
         if self.sync:
-            syncing.remember(connection, self.sync.source, digest_of)
+            closed = {venue["id"] for _, venue in batch if venue.get("active") is False}
+            syncing.remember(connection, self.sync.source, digest_of, closed)
         return edit
 
     def _reject_unknown(self, batch: FileVenues, chosen: range, known: set[str]) -> None:
@@ -176,6 +182,17 @@ class Importer:
                 self._pause_for_other_writers()
                 return stored, taken
         return 0, taken
+
+    def _store_events(self, batch: pyarrow.Table) -> None:
+        self.counts["events"] += len(batch)
+        if not self.dry_run:
+            rows = [
+                event_store.EventRow(
+                    row["user"], row["venue"], row["type"], row["value"], round(row["time"] * 1e6), None, None
+                )
+                for row in batch.to_pylist()
+            ]
+            self.counts["new events"] += len(self.histories.change(None, event_store.add, rows).stored)
 
     def _await(self, writing: Future[tuple[int, dict[int, str]]] | None) -> None:
         if writing:

@@ -24,7 +24,7 @@ def overlaid(
 ) -> list[VenueRecord]:
     """Return the venues as they are to be stored. With `update`, those that do not exist are left out.
 
-    A venue file changes only the fields that it has columns for. A check-in row never changes a stored venue.
+    A venue file changes only the fields that it has columns for. A check-in row can only make a venue private.
     Venues in `returning` become active, unless the file says otherwise.
     """
     venues: list[VenueRecord] = []
@@ -33,8 +33,10 @@ def overlaid(
         if (before := stored.get(given["id"])) is None:
             if not update:
                 venues.append(_DEFAULTS | changes)
-        elif columns.holds_checkins:
-            venues.append(before)
+        elif not columns.is_catalogue:
+            # A later export may be the first to label a place. Another category shows that it is a public one.
+            is_unsettled = before["private"] is None and before["category"] in (None, given.get("category"))
+            venues.append({**before, "private": True} if given.get("private") and is_unsettled else before)
         else:
             if given["id"] in returning:
                 changes.setdefault("active", True)

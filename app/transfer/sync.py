@@ -1,6 +1,6 @@
 """`cara import --sync`: remembering which source brought which venue, and dropping those that it no longer lists."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,7 +21,9 @@ MOST_DROPPED = 0.2
 PAGE = 50_000
 COLUMNS = ("venue_key", "source", "dropped", "digest", "edition")
 _JOINED = synced.join(venues)
-_DROPPED = select(venues.c.id).select_from(_JOINED).where(synced.c.dropped)
+# A dropped venue with no digest was missing from its file. One with a digest is there, and closed.
+_IS_MISSING = synced.c.dropped & synced.c.digest.is_(None)
+_DROPPED = select(venues.c.id, synced.c.source, synced.c.digest).select_from(_JOINED).where(synced.c.dropped)
 _LISTED = select(venues.c.id, synced.c.source).select_from(_JOINED).where(~synced.c.dropped)
 _VERSIONS = select(*venues.c["id", "key", "edition"])
 
@@ -72,17 +74,18 @@ def find_lacking(connection: Connection, reading: Reading, source: str) -> Lacki
     return Lacking([id_ for id_ in lacking if id_ not in shared], sorted(shared), reading.count("asked"))
 
 
-def dropped_among(connection: Connection, ids: Sequence[str]) -> set[str]:
-    """Find the venues that a sync made inactive. They come back when a synced file lists them again."""
-    return {id_ for (id_,) in look_up(connection, _DROPPED, venues.c.id, ids)}
+def dropped_among(connection: Connection, source: str, ids: Sequence[str]) -> set[str]:
+    """Find the venues that come back if this source lists them as open: those it closed, and any that went missing."""
+    found = look_up(connection, _DROPPED, venues.c.id, ids)
+    return {id_ for id_, by, digest in found if by == source or digest is None}
 
 
-def remember(connection: Connection, source: str, digest_of: Mapping[str, int]) -> None:
-    """Record that the source lists these stored venues, as they are now."""
+def remember(connection: Connection, source: str, digest_of: Mapping[str, int], closed: Collection[str]) -> None:
+    """Record that the source lists these stored venues, as they are now, and says that some are closed."""
     stored = list(look_up(connection, _VERSIONS, venues.c.id, list(digest_of)))
-    outdated = delete(synced).where((synced.c.source == source) | synced.c.dropped)
+    outdated = delete(synced).where((synced.c.source == source) | _IS_MISSING)
     _for_keys(connection, outdated, synced.c.venue_key, stored)
-    rows = [(key, source, False, digest_of[id_], edition) for id_, key, edition in stored]
+    rows = [(key, source, id_ in closed, digest_of[id_], edition) for id_, key, edition in stored]
     append_rows(connection, synced, COLUMNS, rows)
 
 

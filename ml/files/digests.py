@@ -41,7 +41,7 @@ def mark_unchanged(
     for page in known:
         workspace.add("known", pyarrow.table(list(zip(*page, strict=True)), ["digest", "id"]))
     for columns in tables:
-        if not columns.holds_checkins:
+        if columns.is_catalogue:
             table = columns.table
             # The same cells mean something else under another header, other flags or another release.
             meaning = repr((table.is_flat and table.header, sorted(columns.fields.items()), options, _rules()))
@@ -68,7 +68,7 @@ def lacking(workspace: Workspace, tables: Sequence[Columns], ids: Iterable[Seque
     for page in ids:
         workspace.add("asked", pyarrow.table({"id": page}))
     for columns in tables:
-        if not columns.holds_checkins and (pointers := [column.pointer for column in columns.fields.get("id", ())]):
+        if columns.is_catalogue and (pointers := [column.pointer for column in columns.fields.get("id", ())]):
             rows = columns.table.rows
             workspace.run(
                 f"INSERT INTO present {_IDS_OF_REJECTED}", pointers=pointers, start=rows.start, stop=rows.stop

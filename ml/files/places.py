@@ -29,14 +29,8 @@ _WKB_COLLECTION = re.compile(rb"(\x01[\x04-\x07]\x00\x00.|\x00.\x00\x00[\x04-\x0
 def position_of(cells: Cells, geometry_first: bool) -> Position:
     """Read a row's position from the first column that gives one. If none does, raise the first one's error."""
     lat, lon = first(cells.get("lat", ())), first(cells.get("lon", ()))
-    if lat and lon and "geometry" not in cells and type(lat) in (str, float) and type(lon) in (str, float):
-        # Nearly every row has two plain numbers, for which the general way is slow.
-        try:
-            north, east = float(lat), float(lon)
-        except ValueError:
-            north = east = 0
-        if 0 < abs(north) <= 90 and abs(east) <= 180:
-            return north, east
+    if plain := _plain_position(lat, lon, cells.get("geometry")):
+        return plain
     ways = [
         partial(checked, "geometry", cell, _of_geometry) for cell in cells.get("geometry", ()) if not is_empty(cell)
     ]
@@ -49,6 +43,20 @@ def position_of(cells: Cells, geometry_first: bool) -> Position:
         except ValueError as fault:
             faults.append(fault)
     raise faults[0]
+
+
+def _plain_position(lat: Any, lon: Any, geometries: Any) -> Position | None:
+    """Read two plain numbers or a lone GeoJSON point, as nearly every row has, far faster than the general way."""
+    try:
+        if geometries:
+            if lat is not None or lon is not None or geometries[0]["type"] != "Point":
+                return None
+            lon, lat = geometries[0]["coordinates"][:2] if type(geometries[0]["coordinates"]) is list else ()
+        north, east = float(lat), float(lon)
+    except (TypeError, ValueError, KeyError, OverflowError):
+        return None
+    is_plain = 0 < abs(north) <= 90 and abs(east) <= 180 and bool not in (type(lat), type(lon))
+    return (north, east) if is_plain else None
 
 
 def radius_of(cells: Cells) -> float | None:
@@ -74,7 +82,13 @@ def _of_coordinates(lat: Any, lon: Any) -> Position:
 
 def _of_geometry(cell: Any) -> Position:
     cell = unpacked(cell)
-    if isinstance(cell, str) and not _WKT.match(cell) and (pair := _PAIR.fullmatch(cell)):
+    # The bytes of WKB, which start with an escape, may include a comma.
+    if (
+        isinstance(cell, str)
+        and not cell.startswith("\\x")
+        and not _WKT.match(cell)
+        and (pair := _PAIR.fullmatch(cell))
+    ):
         return _of_coordinates(pair[1].strip(), pair[2].strip())
     if isinstance(cell, dict) and cell.get("type") == "Point" and isinstance(cell.get("coordinates"), list):
         lon, lat = [*cell["coordinates"], None, None][:2]

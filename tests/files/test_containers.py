@@ -133,4 +133,5 @@ def test_subfolders_are_read_and_empty_files_passed_over_zipped_or_not(tmp_path)
         (tmp_path / "all" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "all" / name).write_text(content)
     for path in (tmp_path / "all", zipped(tmp_path / "all")):
-        assert read(path).keys() == {"Amsel", "Dohle", "North"}
+        categories = {name: venue.get("category") for name, venue in read(path).items()}
+        assert categories == {"Amsel": "cafe", "Dohle": "florist", "North": None}

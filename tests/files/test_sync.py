@@ -87,6 +87,12 @@ def test_a_sync_drops_what_its_source_lacks_and_brings_it_back(api, cara):
     assert inactive(api) == {"v3"}
 
 
+def test_a_place_that_its_source_closed_opens_again(embedded, cara):
+    for status, closed in (("closed", {"v0"}), ("trading", set())):
+        cara(embedded, [f"v0,48.1,11.5,{status}\n"], "--sync", header="id,lat,lon,status\n")
+        assert inactive(embedded) == closed
+
+
 def test_dropping_over_a_fifth_takes_force_even_after_a_restore(start, cara, run_import, tmp_path):
     first, api = start(home=tmp_path / "first"), start(home=tmp_path / "second")
     cara(first, ROWS, "--sync")
