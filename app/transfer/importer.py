@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache, partial
 
 import numpy as np
 import pyarrow
@@ -29,6 +30,7 @@ from ml.files import digests
 from ml.files.reading import Reading
 from ml.files.staging import VENUES_A_PAGE
 from ml.files.workspace import IN_PAGE
+from ml.places.types.resolve import Meaning, facets_of
 from ml.settings import Progress
 
 # Larger batches would be faster, but a batch locks its users against live check-ins, for about half a second.
@@ -53,6 +55,8 @@ class Importer:
         self.examples: dict[str, list[str]] = {"new": [], "changed": []}
         self.lacking = Lacking([], [], 0)
         self._written_at = 0.0
+        # Many venues share their labels.
+        self._derive = lru_cache(32_768)(partial(derive, corrections=database.read(categories.corrections)))
         self.counts: Counter[str] = Counter()
         self.untyped = Untyped()
         # The zones of venues that a dry run would have stored.
@@ -147,17 +151,27 @@ class Importer:
         self.counts["unknown venues"] += len(reasons)
 
     def _tally(self, venues: Sequence[VenueRecord], with_private_column: set[str]) -> None:
-        """Count what the summary tells. Many venues share their labels, so each set of them is worked out once."""
-        corrections = self.database.read(categories.corrections)
+        """Count what the summary tells."""
         self.counts["inactive"] += sum(not venue["active"] for venue in venues)
-        alike = Counter((_labels(venue), venue["private"], venue["id"] in with_private_column) for venue in venues)
-        for (labels, private, has_column), count in alike.items():
-            types, kind = derive(labels, corrections)
-            self.untyped.add(labels.categories, types, count)
+        alike = Counter(
+            (self._meaning(venue), venue["private"], venue["id"] in with_private_column) for venue in venues
+        )
+        for ((own, (types, kind)), private, has_column), count in alike.items():
+            self.untyped.add(own, types, count)
             if private or (private is None and kind == "home"):
                 self.counts["private"] += count
-            if not labels.categories and kind == "other" and not has_column:
+            if not own and kind == "other" and not has_column:
                 self.counts["uncategorised"] += count
+
+    def _meaning(self, venue: VenueRecord) -> tuple[tuple[str, ...], Meaning]:
+        """Give a venue's categories, its kind, and enough of its place types to tell whether it has any."""
+        own = categories_of(venue["category"], venue["categories"])
+        labels = Labels.of(own, None, venue["place_types"], venue["kind"], venue["timezone"])
+        meaning = self._derive(labels)
+        # Beside a category that is understood, cuisines change neither answer.
+        if not (own and meaning.types) and venue["attributes"]:
+            meaning = self._derive(labels._replace(facets=facets_of(venue["attributes"])))
+        return own, meaning
 
     def _let_others_write(self) -> None:
         """Leave SQLite free for long enough that a waiting writer tries again. Time spent preparing counts too."""
@@ -207,8 +221,3 @@ class Importer:
 
 def _unknown_venue(id_: str) -> str:
     return str(venue_store.unknown_venue(id_, "venue"))
-
-
-def _labels(venue: VenueRecord) -> Labels:
-    own = categories_of(venue["category"], venue["categories"])
-    return Labels.of(own, venue["attributes"], venue["place_types"], venue["kind"], venue["timezone"])

@@ -46,7 +46,7 @@ def summary(importer: Importer, rejected_file: Path) -> Iterator[str]:
         yield f"Venues: {venues:,} read, {counts['new venues']:,} new."
         yield f"Check-ins: {counts['stored']:,} stored, {duplicates:,} duplicates. Rows: {total:,} rejected."
     if counts["events"]:
-        yield f"Events: {counts['events']:,} read" + ("." if dry_run else f", {counts['new events']:,} new.")
+        yield f"Events: {counts['events']:,} read" + ("." if importer.dry_run else f", {counts['new events']:,} new.")
     if venues or importer.sync:
         yield from _about_changes(importer, venues)
     yield from _about_venues(counts)

@@ -33,7 +33,7 @@ _DECIMAL_COMMA = re.compile(r"-?\d+,(\d\d?|\d{4,})", re.ASCII)
 # This matches a string or None as Python 2 prints it, which Yelp's attributes contain.
 _PRINTED = re.compile(r"u?'(.*)'|None")
 _CONSTANTS = {"true": True, "false": False}
-REMEMBERED = 4_096
+REMEMBERED = 16_384
 Pairs = Iterator[tuple[str, Any]]
 
 
@@ -78,6 +78,8 @@ class AttributeReader:
                 continue
             if type(value) is dict and not is_flat:
                 self._others(value, path, found)
+            elif name is not None and type(value) is list and all(type(member) is str for member in value):
+                found += self._of_value(name, tuple(value))
             elif name is not None and type(value) in (list, dict):
                 found += self._flat(name, value, typed=False) if value else ()
             elif name is not None:
@@ -93,6 +95,7 @@ class AttributeReader:
         return path, None if _NOT_OF_THE_PLACE.fullmatch(name) else name
 
     def _read_value(self, name: str, value: Any) -> list[tuple[str, Any]]:
+        value = list(value) if type(value) is tuple else value
         return [] if is_empty(value) else list(self._flat(name, value, typed=False))
 
     def _flat(self, name: str, value: Any, typed: bool) -> Pairs:

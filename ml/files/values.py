@@ -72,6 +72,8 @@ def as_text(cell: Any) -> str | None:
     """Return a cell's text: a list gives its first member, and an object its name."""
     if type(cell) is str and cell[:1].isalnum():
         return cell.strip()
+    if type(cell) is dict and type(text := cell.get("primary")) is str and text[:1].isalnum():
+        return text.strip()
     return next(labels(cell), None)
 
 

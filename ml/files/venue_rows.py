@@ -107,7 +107,7 @@ class VenueReader:
         for name in filter(cells.__contains__, self.ruled):
             try:
                 cell = first(cells[name])
-                details[name] = _field_of_text(name, cell) if type(cell) is str else _field_of(name, cell)
+                details[name] = (_field_of_text if type(cell) is str and name != "name" else _field_of)(name, cell)
             except ValueError:
                 details["dropped"].append(name)
         try:

@@ -20,7 +20,8 @@ def check_attributes(attributes: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in attributes.items():
         if not 0 < len(key) <= ID_LENGTH or (not key.isprintable() and CONTROL.search(key)):
             raise ValueError(f"must have keys of 1 to {ID_LENGTH} characters, with no control characters")
-        if type(value) is str and len(value) <= TEXT_LENGTH and value.isprintable():
+        kind = type(value)
+        if kind is bool or (kind is str and len(value) <= TEXT_LENGTH and value.isprintable()):
             checked[key] = value
             continue
         try:

@@ -40,6 +40,7 @@ def kinds_under(top_level: str) -> list[str] | None:
     return _TOP_LEVELS.get(english_key(top_level))
 
 
+@lru_cache(maxsize=8192)
 def english_kind(name: str) -> str | None:
     """The kind of one level of a path, or None if its words are unknown."""
     aside = english_words(" ".join(_ASIDE.findall(name)))

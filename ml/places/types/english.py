@@ -1,7 +1,7 @@
 """Find the type of an English category. `ml.places.kinds` reads its kind, and the type is sought within that kind."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from ml.places import kind_words
 from ml.places.kinds import english_key, english_kind, english_words
@@ -36,6 +36,7 @@ def _known_words() -> frozenset[str]:
     return frozenset(english_words(" ".join(texts))) - {"de", "di", "da", "do", "du", "del", "la"}
 
 
+@lru_cache(maxsize=8192)
 def looks_english(name: str) -> bool:
     return _known_words().issuperset(english_words(name))
 
@@ -45,6 +46,7 @@ def listed(name: str, table: str) -> list[str]:
     return _table(table).get(english_key(name), [])
 
 
+@lru_cache(maxsize=8192)
 def read(name: str) -> list[str]:
     """Find the types of a name: by CARA's table, by the source's names, and then by its kind and its words."""
     types = tree()

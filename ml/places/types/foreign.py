@@ -1,6 +1,7 @@
 """Look up a whole name in the languages other than English, and choose among its meanings."""
 
 from collections import Counter
+from functools import lru_cache
 
 from ml.places.types.folding import fold, stem_key
 from ml.places.types.tree import tree
@@ -35,6 +36,7 @@ def by_stem(folded: str) -> list[Sense]:
     return [sense for sense in senses("stems", key) if len(key) > 4 or (sense.own and len(folded) > 4)]
 
 
+@lru_cache(maxsize=8192)
 def by_search_word(folded: str, among: tuple[str, ...] = ()) -> list[Sense]:
     return [
         Sense(language, id, False)

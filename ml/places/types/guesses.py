@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from ml.places.types import english
 from ml.places.types.foreign import by_name, choose, homes_among
@@ -58,6 +59,7 @@ def _dishes_sold(word: str, spoken: tuple[str, ...]) -> list[Sense]:
     return [sense for sense in found if tree().kind_name(sense.type) in ("food", "drink")]
 
 
+@lru_cache(maxsize=8192)
 def _forms(word: str) -> list[str]:
     """List a word and the forms of which it may be an inflection."""
     forms = [word, *(word.removesuffix(ending) + base for ending, base in _INFLECTIONS if word.endswith(ending))]
