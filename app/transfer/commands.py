@@ -38,7 +38,7 @@ def import_paths(
         if sync and len(visits) == len(reading.tables):
             raise DataError("--sync needs a file of venues, and these hold only check-ins or a person's own places")
         if sync:
-            database.read(
+            database.snapshot(
                 lambda connection: mark_unchanged(
                     reading.workspace, reading.tables, options, known_rows(connection, sync.source)
                 )

@@ -87,7 +87,7 @@ class Importer:
 
     def _prepare_sync(self, sync: Sync) -> None:
         self.counts["unchanged rows"] = digests.count_unchanged(self.reading.workspace)
-        self.lacking = self.database.read(syncing.find_lacking, self.reading, sync.source)
+        self.lacking = self.database.snapshot(syncing.find_lacking, self.reading, sync.source)
         if self.lacking.are_too_many and not (sync.force or self.dry_run):
             raise DataError(f"nothing was stored: {self.lacking.refusal(sync)}")
 

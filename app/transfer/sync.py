@@ -109,4 +109,5 @@ def _for_keys(connection: Connection, statement: Any, column: Any, stored: Seque
 
 
 def _pages(connection: Connection, query: AnySelect) -> Iterator[Sequence[AnyRow]]:
+    """Stream a query's rows, which Postgres allows only in a snapshot."""
     return connection.execute(query.execution_options(yield_per=PAGE)).partitions()

@@ -4,14 +4,15 @@ import gzip
 import io
 import re
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, Any, cast
 
 from ml.errors import DataError
-from ml.files.damage import parsing
+from ml.files.damage import STREAM_ERRORS, parsing
 
 # A file may unpack to 64 MiB, or to 200 times its packed size if that is more. Check-ins pack about tenfold.
 ALWAYS_UNPACKED = 64 * 2**20
@@ -99,12 +100,12 @@ class _Limited(io.RawIOBase):
 
 def find_sources(path: Path) -> Iterable[Source]:
     if path.is_dir():
-        return [
-            source
-            for file in sorted(path.rglob("*"))
-            if _is_data(file.relative_to(path)) and file.is_file() and not _holds_nothing(file.open("rb"))
-            for source in find_sources(file)
+        files = [file for file in sorted(path.rglob("*")) if _is_data(file.relative_to(path)) and file.is_file()]
+        # An empty table in somebody's own folder is a mistake that they should hear of.
+        kept = [
+            file for file in files if "json" not in file.suffix.lower() or not _holds_nothing(partial(file.open, "rb"))
         ]
+        return [source for file in kept for source in find_sources(file)]
     if not path.is_file():
         raise DataError(f"{path} is not a file or a folder")
     if not zipfile.is_zipfile(path):
@@ -116,13 +117,16 @@ def find_sources(path: Path) -> Iterable[Source]:
             return [Source(path)]
         Source(path).check_unpacked(sum(member.file_size for member in archive.infolist()))
         names = [name for name in archive.namelist() if _is_data(PurePath(name)) and not name.endswith("/")]
-        with parsing(*ZIP_ERRORS):
-            return [Source(path, name) for name in names if not _holds_nothing(archive.open(name))]
+        return [Source(path, name) for name in names if not _holds_nothing(partial(archive.open, name))]
 
 
-def _holds_nothing(stream: IO[bytes]) -> bool:
-    with stream:
-        content = stream.read(_SMALL)
+def _holds_nothing(open_: Callable[[], IO[bytes]]) -> bool:
+    try:
+        with open_() as stream:
+            content = stream.read(_SMALL)
+    except (*ZIP_ERRORS, *STREAM_ERRORS):
+        # The damage is reported when the file is read, with its name.
+        return False
     return len(content) < _SMALL and bool(_NOTHING.match(content))
 
 
