@@ -51,7 +51,9 @@ def _plain_position(lat: Any, lon: Any, geometries: Any) -> Position | None:
         if geometries:
             if lat is not None or lon is not None or geometries[0]["type"] != "Point":
                 return None
-            lon, lat = geometries[0]["coordinates"][:2] if type(geometries[0]["coordinates"]) is list else ()
+            if type(point := geometries[0]["coordinates"]) is not list:
+                return None
+            lon, lat = point[:2]
         north, east = float(lat), float(lon)
     except (TypeError, ValueError, KeyError, OverflowError):
         return None

@@ -120,7 +120,7 @@ def find_sources(path: Path) -> Iterable[Source]:
         return [Source(path, name) for name in names if not _holds_nothing(partial(archive.open, name))]
 
 
-def _holds_nothing(open_: Callable[[], IO[bytes]]) -> bool:
+def _holds_nothing(open_: Callable[[], Any]) -> bool:
     try:
         with open_() as stream:
             content = stream.read(_SMALL)
