@@ -23,6 +23,7 @@ from app.db.tables import (
     merges,
     now,
     surfaces,
+    synced_venues,
     users,
     venues,
 )
@@ -58,6 +59,12 @@ def export(connection: Connection, folder: Path) -> dict[str, Any]:
     tables = {
         "venues": map(
             _exported_venue, connection.execute(VENUES.order_by(venues.c.key).execution_options(yield_per=5_000))
+        ),
+        # Digests are left out, so the first sync after a restore reads every row.
+        "synced_venues": rows(
+            select(venues.c.id.label("venue"), *synced_venues.c["source", "dropped"])
+            .join_from(synced_venues, venues)
+            .order_by(*synced_venues.primary_key)
         ),
         "category_kinds": rows(select(category_kinds).order_by(category_kinds.c.key)),
         "surfaces": rows(select(surfaces).order_by(surfaces.c.name)),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from ml.places.values import LABEL_LENGTH
@@ -14,8 +15,10 @@ _ALTERNATIVE = re.compile(
 
 
 def other_names(attributes: Mapping[str, Any], name: Any = None) -> dict[str, str]:
-    if isinstance(name, dict):
+    if isinstance(name, dict) and ("common" in name or "rules" in name):
         attributes = {**_of_overture(name), **attributes}
+    if not any(map(_may_be_a_name, attributes)):
+        return {}
     names = {found[1]: _joined(value) for key, value in attributes.items() if (found := _IN_A_LANGUAGE.fullmatch(key))}
     # Yelp's `alias` is the end of a web address.
     if alternatives := [
@@ -23,6 +26,11 @@ def other_names(attributes: Mapping[str, Any], name: Any = None) -> dict[str, st
     ]:
         names["alt"] = "; ".join(filter(None, alternatives))
     return {language: name for language, name in names.items() if 0 < len(name) <= LABEL_LENGTH}
+
+
+@lru_cache(maxsize=10_000)
+def _may_be_a_name(key: str) -> bool:
+    return bool(_IN_A_LANGUAGE.fullmatch(key) or _ALTERNATIVE.fullmatch(key))
 
 
 def _of_overture(names: dict[str, Any]) -> dict[str, Any]:

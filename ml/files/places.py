@@ -29,6 +29,8 @@ _WKB_COLLECTION = re.compile(rb"(\x01[\x04-\x07]\x00\x00.|\x00.\x00\x00[\x04-\x0
 def position_of(cells: Cells, geometry_first: bool) -> Position:
     """Read a row's position from the first column that gives one. If none does, raise the first one's error."""
     lat, lon = first(cells.get("lat", ())), first(cells.get("lon", ()))
+    if plain := _plain_position(lat, lon, cells.get("geometry")):
+        return plain
     ways = [
         partial(checked, "geometry", cell, _of_geometry) for cell in cells.get("geometry", ()) if not is_empty(cell)
     ]
@@ -41,6 +43,22 @@ def position_of(cells: Cells, geometry_first: bool) -> Position:
         except ValueError as fault:
             faults.append(fault)
     raise faults[0]
+
+
+def _plain_position(lat: Any, lon: Any, geometries: Any) -> Position | None:
+    """Read two plain numbers or a lone GeoJSON point, as nearly every row has, far faster than the general way."""
+    try:
+        if geometries:
+            if lat is not None or lon is not None or geometries[0]["type"] != "Point":
+                return None
+            if type(point := geometries[0]["coordinates"]) is not list:
+                return None
+            lon, lat = point[:2]
+        north, east = float(lat), float(lon)
+    except (TypeError, ValueError, KeyError, OverflowError):
+        return None
+    is_plain = 0 < abs(north) <= 90 and abs(east) <= 180 and bool not in (type(lat), type(lon))
+    return (north, east) if is_plain else None
 
 
 def radius_of(cells: Cells) -> float | None:

@@ -29,7 +29,8 @@ _FIRST_VENUES = """
 CREATE TABLE firsts AS SELECT arg_min(row, (rank, row)) AS row,
     min(lat) != max(lat) OR min(lon) != max(lon) AS has_moved
 FROM venues GROUP BY id;
-CREATE TABLE chosen AS SELECT row, fields FROM venues SEMI JOIN firsts USING (row) ORDER BY rank > 0, row
+CREATE TABLE chosen AS SELECT row, fields FROM venues SEMI JOIN firsts USING (row) WHERE fields IS NOT NULL
+ORDER BY rank > 0, row
 """
 # Sorting by user lets each batch lock few users. Rows with an id keep the file's order, because the earlier of two rows
 # with one id is the one to store.
@@ -63,6 +64,7 @@ class Reading:
         options: Options,
         wanted: Collection[str] = FIELD_NAMES,
         progress: Progress = lambda done, stage: None,
+        once_loaded: Callable[["Reading"], None] = lambda reading: None,
     ) -> None:
         self.workspace = Workspace()
         self.workspace.run(_EVENTS)
@@ -76,6 +78,7 @@ class Reading:
             known = len(self.tables)
             self._load(path)
             self.tables[known:] = self._without_extras(self.tables[known:])
+        once_loaded(self)
         if not options.attributes:
             wanted = set(wanted) - {"attributes"}
         for columns in self.tables:
@@ -101,7 +104,7 @@ class Reading:
         starts = [columns.table.rows.start for columns in self.tables]
         for page in self.workspace.pages(f"FROM chosen WHERE {IN_PAGE}", range(self.count("chosen")), VENUES_A_PAGE):
             owners = np.searchsorted(starts, page["row"].to_numpy(), "right") - 1
-            venues = map(json.loads, page["fields"].to_pylist())
+            venues = json.loads(f"[{','.join(page['fields'].to_pylist())}]")
             yield [(self.tables[owner], venue) for owner, venue in zip(owners, venues, strict=True)]
 
     def checkins(

@@ -2,15 +2,17 @@
 
 import gzip
 import io
+import re
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, Any, cast
 
 from ml.errors import DataError
-from ml.files.damage import parsing
+from ml.files.damage import STREAM_ERRORS, parsing
 
 # A file may unpack to 64 MiB, or to 200 times its packed size if that is more. Check-ins pack about tenfold.
 ALWAYS_UNPACKED = 64 * 2**20
@@ -28,12 +30,20 @@ DATA_SUFFIXES = {
     ".geoparquet",
     ".parquet",
     ".xlsx",
+    ".kml",
+    ".kmz",
+    ".gpkg",
+    ".shp",
+    ".pbf",
     ".gz",
     ".zip",
 }
 REJECTED_SUFFIX = ".rejected.csv"
 # Beside its own error, `zipfile` raises these for a password, an unknown method, or an impossible offset or name.
 ZIP_ERRORS = (RuntimeError, ValueError)
+# Among many files, as from a crawler, some are blank or have an empty list of features. Those are never larger.
+_SMALL = 4_096
+_NOTHING = re.compile(rb'\A(\xef\xbb\xbf)?\s*\Z|\A\s*\{[^[]*"features"\s*:\s*\[\s*\][^[]*\Z')
 
 
 @dataclass
@@ -44,6 +54,15 @@ class Source:
     @property
     def name(self) -> str:
         return f"{self.path}:{self.member}" if self.member else str(self.path)
+
+    def beside(self, suffix: str) -> "Source | None":
+        """Find the file that has the same name but for its suffix, in the same folder or archive."""
+        if self.member:
+            with zipfile.ZipFile(self.path) as archive:
+                others = {name.lower(): Source(self.path, name) for name in archive.namelist()}
+        else:
+            others = {path.name.lower(): Source(path) for path in self.path.parent.iterdir()}
+        return others.get((self.member or self.path.name).lower().rpartition(".")[0] + suffix)
 
     def check_unpacked(self, size: int) -> None:
         limit = max(ALWAYS_UNPACKED, UNPACK_RATIO * self.path.stat().st_size)
@@ -81,12 +100,12 @@ class _Limited(io.RawIOBase):
 
 def find_sources(path: Path) -> Iterable[Source]:
     if path.is_dir():
-        return [
-            source
-            for file in sorted(path.iterdir())
-            if file.is_file() and _is_data(file)
-            for source in find_sources(file)
+        files = [file for file in sorted(path.rglob("*")) if _is_data(file.relative_to(path)) and file.is_file()]
+        # An empty table in somebody's own folder is a mistake that they should hear of.
+        kept = [
+            file for file in files if "json" not in file.suffix.lower() or not _holds_nothing(partial(file.open, "rb"))
         ]
+        return [source for file in kept for source in find_sources(file)]
     if not path.is_file():
         raise DataError(f"{path} is not a file or a folder")
     if not zipfile.is_zipfile(path):
@@ -97,10 +116,22 @@ def find_sources(path: Path) -> Iterable[Source]:
         if "xl/workbook.xml" in archive.namelist():
             return [Source(path)]
         Source(path).check_unpacked(sum(member.file_size for member in archive.infolist()))
-        return [Source(path, name) for name in archive.namelist() if _is_data(PurePath(name))]
+        names = [name for name in archive.namelist() if _is_data(PurePath(name)) and not name.endswith("/")]
+        return [Source(path, name) for name in names if not _holds_nothing(partial(archive.open, name))]
+
+
+def _holds_nothing(open_: Callable[[], Any]) -> bool:
+    try:
+        with open_() as stream:
+            content = stream.read(_SMALL)
+    except (*ZIP_ERRORS, *STREAM_ERRORS):
+        # The damage is reported when the file is read, with its name.
+        return False
+    return len(content) < _SMALL and bool(_NOTHING.match(content))
 
 
 def _is_data(path: PurePath) -> bool:
     name = path.name.lower()
     beside_the_data = name.startswith((".", "~$")) or "readme" in name or name.endswith(REJECTED_SUFFIX)
-    return path.suffix.lower() in DATA_SUFFIXES and not beside_the_data
+    is_hidden = any(part.startswith(".") and part != ".." for part in path.parent.parts)
+    return path.suffix.lower() in DATA_SUFFIXES and not beside_the_data and not is_hidden

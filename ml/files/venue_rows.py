@@ -3,9 +3,10 @@
 import hashlib
 import re
 from collections.abc import Callable, Collection
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ml.files.attributes import AttributeReader
+from ml.files.attributes import REMEMBERED, AttributeReader
 from ml.files.columns import Columns
 from ml.files.other_names import other_names
 from ml.files.places import position_of, radius_of
@@ -55,6 +56,8 @@ class VenueReader:
     def __init__(self, columns: Columns, wanted: Collection[str]) -> None:
         self.columns = columns
         self.wanted = wanted
+        self.known_categories: dict[str, dict[str, Any]] = {}
+        self.ruled = [name for name in _RULES if name in wanted]
         self.is_geojson = columns.table.is_geojson
         # Google's types are parted by commas. Elsewhere, a comma may be part of a category's name.
         has_types = any(column.name.lower() == "types" for column in columns.fields.get("categories", ()))
@@ -76,7 +79,8 @@ class VenueReader:
         except ValueError as error:
             return RowVenue(fault=str(error))
         if not columns.holds_venues:
-            return RowVenue(id_)
+            # A venue file has no position only under --update.
+            return RowVenue(id_, None if columns.holds_checkins else {"id": id_, **self._details(cells, record)})
         try:
             lat, lon = position_of(cells, self.is_geojson)
         except ValueError as error:
@@ -100,16 +104,14 @@ class VenueReader:
 
     def _details(self, cells: Cells, record: Any) -> dict[str, Any]:
         details: dict[str, Any] = {"dropped": []}
-        for name, rule in _RULES.items():
-            if name in cells and name in self.wanted:
-                try:
-                    cell = first(cells[name])
-                    value = None if cell is None else checked(name, cell, rule)
-                    details[name] = None if value is None else _within_limits(_FIELDS[name], value)
-                except ValueError:
-                    details["dropped"].append(name)
+        for name in filter(cells.__contains__, self.ruled):
+            try:
+                cell = first(cells[name])
+                details[name] = (_field_of_text if type(cell) is str and name != "name" else _field_of)(name, cell)
+            except ValueError:
+                details["dropped"].append(name)
         try:
-            details |= _categories(cells, self.separators)
+            details |= self._categories(cells)
         except ValueError:
             details["dropped"].append("categories")
         if "closed" in cells and details.get("active") is None:
@@ -125,6 +127,15 @@ class VenueReader:
                 details["dropped"].append("attributes")
         return details
 
+    def _categories(self, cells: Cells) -> dict[str, Any]:
+        """Read a row's categories, unless a recent row had the same cells."""
+        key = repr((cells.get("category"), cells.get("categories"), cells.get("cuisines")))
+        if key not in self.known_categories:
+            if len(self.known_categories) >= REMEMBERED:
+                self.known_categories.clear()
+            self.known_categories[key] = _categories(cells, self.separators)
+        return self.known_categories[key]
+
     def _is_own_place(self, details: dict[str, Any]) -> bool:
         """Tell whether a person named this place themselves, and nothing shows it to be a public one."""
         category = (details.get("category") or "").lower()
@@ -134,7 +145,7 @@ class VenueReader:
 
 
 def _is_gone(cells: Cells) -> bool:
-    if any(cell and _CLOSED.fullmatch(str(cell)) for cell in cells.get("status", ())):
+    if "status" in cells and any(cell and _CLOSED.fullmatch(str(cell)) for cell in cells["status"]):
         return True
     return "flags" in cells and bool(_GONE_FLAGS.search(str(cells["flags"])))
 
@@ -176,6 +187,15 @@ def _categories(cells: Cells, separators: str) -> dict[str, Any]:
 
 def _category_names(cell: Any) -> list[str]:
     return [name for name in labels(cell) if name not in _MEANINGLESS]
+
+
+def _field_of(name: str, cell: Any) -> Any:
+    value = None if cell is None else checked(name, cell, _RULES[name])
+    return None if value is None else _within_limits(_FIELDS[name], value)
+
+
+# Hours, zones and flags repeat from row to row.
+_field_of_text = lru_cache(REMEMBERED)(_field_of)
 
 
 def _within_limits(field: VenueField, value: Any) -> Any:

@@ -228,7 +228,7 @@ def test_a_late_flush_does_not_bring_back_the_guest_of_an_erased_account(embedde
     answers = embedded.service.answers
     with answers._flushing:
         embedded.ask("guest")
-        other.ok("POST", "/users/account/merge", {"from": "guest"})
+        other.ok("POST", "/users/guest/merge", {"into": "account"})
         other.ok("DELETE", "/users/account")
         answers.flush()
     assert embedded.database.read(lambda connection: connection.execute(logged.select()).all()) == []
