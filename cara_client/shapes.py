@@ -184,6 +184,8 @@ class Item(TypedDict):
     open: bool | None
     reasons: list[Reason]
     boosted: bool
+    # Only where it is boosted.
+    boost_factor: NotRequired[float]
     # With include="attributes".
     attributes: NotRequired[dict[str, Any]]
     description: NotRequired[str | None]

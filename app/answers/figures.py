@@ -28,7 +28,7 @@ def hit_rates(connection: Connection, since: int) -> Sequence[AnyRow]:
         .scalar_subquery()
     )
     given = (
-        select(*answers.c["created", "model", "surface", "venues"], next_checkin.label("arrival"))
+        select(*answers.c["created", "model", "surface", "venues", "known_until"], next_checkin.label("arrival"))
         .outerjoin_from(answers, users, users.c.digest == answers.c.user_digest)
         .where(*_shown_since(since))
         # OFFSET keeps both planners from inlining the look-up once for each use.
@@ -44,6 +44,7 @@ def hit_rates(connection: Connection, since: int) -> Sequence[AnyRow]:
         ranked.c.model,
         ranked.c.surface,
         func.count().label("answers"),
+        func.count(ranked.c.known_until).label("predictions"),
         func.count(checkins.c.arrival).label("followed"),
         func.count(case((holds_key(ranked.c.venues, checkins.c.venue_key), 1))).label("hits"),
     ).outerjoin_from(ranked, checkins, followed)

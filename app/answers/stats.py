@@ -16,6 +16,7 @@ from app.db.tables import DAY_US, checkins, now, users, venues
 
 class Hits(BaseModel):
     answers: int = Field(description="Logged answers that were shown.")
+    predictions: int = Field(description="Those that predict the next visit. Only they can be followed.")
     followed: int = Field(description="Those that were their user's last on that surface before a check-in.")
     hits: int = Field(description="Those of them that held that check-in's venue.")
     hit_rate: float | None = Field(
@@ -79,5 +80,5 @@ def read_stats(connection: Connection, days: int, public_venues: int) -> Stats:
 
 
 def _hits(rows: Sequence[AnyRow]) -> dict[str, Any]:
-    sums = {name: sum(getattr(row, name) for row in rows) for name in ("answers", "followed", "hits")}
+    sums = {name: sum(getattr(row, name) for row in rows) for name in ("answers", "predictions", "followed", "hits")}
     return sums | {"hit_rate": sums["hits"] / sums["followed"] if sums["followed"] else None}

@@ -29,6 +29,11 @@ def as_datetime(stored: int) -> datetime:
     return EPOCH + timedelta(microseconds=stored)
 
 
+def _without_dots_guard(value: object) -> object:
+    """Browsers take "." and ".." out of a path, however they are encoded, so a tab may follow them. No id has one."""
+    return {".\t": ".", "..\t": ".."}.get(value, value) if isinstance(value, str) else value
+
+
 def as_text(cell: str) -> str:
     """Escape a CSV cell, so that a spreadsheet does not run it as a formula."""
     return f"'{cell}" if cell.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else cell
@@ -36,7 +41,7 @@ def as_text(cell: str) -> str:
 
 _ID_SCHEMA = {"type": "string", "minLength": 1, "maxLength": ID_LENGTH}
 Id = Annotated[str, BeforeValidator(to_id), WithJsonSchema(_ID_SCHEMA)]
-PathId = Annotated[Id, Path(description="Percent-encoded. It may hold slashes.")]
+PathId = Annotated[Id, BeforeValidator(_without_dots_guard), Path(description="Percent-encoded. It may hold slashes.")]
 Latitude = Annotated[float, Field(ge=-90, le=90, allow_inf_nan=False, examples=[40.75]), BeforeValidator(not_boolean)]
 Longitude = Annotated[
     float, Field(ge=-180, le=180, allow_inf_nan=False, examples=[-73.99]), BeforeValidator(not_boolean)

@@ -9,7 +9,9 @@ from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 from jinja2 import Template
 
+from app.api.fields import Latitude, Longitude
 from app.settings import Settings
+from ml.places.clock import zone_at
 from ml.places.kinds import KINDS
 from ml.places.types.tree import tree
 from ml.places.types.words import name_of
@@ -32,6 +34,11 @@ def add_console(app: FastAPI, settings: Settings) -> None:
     def console() -> HTMLResponse:
         page = _page(tiles, settings.tile_credit)
         return HTMLResponse(page, headers={"Content-Security-Policy": policy, "Referrer-Policy": "strict-origin"})
+
+    @app.get("/time-zone", include_in_schema=False)
+    def time_zone(lat: Latitude, lon: Longitude) -> str:
+        """Name the zone whose clock a list for this position follows. A browser has no map of the zones."""
+        return zone_at(lat, lon)
 
     app.mount("/console", StaticFiles(directory=FOLDER / "static"))
 

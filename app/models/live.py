@@ -59,6 +59,8 @@ class LiveModels:
         self.active = Snapshot(Edition())
         # This says why the active version is not being served, if it is not.
         self.refusal: str | None = None
+        # By version, this says why this replica could not load it. It outlasts a switch to another version.
+        self.damaged: dict[str, str] = {}
         self._refused: tuple[str | None, float] = None, 0.0
         # These are the other versions in use. Readers take no lock, so the dictionary is replaced and never changed.
         self._others: dict[str, Snapshot] = {}
@@ -151,9 +153,14 @@ class LiveModels:
         if loaded := self._others.get(version):
             return loaded
         edition = self.active.edition
-        with store.refusing(version):
-            artifact = self.database.snapshot(store.load, version)
-            return Snapshot(edition, version, load_scorer(artifact, edition.catalogue))
+        try:
+            with store.refusing(version):
+                scorer = load_scorer(self.database.snapshot(store.load, version), edition.catalogue)
+        except ModelFormatError as error:
+            self.damaged[version] = str(error)
+            raise
+        self.damaged.pop(version, None)
+        return Snapshot(edition, version, scorer)
 
     def _install(self, snapshot: Snapshot) -> None:
         with self._editing:

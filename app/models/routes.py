@@ -28,6 +28,7 @@ class ModelVersion(Output):
         description="On the newest check-ins, before it learnt from them, beside the baselines."
     )
     bytes: int = Field(description="The size of its file.")
+    damaged: str | None = Field(None, description="Why it cannot be loaded, if this replica has tried and failed.")
 
 
 class ModelVersions(BaseModel):
@@ -35,9 +36,10 @@ class ModelVersions(BaseModel):
 
 
 @router.get("/admin/models")
-def list_models(database: DatabaseDep) -> ModelVersions:
+def list_models(database: DatabaseDep, live: LiveModelsDep) -> ModelVersions:
     """Stored model versions, newest first."""
-    return ModelVersions(items=[ModelVersion.model_validate(row) for row in database.read(store.newest_first)])
+    rows = database.read(store.newest_first)
+    return ModelVersions(items=[ModelVersion(**row._asdict(), damaged=live.damaged.get(row.version)) for row in rows])
 
 
 @router.post("/admin/models/{version}/activate", responses=documented(NotFoundError, ConflictError))

@@ -39,6 +39,7 @@ class Item(BaseModel):
     open: bool | None = Field(description="Null when its hours are unknown.")
     reasons: list[Reason] = Field(description="What raised its score, strongest first.")
     boosted: bool = Field(description="Whether one of the surface's boosts applies to it.")
+    boost_factor: float = Field(1, description="Only where `boosted`: the product of the factors. Under 1, it lowers.")
     attributes: dict[str, Any] = Field({}, description="Only with `include=attributes`.")
     description: str | None = Field(None, description="Only with `include=attributes`.")
 

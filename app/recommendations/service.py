@@ -167,6 +167,8 @@ class RecommendationService:
             warnings.append(short)
         elif not items:
             warnings.append(why_empty(catalogue, request, filters, ordering.offset))
+        if ordering.boosts:
+            ordering.add_boost_factors(catalogue, items)
         if query.include:
             self._add_attributes(items)
         model = party.user.snapshot.version

@@ -1,8 +1,9 @@
 """Step three: from scores to an order."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -75,6 +76,13 @@ class Ordering:
 
     def boosted(self, venues: Array) -> Array:
         return sum((boost.venues[venues] for boost in self.boosts), np.zeros(len(venues), bool))
+
+    def add_boost_factors(self, catalogue: Catalogue, items: Sequence[dict[str, Any]]) -> None:
+        """Give each boosted item the product of its boosts' factors, which tells a raised one from a lowered one."""
+        for item in items:
+            if item["boosted"]:
+                [venue] = catalogue.indices([item["venue"]])
+                item["boost_factor"] = math.prod(boost.factor for boost in self.boosts if boost.venues[venue])
 
     @property
     def repeat_penalty(self) -> float:

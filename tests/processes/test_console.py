@@ -112,6 +112,7 @@ def test_exploring_by_mouse_and_keyboard(page, replica):
     answer_to(page, page.get_by_role("button", name="Check in at").first.dblclick, "itineraries")
     assert [body["log"] for body in posted] == [False]
     assert replica.call("GET", user)["checkins"] == count + 1
+    page.keyboard.press("Tab")
     answer_to(page, lambda: page.keyboard.press("Enter"), "itineraries")
     assert replica.call("GET", user)["checkins"] == count
 
@@ -388,6 +389,7 @@ def test_the_keyboard_and_the_scroll_keep_their_place_on_a_phone(page, replica, 
     answer_to(page, lambda: page.get_by_label("When").dispatch_event("input"))
     expect(hide).to_be_focused()
     answer_to(page, lambda: page.keyboard.press("Enter"))
+    page.keyboard.press("Tab")
     expect(page.get_by_role("button", name="Undo")).to_be_focused()
     page.keyboard.press("Tab")
     expect(hide).to_be_focused()

@@ -35,6 +35,12 @@ export function describeScore({ source }, days) {
   return `${source === "model" ? "Chance" : "Rough chance"} of a visit within ${counted(Number(days), "day")}`;
 }
 
+export function describeDistances(example, position) {
+  if (position) return "Distances are from the position on the map.";
+  const from = `Distances are from ${example.name ?? example.id}`;
+  return example.private ? `${from} only if this user has been there, since it is private.` : `${from}.`;
+}
+
 export function describeArm({ experiment, variant }, user) {
   if (!experiment) return null;
   return `In the experiment ${experiment}, ${user} ${variant === "holdout" ? "is in the holdout" : `gets the variant ${variant}`}.`;

@@ -1,14 +1,22 @@
 // Calls to the service. The key lives in this tab alone.
 // Every path is relative, so that the console works under a proxy's prefix.
 
+import { plainError } from "./plain-words.js";
+
 const OVERDUE_MS = 5_000;
 
 export const key = {
   get: () => sessionStorage.getItem("cara-key"),
-  set: (value) => (value ? sessionStorage.setItem("cara-key", value) : sessionStorage.removeItem("cara-key")),
+  set(value) {
+    // Drafts belong to the key under which they were written.
+    if (value !== key.get()) sessionStorage.removeItem("cara-drafts");
+    if (value) sessionStorage.setItem("cara-key", value);
+    else sessionStorage.removeItem("cara-key");
+  },
 };
 
-export const segment = encodeURIComponent;
+// A browser takes "." and ".." out of a path, so the service also accepts them with a tab behind.
+export const segment = (id) => encodeURIComponent(id.replace(/^\.\.?$/, "$&\t"));
 
 // A header is bytes, and the server reads them as UTF-8.
 const asBytes = (text) => Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join("");
@@ -35,10 +43,11 @@ async function watched(answer) {
   }
 }
 
-async function send(method, path, { query = {}, body, signal } = {}) {
+async function send(method, path, { query = {}, body, signal, etag } = {}) {
   // No header can carry a control character, so no key has one.
   if (/\p{Cc}/u.test(key.get())) throw refuseKey();
   const headers = { Authorization: `Bearer ${asBytes(key.get() ?? "")}`, "Content-Type": "application/json" };
+  if (etag) headers["If-Match"] = etag.endsWith('"') ? etag : `"${etag}"`;
   const request = fetch(`${path}?${new URLSearchParams(query)}`, { method, headers, signal, body: JSON.stringify(body) });
   const response = await watched(request).catch((error) => {
     throw signal?.aborted ? error : new Error("The service cannot be reached. Check that it is running.");
@@ -47,7 +56,7 @@ async function send(method, path, { query = {}, body, signal } = {}) {
   if (response.status === 401) throw refuseKey();
   const answer = await response.json().catch(() => null);
   const { message = `The service answered ${response.status}.`, field } = answer?.error ?? {};
-  throw Object.assign(new Error(message), { status: response.status, field });
+  throw Object.assign(new Error(plainError(message, field)), { status: response.status, field });
 }
 
 export const call = async (...request) => (await send(...request)).json().catch(() => null);

@@ -90,6 +90,7 @@ export class CategoryRow {
       this.onChange(this.item);
     } catch (error) {
       showText(this.error, error.message);
+      this.error.scrollIntoView({ block: "nearest" });
     } finally {
       this.#saving = this.node.ariaBusy = false;
     }

@@ -22,8 +22,10 @@ export function askToConfirm(place, opener, { question, no, yes }, action) {
     } catch (error) {
       showText(text, error.message);
       accept.disabled = false;
+      panel.scrollIntoView({ block: "nearest" });
     }
   });
   place.append(panel);
   decline.focus();
+  panel.scrollIntoView({ block: "nearest" });
 }

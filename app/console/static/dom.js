@@ -64,11 +64,12 @@ export const chips = (texts) => element("ul", { className: "reasons" }, texts.ma
 export function showRefusal(notice, error, culprit) {
   for (const each of notice.closest("form").elements) each.ariaInvalid = null;
   showText(notice, error?.message);
-  notice.scrollIntoView({ block: "nearest" });
-  if (!culprit) return;
+  if (!culprit) return notice.scrollIntoView({ block: "nearest" });
   culprit.ariaInvalid = true;
   culprit.closest("details")?.setAttribute("open", "");
-  culprit.focus();
+  culprit.focus({ preventScroll: true });
+  // The notice sticks to the foot of the screen, so both are then in view.
+  culprit.scrollIntoView({ block: "center" });
 }
 
 export function bar(share, className = "") {
@@ -82,8 +83,17 @@ export const whole = (count) => count.toLocaleString("en");
 export const when = (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
+let hintTimer;
+
+// Says why a press did nothing. It is apart from the toast, which may hold the Undo of the press before.
+export function hint(text) {
+  byId("hint").replaceChildren(element("p", {}, text));
+  clearTimeout(hintTimer);
+  hintTimer = setTimeout(() => byId("hint").replaceChildren(), 4_000);
+}
+
 // A list may be redrawn between the two clicks of a double click, and the second would then act on another venue.
-export const onSingleClick = (action) => (event) => event.detail < 2 && action();
+export const onSingleClick = (action) => (event) => (event.detail < 2 ? action() : hint("A double click counts once."));
 
 let toastTimer;
 // Set while the toast holds a button, which must hand the keyboard back before it goes.
@@ -108,12 +118,14 @@ export function toastWithUndo(text, undo, returnToPlace) {
     button.disabled = true;
     await undo().catch((error) => toast(error.message));
   });
-  button.onkeydown = (event) => {
-    if (!["Tab", "Escape"].includes(event.key)) return;
-    event.preventDefault();
-    returnToPlace();
-  };
   toast(text, button);
   leaveToast = returnToPlace;
-  button.focus({ preventScroll: true });
+  // The message takes the keyboard, and Undo is one Tab away. On any button, a Space that was meant to scroll would press it.
+  const message = Object.assign(button.parentElement, { tabIndex: -1 });
+  message.onkeydown = ({ key, shiftKey, target }) => {
+    const leaves = key === "Escape" || (key === "Tab" && (shiftKey || target === button));
+    if (leaves) returnToPlace();
+    return !leaves;
+  };
+  message.focus({ preventScroll: true });
 }

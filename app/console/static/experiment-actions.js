@@ -4,10 +4,13 @@ import { call, download } from "./api.js";
 import { askToConfirm } from "./confirm.js";
 import { byId, onSingleClick, redraw, toast } from "./dom.js";
 import { describeVariant, pathOf } from "./experiment-words.js";
+import { describeTuning } from "./tuning.js";
 
 const choice = byId("promoted-variant");
 let experiment, onChange;
 let downloading = false;
+// The name of the experiment for which the operator has chosen a variant. Until they do, the choice follows the verdict.
+let chosenFor = null;
 
 export function offerActions(shown, whenChanged) {
   experiment = shown;
@@ -15,9 +18,13 @@ export function offerActions(shown, whenChanged) {
   byId("stop-experiment").hidden = shown.status !== "running";
   byId("delete-experiment").hidden = shown.status === "running";
   byId("promotion").hidden = Boolean(shown.promoted);
-  // The verdict is no part of what is compared, so that a refresh never changes the operator's choice.
   const names = shown.variants.map(({ name }) => name);
-  redraw(choice, [shown.name, names], () => names.map((name) => new Option(name, name, false, name === shown.verdict)));
+  redraw(choice, [shown.name, shown.started, names], () => {
+    chosenFor = null;
+    return names.map((name) => new Option(name, name));
+  });
+  const isAsking = byId("report").querySelector(".confirm");
+  if (chosenFor !== shown.name && !isAsking) choice.selectedIndex = Math.max(0, names.indexOf(shown.verdict));
 }
 
 const confirmFirst = (id, wording, action) => askToConfirm(byId("report-actions").parentElement, byId(id), wording, action);
@@ -35,22 +42,34 @@ function askToStop() {
   confirmFirst("stop-experiment", wording, () => stop(name, {}, `${name} was stopped.`));
 }
 
-function describePromotion({ status, surface, verdict }, variant) {
+// What the surface has now and would no longer have. A variant's parameter, boosts or rest replace the surface's.
+function describeLosses(current, { parameters, boosts, rest_days: restDays }) {
+  const after = { parameters: { ...current.parameters, ...parameters }, boosts: boosts ?? current.boosts, rest_days: restDays ?? current.rest_days };
+  const kept = describeTuning(after);
+  return describeTuning(current).filter((setting) => !kept.includes(setting));
+}
+
+function describePromotion({ status, surface, verdict }, variant, current) {
+  const losses = current ? describeLosses(current, variant) : [];
   const changes = describeVariant({ ...variant, model: null });
   return [
     `Promote ${variant.name}?`,
     status === "running" && "This stops the experiment.",
     variant.model && `Model ${variant.model} becomes the active version everywhere, on every surface.`,
     changes.length && (surface ? `The surface ${surface} takes: ${changes.join("; ")}.` : `There is no surface to take: ${changes.join("; ")}.`),
+    losses.length && `It loses: ${losses.join("; ")}.`,
     !variant.model && !changes.length && "It sets nothing, so the model and the surface stay as they are.",
     verdict !== variant.name && "The results do not show that it is ahead.",
   ].filter(Boolean).join(" ");
 }
 
-function askToPromote() {
-  const { name, variants } = experiment;
+async function askToPromote() {
+  const asked = experiment;
+  const { name, surface, variants } = asked;
   const variant = variants[choice.selectedIndex];
-  const wording = { question: describePromotion(experiment, variant), no: "Not now", yes: "Promote it" };
+  const current = surface && (await call("GET", "admin/surfaces")).items.find((each) => each.name === surface);
+  if (experiment.name !== name || choice.value !== variant.name) return;
+  const wording = { question: describePromotion(asked, variant, current), no: "Not now", yes: "Promote it" };
   confirmFirst("promote-variant", wording, () => stop(name, { promote: variant.name }, `${variant.name} was promoted.`));
 }
 
@@ -71,7 +90,10 @@ async function downloadRows() {
   downloading = false;
 }
 
-const actions = { "stop-experiment": askToStop, "promote-variant": askToPromote, "delete-experiment": askToDelete, "download-rows": downloadRows };
+const actions = { "stop-experiment": askToStop, "promote-variant": () => askToPromote().catch((error) => toast(error.message)), "delete-experiment": askToDelete, "download-rows": downloadRows };
 for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", onSingleClick(action));
-// An open question is about the variant that was chosen before.
-choice.addEventListener("change", () => byId("report").querySelector(".confirm")?.remove());
+choice.addEventListener("change", () => {
+  chosenFor = experiment.name;
+  // An open question is about the variant that was chosen before.
+  byId("report").querySelector(".confirm")?.remove();
+});

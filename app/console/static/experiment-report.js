@@ -10,6 +10,9 @@ let shown;
 
 const mean = (value) => (value === null ? "–" : value.toLocaleString("en", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 }));
 
+// The summary beside it gives two digits, and rounds a half to even.
+const roughly = (count) => Number(count.toLocaleString("en", { maximumSignificantDigits: 2, roundingMode: "halfEven", useGrouping: false }));
+
 export function showReport(experiment) {
   shown = experiment;
   const { name, status, summary, verdict, users_needed: needed } = experiment;
@@ -22,7 +25,7 @@ export function showReport(experiment) {
   showText(byId("report-ratio"), experiment.sample_ratio_ok ? null : UNEVEN);
   showText(byId("report-summary"), summary);
   byId("report-summary").classList.toggle("decided", verdict !== "undecided" && experiment.sample_ratio_ok);
-  showText(byId("report-needed"), needed ? `A verdict ${status === "running" ? "needs" : "would have needed"} about ${counted(needed, "more user")}.` : null);
+  showText(byId("report-needed"), needed ? `A verdict ${status === "running" ? "needs" : "would have needed"} about ${counted(roughly(needed), "more user")}.` : null);
   showPlots();
   redraw(byId("lift-history").querySelector(".scroll"), curvesOf(experiment), historyTable);
   redraw(byId("arms"), experiment.arms, armsTable);

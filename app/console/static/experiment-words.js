@@ -7,7 +7,7 @@ import { describeTuning } from "./tuning.js";
 const GOALS = { checkin: "check-ins", first_visit: "first visits" };
 
 export const pathOf = (name) => `admin/experiments/${segment(name)}`;
-export const addressOf = (name) => `#experiments?name=${segment(name)}`;
+export const addressOf = (name) => `#experiments?name=${encodeURIComponent(name)}`;
 export const statusOf = ({ status }) => (status === "running" ? "Running" : "Stopped");
 
 export function signed(lift, digits = 1) {

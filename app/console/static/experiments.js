@@ -3,7 +3,7 @@
 import { call, explainToAdmin } from "./api.js";
 import { byId, element, keyed, redraw, showText, toast } from "./dom.js";
 import { offerActions } from "./experiment-actions.js";
-import { newExperiment } from "./experiment-editor.js";
+import { newExperiment, resumeDraft } from "./experiment-editor.js";
 import { showReport } from "./experiment-report.js";
 import { addressOf, describeExperiment, pathOf, statusOf } from "./experiment-words.js";
 
@@ -31,6 +31,7 @@ async function refresh() {
     signal.throwIfAborted();
     showText(byId("experiments-error"), null);
     (name ? showOne : showList)(answer);
+    if (!name) await resumeDraft();
     // Windows go on closing after a stop.
     if (answer.status === "stopped" && answer.arms.every((arm) => arm.users >= arm.entered)) return;
   } catch (error) {

@@ -1,15 +1,18 @@
 // The first view: one user's answers, as the time, the place and the filters change.
 
-import { describeArm, describeScore, describeSearch, describeSource, describeUser, whyEmpty } from "./answer-words.js";
+import { describeArm, describeDistances, describeScore, describeSearch, describeSource, describeUser, whyEmpty } from "./answer-words.js";
 import { call, segment } from "./api.js";
-import { byId, element, notePlace, replaceRows, showText, toast, toastWithUndo } from "./dom.js";
+import { timeText, zoneAt } from "./clock.js";
+import { byId, element, hint, notePlace, replaceRows, showText, toast, toastWithUndo } from "./dom.js";
 import { itemRow } from "./items.js";
 import { LikesPanel } from "./likes.js";
 import { VenueMap } from "./map.js";
-import { isSaved, loadMarks, showHidden, timeAfterLastMark } from "./marks.js";
+import { isSaved, loadMarks, showHidden, timeAfterLastMark, timeCountingMarks } from "./marks.js";
 import { describeMoves, moveTag } from "./moves.js";
+import { plainWarning } from "./plain-words.js";
 import { fetchUser } from "./profiles.js";
-import { clearFilters, daysAsked, fitAnswerToSurface, loadSurfaces, restoreSettings, settings, showFilterCount, showFilterError } from "./question.js";
+import { clearFilters, daysAsked, dropSurface, fitAnswerToSurface, loadSurfaces, restoreSettings, settings, showFilterCount, showFilterError } from "./question.js";
+import { inTurn } from "./turns.js";
 import { firstUser, loadUsers, suggestUsers, userAfter } from "./users.js";
 import { busiestSpot, byDay, VISITOR } from "./visitor.js";
 
@@ -31,7 +34,10 @@ let chosen = null;
 let position = null;
 // The id of the venue that the listed venues are similar to, if any.
 let similarTo = null;
-let acting = false;
+// False until the operator sets the time. The slider then stands a little ahead, but a check-in is for now.
+let timeChosen = false;
+// This is set while an address is being opened. Nothing else may ask meanwhile, or it would mix two views.
+let opening = null;
 
 const isPublic = (venue) => venue.active && !venue.private;
 const listed = () => [...byId("items").children].map((row) => row.dataset.key);
@@ -47,15 +53,16 @@ function askedTime() {
   return new Date(steps ? (Math.floor(shown.start / STEP_MS) + steps) * STEP_MS : shown.start);
 }
 
-function fail(error) {
+function fail(error, retry = () => (shown ? ask(true).catch(fail) : showExplore())) {
   if (error.name === "AbortError") return;
   for (const id of ["items", "warnings"]) byId(id).replaceChildren();
   map.showAnswer([]);
+  byId("similar-title").textContent = byId("similar-from").textContent = "";
   for (const id of ["answer-arm", "answer-empty", "answer-error", "moved", "score-means", "source", "understood"]) showText(byId(id), null);
   showFilterError(error.field === "filter" ? error : null);
   if (error.field === "filter") return;
   showText(byId("answer-error"), error.message);
-  byId("answer-error").append(" ", element("button", { onclick: showExplore }, "Try again"));
+  byId("answer-error").append(" ", element("button", { onclick: () => retry() }, "Try again"));
 }
 
 // The address holds the whole question, so that a reload, a shared link and the browser's Back all work.
@@ -65,22 +72,34 @@ function address() {
   pairs.set("surface", byId("surface").value);
   if (!byId("list").checked) pairs.set("answer", byId("plan").checked ? "plan" : "weeks");
   if (similarTo) pairs.set("similar", similarTo);
+  if (!timeChosen) pairs.set("clock", "auto");
   return `#explore?${pairs}`;
 }
 
 export async function showExplore() {
   map ??= setUp();
   const given = new URLSearchParams(location.hash.replace(/^[^?]*/, ""));
+  const turn = (opening = {});
+  for (const earlier of [asking, loading]) earlier?.abort();
+  clearTimeout(pause);
+  byId("items").ariaBusy = true;
   try {
     await Promise.all([loadSurfaces(), firstVenue || loadCatalogue()]);
+    if (turn !== opening) return;
     restoreSettings(given);
     similarTo = given.get("similar");
+    byId("similar").hidden = !similarTo;
     await loadUser(given.get("user") || byId("user").value || firstUser(), !shown);
     position = given.has("lat") ? { lat: Number(given.get("lat")), lon: Number(given.get("lon")) } : null;
     moveSliderTo(Date.parse(given.get("time")));
-    await ask(true);
+    if (given.has("time")) timeChosen = !given.has("clock");
+    opening = null;
+    await ask(true).catch(fail);
   } catch (error) {
-    fail(error);
+    if (turn !== opening || error.name === "AbortError") return;
+    opening = null;
+    showNobody();
+    fail(error, showExplore);
   }
 }
 
@@ -107,37 +126,75 @@ async function drawCatalogue(page, pagesLeft) {
   if (page.next && pagesLeft > 1) await drawCatalogue(await call("GET", "venues", { query: { limit: 1000, cursor: page.next } }), pagesLeft - 1);
 }
 
-async function loadUser(id, resetTime) {
-  byId("user").value = chosen = id;
-  if (id !== shown?.id) byId("items").ariaBusy = true;
-  loading?.abort();
-  const { signal } = (loading = new AbortController());
+async function readUser(id, signal) {
   const [{ items }, marks] = await Promise.all([call("GET", "checkins", { query: { user: id, limit: TRAIL }, signal }), loadMarks(id, signal)]);
   const [stored, ...trail] = await Promise.all([fetchUser(id, signal), ...items.map(({ venue }) => call("GET", `venues/${segment(venue)}`, { signal }))]);
   // For an old data set, the week to explore is the one after the user's last check-in.
   const last = items.length ? Date.parse(items[0].time) + 1 : Date.now();
   const start = Date.now() - last > WEEK_MS ? last : Math.max(Date.now(), last);
-  if (shown?.id !== id) position = null;
-  if (resetTime) byId("when").value = 2;
-  shown = { id, stored, trail, marks, start, zone: (trail[0] ?? firstVenue)?.timezone ?? "UTC" };
-  if (resetTime && id === VISITOR && !trail.length) moveSliderTo(byDay(askedTime(), shown.zone));
-  byId("about-user").textContent = describeUser(shown);
-  likes.show(id, stored);
-  map.showTrail(trail);
+  const base = stored?.home ?? centre;
+  const ownZone = trail[0]?.timezone ?? (base ? await zoneAt(base, signal) : "UTC");
+  signal.throwIfAborted();
+  return { id, stored, trail, marks, start, ownZone, zone: ownZone };
 }
 
-function timeText(time) {
-  const format = { weekday: "short", day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", timeZone: shown.zone };
-  return time.toLocaleString("en-GB", format);
+async function loadUser(id, resetTime) {
+  byId("user").value = chosen = id;
+  if (id !== shown?.id) byId("items").ariaBusy = true;
+  for (const earlier of [asking, loading]) earlier?.abort();
+  const { signal } = (loading = new AbortController());
+  shown = await readUser(id, signal).catch((error) => {
+    signal.throwIfAborted();
+    showNobody();
+    throw new Error(`${id} could not be loaded. ${error.message}`);
+  });
+  if (resetTime) byId("when").value = 2;
+  if (resetTime && id === VISITOR && !shown.trail.length) moveSliderTo(byDay(askedTime(), shown.zone));
+  byId("about-user").textContent = describeUser(shown);
+  likes.show(id, shown.stored);
+  map.showTrail(shown.trail);
+}
+
+// Nothing of the user before may stay, or a press would act on them.
+function showNobody() {
+  shown = null;
+  byId("about-user").textContent = byId("when-text").value = "";
+  byId("hidden-venues").hidden = true;
+  likes.show(null, null);
+  map.showTrail([]);
+  map.showPosition(null);
+}
+
+// Given a `time`, the new user is asked the very same question, so that the two lists can be compared.
+async function showUser(id, time = null) {
+  const isOther = id !== shown?.id;
+  opening = null;
+  try {
+    await loadUser(id, !time);
+  } catch (error) {
+    return fail(error, () => showUser(id, time));
+  }
+  if (time) moveSliderTo(time.getTime());
+  else timeChosen = false;
+  if (isOther && !time) position = null;
+  if (isOther && !byId("explore").hidden) history.pushState(null, "", address());
+  await ask(true).catch(fail);
+}
+
+function showAnother() {
+  const id = userAfter(chosen);
+  if (id === shown?.id) return hint("There is no other user.");
+  showUser(id, shown && askedTime());
 }
 
 function showTime() {
-  byId("when").ariaValueText = byId("when-text").value = timeText(askedTime());
+  byId("when").ariaValueText = byId("when-text").value = timeText(askedTime(), shown.zone);
   byId("when-text").title = shown.zone;
 }
 
 function request() {
-  const query = new URLSearchParams([...settings(), ...Object.entries({ user: shown.id, time: askedTime().toISOString(), include: "attributes", log: false, ...askedPosition() })]);
+  const time = new Date(timeCountingMarks(shown.marks, askedTime().getTime())).toISOString();
+  const query = new URLSearchParams([...settings(), ...Object.entries({ user: shown.id, time, include: "attributes", log: false, ...askedPosition() })]);
   if (byId("plan").checked && !similarTo) {
     query.set("stops", 5);
     return { path: "itineraries", query };
@@ -158,16 +215,28 @@ function request() {
 // Given the venues that were listed `before`, it marks those that have moved.
 async function ask(reframe = false, before = null) {
   asking?.abort();
-  if (byId("explore").hidden) return;
+  if (byId("explore").hidden || opening || !shown || shown.id !== chosen) return;
   const { signal } = (asking = new AbortController());
   showQuestion();
   const { path, query } = request();
-  const [answer, example] = await Promise.all([call("GET", path, { query, signal }), similarTo && call("GET", `venues/${segment(similarTo)}`, { signal })]);
+  const [answer, example, zone] = await Promise.all([
+    call("GET", path, { query, signal }).catch((error) => (error.status === 404 && error.field === "surface" ? null : Promise.reject(error))),
+    similarTo && call("GET", `venues/${segment(similarTo)}`, { signal }),
+    askedPosition() && zoneAt(askedPosition(), signal),
+  ]);
   signal.throwIfAborted();
+  if (!answer) {
+    toast(`There is no surface ${query.get("surface")} any more, so this list is without one.`);
+    dropSurface();
+    return ask(reframe);
+  }
+  shown.zone = example?.timezone ?? zone ?? shown.ownZone;
+  showTime();
   const items = answer.items ?? answer.stops;
   const here = askedPosition() ?? shown.trail[0] ?? shown.stored?.home;
-  showList(answer, items, query.get("user"), query.get("within_days"), before);
+  showList(answer, items, query, before);
   byId("similar-title").textContent = example ? `Similar to ${example.name ?? example.id}` : "";
+  byId("similar-from").textContent = example ? describeDistances(example, position) : "";
   map.showPosition(here);
   map.showAnswer(items, answer.stops && [here].filter(Boolean));
   if (example) map.showExample(example);
@@ -185,7 +254,8 @@ function showQuestion() {
   byId("reset-position").hidden = !position;
 }
 
-function showList(answer, items, user, days, before) {
+function showList(answer, items, query, before) {
+  const [user, days] = [query.get("user"), query.get("within_days")];
   const best = Math.max(...items.map((item) => item.score));
   const scoreMeans = describeScore(answer, days);
   const rows = items.map((item, at) => {
@@ -197,18 +267,18 @@ function showList(answer, items, user, days, before) {
       forWeeks: Boolean(days),
       saved,
       move: before && moveTag(before, item.venue, at),
-      onCheckIn: () => act(user, () => checkIn(user, item)),
+      onCheckIn: () => act(user, item, "checkin"),
       onSimilar: () => showSimilar(item.venue),
-      onSave: () => act(user, () => mark(user, item, saved ? "unsave" : "save")),
-      onHide: () => act(user, () => mark(user, item, "hide")),
+      onSave: () => act(user, item, saved ? "unsave" : "save"),
+      onHide: () => act(user, item, "hide"),
     });
   });
   rows.forEach((row, at) => ["mouseenter", "focusin"].forEach((event) => row.addEventListener(event, () => map.point(at))));
   replaceRows(byId("items"), rows);
   byId("items").ariaBusy = user !== chosen;
   showText(byId("score-means"), items.length ? scoreMeans : null);
-  showHidden(shown.marks, (item) => act(user, () => mark(user, item, "unhide")));
-  byId("warnings").replaceChildren(...answer.warnings.map((text) => element("li", { className: "notice warning" }, text)));
+  showHidden(shown.marks, (item) => act(user, item, "unhide"));
+  byId("warnings").replaceChildren(...answer.warnings.map((text) => element("li", { className: "notice warning" }, plainWarning(text, query))));
   showFilterError(null);
   showText(byId("answer-error"), null);
   showText(byId("moved"), null);
@@ -232,6 +302,7 @@ async function showMoves() {
 
 async function showSimilar(venue) {
   if (venue === similarTo) return;
+  if (opening || shown?.id !== chosen) return hint("Wait for the new list.");
   similarTo = venue;
   history.pushState(null, "", address());
   await ask(true).catch(fail);
@@ -239,6 +310,7 @@ async function showSimilar(venue) {
 }
 
 async function leaveSimilar() {
+  if (!shown) return hint("Choose a user first.");
   const venue = similarTo;
   similarTo = null;
   history.pushState(null, "", address());
@@ -247,21 +319,20 @@ async function leaveSimilar() {
   (row?.querySelector(".similar") ?? byId("surface")).focus();
 }
 
-// One thing at a time, and nothing from a row that is left from the previous user's list.
-async function act(user, action) {
-  if (acting || user !== byId("user").value) return;
-  acting = true;
-  try {
-    await action();
-  } catch (error) {
-    toast(error.message);
-  } finally {
-    acting = false;
-  }
+// Nothing is stored from a row that is left from the previous user's list.
+function act(user, item, type) {
+  const typed = byId("user").value;
+  if (!typed) return hint("Nothing was stored: choose a user first.");
+  if (opening || user !== typed || user !== shown?.id) return hint(`Nothing was stored: wait for the list of ${typed}.`);
+  // The press may have to wait its turn, and the view may change meanwhile.
+  const view = { user, time: askedTime(), timeChosen, position, zone: shown.zone, start: shown.start };
+  inTurn(JSON.stringify([user, item.venue, type]), () => (type === "checkin" ? checkIn(view, item) : mark(view, item, type)));
 }
 
+const isShown = (user) => !opening && shown?.id === user && chosen === user;
+
 // Undoing erases the row, so that nothing is learnt from a slip.
-async function store(path, body, text, reload) {
+async function store(path, body, describe, reload) {
   // Unhiding may take its whole panel away, so the keyboard then goes to the list.
   if (!byId("items").contains(document.activeElement)) byId("items").lastElementChild?.querySelector("button").focus({ preventScroll: true });
   const returnToPlace = notePlace(byId("items"));
@@ -271,47 +342,57 @@ async function store(path, body, text, reload) {
     toast("That was undone.");
     await reload().catch(fail);
   };
-  toastWithUndo(text, undo, returnToPlace);
+  toastWithUndo(describe(new Date(stored.time)), () => inTurn(`undo ${stored.id}`, undo), returnToPlace);
 }
 
 // A made-up visit must not count as a hit in the statistics, hence `log`.
-async function checkIn(user, item) {
-  const reload = () => loadUser(chosen, chosen !== shown.id).then(() => ask());
-  const time = item.arrival ? new Date(item.arrival) : askedTime();
-  if (time - Date.now() > DAY_MS) throw new Error("A check-in can be at most a day ahead. Move the time back first.");
-  const text = `${user} checked in at ${item.name ?? item.venue} on ${timeText(time)}.`;
-  await store("checkins", { user, venue: item.venue, time: time.toISOString(), log: false }, text, reload);
-  if (user !== chosen) return;
+async function checkIn(view, item) {
+  const { user } = view;
+  const time = item.arrival ? new Date(item.arrival) : view.time;
+  // A check-in that is dated ahead would hide the user's real hits until then. An old data set has its own present.
+  const isNow = !view.timeChosen && Date.now() - view.time < WEEK_MS;
+  if (!isNow && time - Date.now() > DAY_MS) throw new Error("A check-in can be at most a day ahead. Move the time back first.");
+  const restoreView = async () => {
+    if (!isShown(user)) return;
+    await loadUser(user, false);
+    ({ position, timeChosen } = view);
+    moveSliderTo(view.time.getTime());
+    await ask();
+  };
+  const describe = (stored) => `${user} checked in at ${item.name ?? item.venue} on ${timeText(stored, view.zone)}.`;
+  await store("checkins", { user, venue: item.venue, time: isNow ? undefined : time.toISOString(), log: false }, describe, restoreView);
+  if (!isShown(user)) return;
   position = null;
-  byId("when").value = 2;
-  await reload().catch(fail);
+  await loadUser(user, true).then(() => ask()).catch((error) => fail(error, showExplore));
 }
 
-async function mark(user, item, type) {
-  const marked = shown;
+async function mark(view, item, type) {
+  const { user } = view;
   const reload = async () => {
+    if (!isShown(user)) return;
     const current = shown;
     // A first event creates the user, which the panel of likes must know.
-    [current.marks, current.stored] = await Promise.all([loadMarks(current.id), fetchUser(current.id)]);
-    if (current === shown) likes.show(current.id, current.stored);
+    [current.marks, current.stored] = await Promise.all([loadMarks(user), fetchUser(user)]);
+    if (current === shown) likes.show(user, current.stored);
     await ask();
   };
   // An answer counts only the events up to its time, which for an old data set is long ago.
-  const present = Date.now() - marked.start > WEEK_MS ? marked.start : Date.now();
-  const time = Math.max(present, timeAfterLastMark(marked.marks, item.venue));
+  const present = Date.now() - view.start > WEEK_MS ? view.start : Date.now();
+  const marks = isShown(user) ? shown.marks : await loadMarks(user);
+  const time = Math.max(Math.min(present, view.time), timeAfterLastMark(marks, item.venue));
   const event = { user, venue: item.venue, type, time: new Date(time).toISOString() };
-  await store("events", event, `${user} ${DONE[type]} ${item.name ?? item.venue}.`, reload);
-  marked.start = Math.max(marked.start, time);
+  const countsLater = time > timeCountingMarks({ events: [event] }, view.time.getTime());
+  const describe = (stored) => `${user} ${DONE[type]} ${item.name ?? item.venue}.${countsLater ? ` That counts from ${timeText(stored, view.zone)}.` : ""}`;
+  await store("events", event, describe, reload);
   await reload().catch(fail);
 }
 
 function setUp() {
-  const askAgain = (reframe) => shown && ask(reframe).catch(fail);
+  const askAgain = (reframe) => ask(reframe).catch(fail);
   const askSoon = (wait, reframe) => {
     clearTimeout(pause);
     pause = setTimeout(askAgain, wait, reframe);
   };
-  const showUser = (id) => id && loadUser(id, true).then(() => ask(true)).catch(fail);
   const moveTo = (place) => {
     position = place;
     askAgain(false);
@@ -319,10 +400,11 @@ function setUp() {
   likes = new LikesPanel({ onChange: showMoves, onVisitor: () => showUser(VISITOR) });
   byId("user-form").addEventListener("submit", (event) => event.preventDefault());
   byId("user").addEventListener("input", () => suggestUsers(byId("user").value));
-  byId("user").addEventListener("change", () => showUser(byId("user").value));
-  byId("another").addEventListener("click", () => showUser(userAfter(chosen)));
+  byId("user").addEventListener("change", () => (byId("user").value ? showUser(byId("user").value) : hint("Type a user's id, or press Another.")));
+  byId("another").addEventListener("click", showAnother);
   byId("reset-position").addEventListener("click", () => moveTo(null));
   byId("when").addEventListener("input", () => {
+    timeChosen = true;
     if (shown) showTime();
     askSoon(60, false);
   });

@@ -25,6 +25,12 @@ function attributeList(attributes) {
   ];
 }
 
+function boostTag({ boosted, boost_factor: factor }) {
+  if (!boosted || factor === 1) return null;
+  const title = `The boosts of this surface multiply its weight by ${Number(factor.toPrecision(3))}`;
+  return element("span", { className: `tag ${factor < 1 ? "lowered" : "boosted"}`, title }, factor < 1 ? "Lowered" : "Boosted");
+}
+
 export function itemRow(item, { rank, best, scoreMeans, forWeeks, saved, move, onCheckIn, onSimilar, onSave, onHide }) {
   const name = item.name ?? item.venue;
   const facts = [
@@ -46,7 +52,7 @@ export function itemRow(item, { rank, best, scoreMeans, forWeeks, saved, move, o
       { className: "title" },
       element("h3", {}, name),
       element("span", { className: "tag" }, item.kind),
-      item.boosted && element("span", { className: "tag boosted", title: "A boost of this surface applies to it" }, "Boosted"),
+      boostTag(item),
       move,
     ),
     element("div", { className: "chance", title: scoreMeans }, percent(item.score), bar(item.score / best, familiarity)),

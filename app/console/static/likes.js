@@ -1,7 +1,7 @@
 // The "pick what you like" panel. Only the visitor's likes can be changed without being asked first.
 
 import { askToConfirm } from "./confirm.js";
-import { byId, element, keyed, onSingleClick, replaceRows, showText, toast } from "./dom.js";
+import { byId, element, hint, keyed, onSingleClick, replaceRows, showText, toast } from "./dom.js";
 import { likeable, offered } from "./likeable.js";
 import { fetchTypes, typeName } from "./place-types.js";
 import { eraseUser, fetchUser, likedTypes, saveLike } from "./profiles.js";
@@ -68,6 +68,7 @@ export class LikesPanel {
   }
 
   #note() {
+    if (this.#id === null) return "Choose a user first.";
     if (!this.#seen.size) return "This catalogue has no place types that would tell its venues apart.";
     if (this.#id === VISITOR) return `Picks are stored under ${VISITOR}, and no one else.`;
     return this.#stored ? `A pick changes the stored likes of ${this.#id}.` : `A pick stores ${this.#id} as a new user.`;
@@ -90,7 +91,7 @@ export class LikesPanel {
   #pick(type) {
     const id = this.#id;
     // The box may already name the next user, who is still being loaded.
-    if (id !== byId("user").value) return;
+    if (id !== byId("user").value) return hint("Nothing was stored: choose a user, and wait for their list.");
     const liked = this.#toggleOf(type).ariaPressed !== "true";
     if (this.#agreed) return this.#save(id, type, liked);
     const question = `${this.#note()} Your app's lists for them will change too.`;

@@ -19,8 +19,11 @@ function decoded(text) {
 
 function route() {
   if (location.hash.startsWith("#key=")) {
+    const earlier = key.get();
     key.set(decoded(location.hash.slice("#key=".length)));
     history.replaceState(null, "", "#explore");
+    // Nothing that was read with the earlier key may stay on the page.
+    if (earlier && earlier !== key.get()) return location.reload();
   }
   const named = Object.keys(VIEWS).find((name) => location.hash.split("?")[0] === `#${name}`);
   const view = key.get() ? (named ?? "explore") : "sign-in";

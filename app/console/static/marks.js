@@ -6,6 +6,7 @@ import { byId, counted, element, onSingleClick, replaceRows } from "./dom.js";
 const EVENTS_READ = 1_000;
 // Each name takes a request.
 const HIDDEN_SHOWN = 20;
+const SAME_MOMENT_MS = 1_000;
 
 const latest = (events, venue, types) => events.find((event) => event.venue === venue && types.includes(event.type));
 
@@ -22,6 +23,11 @@ export const isSaved = ({ events }, venue) => latest(events, venue, ["save", "un
 export function timeAfterLastMark({ events }, venue) {
   const last = latest(events, venue, ["save", "unsave", "hide", "unhide"]);
   return last ? Date.parse(last.time) + 1 : 0;
+}
+
+// Marks of one venue at the time on show are a millisecond apart. This gives a time at which all of them count.
+export function timeCountingMarks({ events }, time) {
+  return Math.max(time, ...events.map((event) => Date.parse(event.time)).filter((each) => each < time + SAME_MOMENT_MS));
 }
 
 export function showHidden({ hidden, hiddenCount }, onUnhide) {

@@ -29,6 +29,7 @@ async function refresh() {
   try {
     if (!document.hidden) await load();
   } catch (error) {
+    if (error.status === 403) byId("operate-cards").hidden = true;
     const stale = byId("operate-cards").hidden ? "" : " What you see may be out of date.";
     showText(byId("operate-error"), explainToAdmin(error) + stale);
     if (error.status === 403) return;

@@ -25,8 +25,8 @@ export async function loadSurfaces() {
   }
 }
 
-// As pairs of a name and a value, since `kind` and `place_type` repeat.
-export const settings = () => [...new FormData(form)].map(([name, value]) => [name, value.trim()]).filter(([, value]) => value);
+// As pairs of a name and a value, since `kind` and `place_type` repeat. A surface's name may end in a space.
+export const settings = () => [...new FormData(form)].map(([name, value]) => [name, name === "surface" ? value : value.trim()]).filter(([, value]) => value);
 
 const daysOfSurface = () => surfaces.find(({ name }) => name === byId("surface").value)?.parameters.within_days;
 
@@ -55,6 +55,13 @@ export function restoreSettings(address) {
   byId("surface").value = surface;
   byId("list").disabled = false;
   byId(["plan", "weeks"].includes(address.get("answer")) ? address.get("answer") : "list").checked = true;
+}
+
+// Takes away the chosen surface, which the service no longer has.
+export function dropSurface() {
+  surfaces = surfaces.filter(({ name }) => name !== byId("surface").value);
+  byId("surface").selectedOptions[0].remove();
+  byId("surface").value = "";
 }
 
 export function clearFilters() {

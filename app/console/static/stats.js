@@ -2,15 +2,21 @@
 
 import { bar, byId, element, percent, redraw, table, whole } from "./dom.js";
 
-const rate = (share) => (share === null ? "No check-in yet" : [bar(share, "known"), ` ${percent(share)}`]);
+const NOT_MEASURED = "These lists do not predict the next visit.";
+
+function rate({ hit_rate: share, predictions }) {
+  if (!predictions) return ["Not measured", element("p", { className: "muted" }, NOT_MEASURED)];
+  return share === null ? "No next check-in yet" : [bar(share, "known"), ` ${percent(share)}`];
+}
+
 const shareOrDash = (share) => (share === null ? "–" : percent(share));
-const dayCells = (day) => [day.day, rate(day.hit_rate), whole(day.answers), whole(day.followed), day.model ?? "fallback"];
+const dayCells = (day) => [day.day, rate(day), whole(day.answers), whole(day.followed), day.model ?? "fallback"];
 
 function surfaceCells(surface) {
   const credited = Object.entries(surface.credited).map(([type, count]) => element("div", {}, `${type}: ${whole(count)}`));
   return [
     surface.surface ?? element("em", {}, "No surface"),
-    rate(surface.hit_rate),
+    rate(surface),
     ...[surface.answers, surface.users, surface.followed, surface.hits].map(whole),
     credited.length ? credited : "–",
     shareOrDash(surface.new_share),
@@ -20,7 +26,7 @@ function surfaceCells(surface) {
 }
 
 function showTable(id, headings, rows, cells) {
-  const nothing = element("p", { className: "notice" }, "No answers logged yet. They appear once an app calls /recommendations.");
+  const nothing = element("p", { className: "notice" }, "No answers logged yet. They appear once your app asks for lists.");
   redraw(byId(id), rows, () => (rows.length ? table(headings, rows.map(cells)) : nothing));
 }
 

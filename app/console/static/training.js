@@ -2,7 +2,7 @@
 
 import { call, segment } from "./api.js";
 import { askToConfirm } from "./confirm.js";
-import { byId, onSingleClick, showText, toast, when } from "./dom.js";
+import { byId, hint, onSingleClick, showText, toast, when } from "./dom.js";
 
 let job;
 let starting = false;
@@ -38,7 +38,7 @@ function describeJob() {
 }
 
 async function start(request) {
-  if (starting) return;
+  if (starting) return hint("A job is being started already.");
   starting = true;
   await request().then(showJob, (error) => toast(error.message));
   starting = false;
@@ -58,9 +58,11 @@ function askToCancel() {
 byId("retrain").addEventListener("submit", (event) => {
   event.preventDefault();
   const body = { model: byId("model").value, force: byId("force").checked };
-  if (!isTraining()) start(() => call("POST", "admin/retrain", { body }));
+  if (isTraining()) hint("A job is under way. Wait for it, or cancel it.");
+  else start(() => call("POST", "admin/retrain", { body }));
 });
 byId("start-refresh").addEventListener("click", () => {
-  if (!isLive()) start(() => call("POST", "admin/refresh"));
+  if (isLive()) hint("A job is under way. Wait for it, or cancel it.");
+  else start(() => call("POST", "admin/refresh"));
 });
 byId("cancel-job").addEventListener("click", onSingleClick(askToCancel));

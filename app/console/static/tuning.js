@@ -12,7 +12,7 @@ const describeValues = (name, values) => (name === "place_type" ? values.map(typ
 
 export function describeTuning({ parameters, boosts, rest_days: restDays }) {
   return [
-    ...Object.entries(parameters ?? {}).map(([name, value]) => `${name}: ${describeValues(name, [value ?? "unset"].flat())}`),
+    ...Object.entries(parameters ?? {}).map(([name, value]) => `${name}: ${value === null ? "taken away" : describeValues(name, [value].flat())}`),
     ...(boosts ?? []).map(({ filter, factor }) => `× ${factor} where ${filter}`),
     restDays && `rests ${counted(restDays, "day")}`,
   ].filter(Boolean);
@@ -61,8 +61,9 @@ export class TuningFields {
   }
 
   read() {
-    const textsOf = (list) => this.#inputsOf(list).map((inputs) => inputs.map((each) => each.value.trim()));
-    const given = [...textsOf("parameters"), ...this.types.read().map((id) => ["place_type", id])];
+    // A venue's id may begin or end with a space.
+    const typedIn = this.#inputsOf("parameters").map(([name, { value }]) => [name.value.trim(), name.value.trim() === "exclude" ? value : value.trim()]);
+    const given = [...typedIn, ...this.types.read().map((id) => ["place_type", id])];
     if (this.errands.value) given.push(["errands", this.errands.value]);
     if (this.newShare.value) given.push(["new_share", this.newShare.value]);
     const parameters = [...Map.groupBy(given, ([name]) => name)].map(([name, pairs]) => {
@@ -71,7 +72,7 @@ export class TuningFields {
     });
     return {
       parameters: Object.fromEntries(parameters),
-      boosts: textsOf("boosts").map(([filter, factor]) => ({ filter, factor: Number(factor) })),
+      boosts: this.#inputsOf("boosts").map(([filter, factor]) => ({ filter: filter.value.trim(), factor: Number(factor.value) })),
       rest_days: this.restDays.value ? this.restDays.valueAsNumber : null,
     };
   }

@@ -9,6 +9,9 @@ const JOBS_READ = 1_000;
 // By version, why the gate refused it, or null. That never changes, so the jobs are read only when a version is new.
 const objections = new Map();
 
+// By version, why it cannot be loaded. Only a replica that has tried knows, and the next poll may reach another.
+const faults = new Map();
+
 async function loadObjections(versions) {
   if (versions.every(({ version }) => objections.has(version))) return;
   const { items: jobs } = await call("GET", "admin/jobs", { query: { limit: JOBS_READ } });
@@ -22,12 +25,16 @@ async function loadObjections(versions) {
 export async function loadVersions() {
   const [{ items: versions }, { model: served, refused }] = await Promise.all([call("GET", "admin/models"), call("GET", "readyz")]);
   await loadObjections(versions);
+  for (const { version, active, damaged } of versions) {
+    if (damaged || (active && refused)) faults.set(version, damaged ?? refused);
+    else if (version === served) faults.delete(version);
+  }
   const standIn = served ? `version ${served}` : "the fallback";
   showText(byId("damaged"), refused && `The active version cannot be loaded, so ${standIn} is answering. The service says: ${refused}.`);
   const activeAt = versions.findIndex((version) => version.active);
-  const rows = () => versions.map((version, at) => versionRow(version, { older: activeAt >= 0 && at > activeAt, damaged: Boolean(refused) }));
+  const rows = () => versions.map((version, at) => versionRow(version, activeAt >= 0 && at > activeAt));
   const nothing = () => element("li", { className: "notice" }, "No model yet: the fallback is answering.");
-  redraw(byId("versions"), [versions, refused], versions.length ? rows : nothing);
+  redraw(byId("versions"), [versions, [...faults]], versions.length ? rows : nothing);
 }
 
 function switchButton(version, older) {
@@ -47,7 +54,15 @@ function switchButton(version, older) {
   return button;
 }
 
-function versionRow({ version, model, created, active, metrics, refresh_of: origin }, { older, damaged }) {
+// The gate rounds a figure once, and the stored one is rounded already. Where both are on show, the gate's rounding holds.
+function figureText(figure, objection, isOwn) {
+  const [, own, rival] = objection?.match(/of (\d\.\d{3}) is worse than the (\d\.\d{3})/) ?? [];
+  const quoted = isOwn ? own : rival;
+  return Math.abs(quoted - figure) < 0.000501 ? quoted : figure.toFixed(3);
+}
+
+function versionRow({ version, model, created, active, metrics, refresh_of: origin }, older) {
+  const damaged = faults.get(version);
   const { checkins } = metrics.refreshed ?? metrics;
   const figures = Object.entries({ [model]: metrics, ...metrics.baselines }).filter(([, each]) => "ndcg@10" in each);
   const objection = objections.get(version);
@@ -59,9 +74,10 @@ function versionRow({ version, model, created, active, metrics, refresh_of: orig
     element(
       "div",
       { className: "figures" },
-      figures.flatMap(([name, each], at) => [element("span", {}, name), bar(each["ndcg@10"], at ? "" : "known"), element("span", {}, each["ndcg@10"].toFixed(3))]),
+      figures.flatMap(([name, each], at) => [element("span", {}, name), bar(each["ndcg@10"], at ? "" : "known"), element("span", {}, figureText(each["ndcg@10"], objection, !at))]),
     ),
-    active ? badge : switchButton(version, older),
+    active || damaged ? badge : switchButton(version, older),
+    damaged && element("p", { className: "notice error" }, `It cannot be loaded: ${damaged.replace(/^.*? is refused: /, "")}.`),
     objection && element("p", { className: "notice warning" }, `Refused by the gate: ${objection}.`),
   );
   return keyed(version, row);
