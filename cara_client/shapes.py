@@ -246,6 +246,8 @@ class Surface(TypedDict):
     parameters: dict[str, Any]
     boosts: list[Boost]
     rest_days: float | None
+    etag: str
+    warnings: NotRequired[list[str]]
 
 
 class Variant(SurfaceDefinition, total=False):
@@ -268,6 +270,7 @@ class Experiment(Design):
     started: str
     stopped: str | None
     promoted: str | None
+    surface_edited: str | None
 
 
 class Arm(TypedDict):
@@ -289,6 +292,7 @@ class ExperimentResult(Experiment):
     arms: list[Arm]
     listed_visits: dict[str, Any] | None
     history: list[dict[str, Any]]
+    warnings: NotRequired[list[str]]
 
 
 class Job(TypedDict):
