@@ -29,9 +29,9 @@ def as_datetime(stored: int) -> datetime:
     return EPOCH + timedelta(microseconds=stored)
 
 
-def _without_dots_guard(value: object) -> object:
+def _to_path_id(value: object) -> str:
     """Browsers take "." and ".." out of a path, however they are encoded, so a tab may follow them. No id has one."""
-    return {".\t": ".", "..\t": ".."}.get(value, value) if isinstance(value, str) else value
+    return to_id(str(value).rstrip() if value in (".\t", "..\t") else value)
 
 
 def as_text(cell: str) -> str:
@@ -41,7 +41,12 @@ def as_text(cell: str) -> str:
 
 _ID_SCHEMA = {"type": "string", "minLength": 1, "maxLength": ID_LENGTH}
 Id = Annotated[str, BeforeValidator(to_id), WithJsonSchema(_ID_SCHEMA)]
-PathId = Annotated[Id, BeforeValidator(_without_dots_guard), Path(description="Percent-encoded. It may hold slashes.")]
+PathId = Annotated[
+    str,
+    BeforeValidator(_to_path_id),
+    WithJsonSchema(_ID_SCHEMA),
+    Path(description="Percent-encoded. It may hold slashes."),
+]
 Latitude = Annotated[float, Field(ge=-90, le=90, allow_inf_nan=False, examples=[40.75]), BeforeValidator(not_boolean)]
 Longitude = Annotated[
     float, Field(ge=-180, le=180, allow_inf_nan=False, examples=[-73.99]), BeforeValidator(not_boolean)

@@ -44,8 +44,8 @@ class Admission:
         if scope["type"] != "http" or not (needed := role_needed(path := route_path(scope))):
             return await self.app(scope, _replay_body(b"", receive) if scope["type"] == "http" else receive, send)
         check_key(scope, self.keys, needed)
-        # A route's pattern would match "a\n" as "a".
-        if CONTROL.search(path):
+        # A route's pattern would match "a\n" as "a". A tab after a dot is left for `PathId` to judge.
+        if CONTROL.search(path.replace(".\t", ".")):
             raise InvalidError("must not hold control characters", "id")
         if len(scope["query_string"]) > QUERY_LIMIT:
             raise InvalidError(f"must be under {QUERY_LIMIT >> 10} KiB: send fewer values", "query")

@@ -135,7 +135,7 @@ def test_explore_says_whose_clock_distance_and_filter_it_shows(page, replica):
     explore(page, replica, user="bob", surface="tuned")
     for name, tag in (("[b1]", "Lowered"), ("[b2]", "Boosted")):
         row = page.locator("#items > li", has=page.locator("h3", has_text=name))
-        expect(row.locator(".tag")).to_have_text(["food", tag], use_inner_text=True)
+        expect(row.locator(".tag")).to_have_text(["drink", tag])
     first = whole_view()
     answer_to(page, button(page, "Similar to Cafe [b2]").click, "recommendations/similar")
     expect(page.locator("#similar-from")).to_have_text("Distances are from Cafe [b2].")
@@ -257,11 +257,13 @@ def test_an_experiment_takes_a_parameter_away_and_its_promotion_says_what_is_los
     assert (started["variants"][1]["parameters"], started["variants"][1]["boosts"]) == ({"filter": None}, [])
 
     # The verdict comes while the report is open.
-    report = started | {"users_needed": 2_183}
+    replica.call("PUT", "/admin/surfaces/trial", surface | {"rest_days": 1})
+    report = replica.call("GET", "/admin/experiments/%2E%2E") | {"users_needed": 2_183}
     page.route("**/admin/experiments/..%09?*", lambda route: route.fulfill(json=report))
     page.clock.install()
     page.reload()
     expect(page.locator("#report-needed")).to_contain_text("about 2,200 more users")
+    expect(page.locator("#report-warnings")).to_contain_text("was changed while this experiment ran")
     report["verdict"] = "wide"
     page.clock.fast_forward(5_000)
     expect(page.get_by_label("Variant to promote")).to_have_value("wide")

@@ -47,7 +47,7 @@ async function send(method, path, { query = {}, body, signal, etag } = {}) {
   // No header can carry a control character, so no key has one.
   if (/\p{Cc}/u.test(key.get())) throw refuseKey();
   const headers = { Authorization: `Bearer ${asBytes(key.get() ?? "")}`, "Content-Type": "application/json" };
-  if (etag) headers["If-Match"] = etag.endsWith('"') ? etag : `"${etag}"`;
+  if (etag) headers["If-Match"] = etag;
   const request = fetch(`${path}?${new URLSearchParams(query)}`, { method, headers, signal, body: JSON.stringify(body) });
   const response = await watched(request).catch((error) => {
     throw signal?.aborted ? error : new Error("The service cannot be reached. Check that it is running.");

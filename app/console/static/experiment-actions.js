@@ -30,8 +30,8 @@ export function offerActions(shown, whenChanged) {
 const confirmFirst = (id, wording, action) => askToConfirm(byId("report-actions").parentElement, byId(id), wording, action);
 
 async function stop(name, body, done) {
-  await call("POST", `${pathOf(name)}/stop`, { body });
-  toast(done);
+  const { warnings = [] } = await call("POST", `${pathOf(name)}/stop`, { body });
+  toast([done, ...warnings].join(" "));
   await onChange();
   byId("report-name").focus();
 }

@@ -1,7 +1,7 @@
 // The form that starts an experiment. The server judges the values.
 
 import { call } from "./api.js";
-import { byId, element, fromTemplate, onSingleClick, showRefusal } from "./dom.js";
+import { byId, element, fromTemplate, onSingleClick, showRefusal, toast } from "./dom.js";
 import { draftOf, keepDraft, whenEdited } from "./drafts.js";
 import { addressOf } from "./experiment-words.js";
 import { describeTuning, TuningFields } from "./tuning.js";
@@ -126,7 +126,8 @@ form.addEventListener("submit", async (event) => {
   starting = true;
   showError(null);
   try {
-    const { name } = await call("POST", "admin/experiments", { body: readExperiment() });
+    const { name, warnings } = await call("POST", "admin/experiments", { body: readExperiment() });
+    if (warnings) toast(`${name} was started. ${warnings.join(" ")}`);
     close();
     location.hash = addressOf(name);
   } catch (error) {

@@ -23,6 +23,7 @@ export function showReport(experiment) {
   // That is how the demo names its own.
   byId("report-simulated").hidden = !name.startsWith("simulated-");
   showText(byId("report-ratio"), experiment.sample_ratio_ok ? null : UNEVEN);
+  showText(byId("report-warnings"), experiment.warnings?.join(" "));
   showText(byId("report-summary"), summary);
   byId("report-summary").classList.toggle("decided", verdict !== "undecided" && experiment.sample_ratio_ok);
   showText(byId("report-needed"), needed ? `A verdict ${status === "running" ? "needs" : "would have needed"} about ${counted(roughly(needed), "more user")}.` : null);
