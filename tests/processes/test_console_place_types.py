@@ -228,6 +228,8 @@ def test_a_visitor_picks_likes_by_keyboard_on_a_phone_and_sees_what_moved(page, 
         return replica.call("GET", "/users/console-visitor")["likes"]["place_types"]
 
     names = page.locator("#items h3")
+    # At lunchtime the pizzerias are first already, and liking them would move nothing.
+    page.clock.set_fixed_time("2026-01-14T15:10:00Z")
     page.set_viewport_size(PHONE)
     answer_to(page, lambda: page.goto(f"{replica.url}/#key={API_KEY}"))
     asked = answer_to(page, lambda: page.get_by_label("Surface", exact=True).select_option("None"))
