@@ -143,13 +143,9 @@ def test_explore_says_whose_clock_distance_and_filter_it_shows(page, replica):
     expect(page.locator("#similar-from")).to_contain_text("from the position")
     answer_to(page, page.go_back, "recommendations/similar")
     # A change that is still waiting to be asked must not be written over the earlier view.
-    answer_to(
-        page,
-        lambda: page.evaluate(
-            """() => { addEventListener("hashchange", () => document.getElementById("clear-filters").click(), { once: true });
-            history.back(); }"""
-        ),
-    )
+    ask_meanwhile = 'addEventListener("hashchange", () => document.getElementById("clear-filters").click())'
+    page.evaluate(f"() => {{ {ask_meanwhile} }}")
+    answer_to(page, page.go_back)
     assert whole_view() == first
 
     replica.call("DELETE", "/admin/surfaces/tuned")
