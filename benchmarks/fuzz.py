@@ -34,7 +34,9 @@ def fuzz(replica: Replica, examples: int, seed: int = 0) -> subprocess.Completed
 
 def stock(replica: Replica) -> None:
     """Store what the spec's examples name, so that fuzzed requests get past "not found"."""
-    replica.call("PUT", "/venues/v17", EXAMPLES["put_venue"]["body"])
+    venue, surface = EXAMPLES["put_venue"], EXAMPLES["put_surface"]
+    replica.call("PUT", f"/venues/{venue['id']}", venue["body"])
+    replica.call("PUT", f"/admin/surfaces/{surface['name']}", surface["body"])
     for path, operation in (
         ("/venues/batch", "put_venues"),
         ("/checkins/batch", "post_checkins"),

@@ -70,6 +70,8 @@ class Catalogue:
     given_radius_m: Array = _column(np.float32)
     given_private: Array = _column(np.int8)
     corrections: Corrections = field(default_factory=dict)
+    # A data set keeps whether a venue's hours are known, though not the hours, because the starter reads that.
+    has_hours: Array = _column(np.bool_)
     schedule: Array = _column(np.int32)
     schedules: Numbering[Schedule | None] = field(default_factory=lambda: Numbering(None))
     # Finds venues by their categories, attributes and words.
@@ -124,6 +126,7 @@ class Catalogue:
         labels = np.array(self.label_sets.numbers(map(Labels.of, lists, *described)), np.int32)
         type_list, main_types, lead_types, kind = self._derived(labels, self.corrections)
         hours = zip(fields["opening_hours"], fields["timezone"], fields["lat"], fields["lon"], strict=True)
+        schedule = self.schedules.numbers(Schedule.of(*row) if row[0] else None for row in hours)
         attributes = [values or {} for values in fields["attributes"]]
 
         return replace(
@@ -148,9 +151,8 @@ class Catalogue:
             rating_count=patch(self.rating_count, _numbers(attributes, "rating_count", 0, 1e9)),
             given_radius_m=patch(self.given_radius_m, [radius or 0 for radius in fields["radius_m"]]),
             given_private=patch(self.given_private, [NOT_GIVEN if is_ is None else is_ for is_ in fields["private"]]),
-            schedule=patch(
-                self.schedule, self.schedules.numbers(Schedule.of(*row) if row[0] else None for row in hours)
-            ),
+            has_hours=patch(self.has_hours, np.array(schedule) != 0),
+            schedule=patch(self.schedule, schedule),
             terms=self.terms.edited(index, {**fields, "categories": lists, "attributes": attributes}),
         )
 

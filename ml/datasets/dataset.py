@@ -20,7 +20,7 @@ VISIT = np.dtype([("time", "<f8"), ("lat", "<f8"), ("lon", "<f8"), ("venue", "<i
 DETAILS = np.dtype(
     [
         *(("lead_type", "<i2"), ("main_type", "<i2"), ("kind", "u1"), ("given_private", "i1")),
-        *(("rating", "<f4"), ("rating_count", "<f4")),
+        *(("rating", "<f4"), ("rating_count", "<f4"), ("has_hours", "?")),
     ]
 )
 # A model tells the commonest categories apart. The rest count as none.

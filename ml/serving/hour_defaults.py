@@ -26,7 +26,7 @@ def typically_shut(catalogue: Catalogue, hour: int, venues: Array | slice = slic
     chance = tree().hours[:, hour]
     # Both types have a say: a restaurant for breakfast opens early, and a pub with burgers closes late.
     both = chance.take(catalogue.main_type[venues]) + chance.take(catalogue.lead_type[venues])
-    return (both < 2 * LEAST_OPEN) & (catalogue.schedule[venues] == 0)
+    return (both < 2 * LEAST_OPEN) & ~catalogue.has_hours[venues]
 
 
 @cache

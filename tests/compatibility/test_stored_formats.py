@@ -16,6 +16,8 @@ from app.surfaces import store as surface_store
 from app.transfer.commands import import_paths
 from benchmarks.rig.cara import environment
 from ml.files.options import Options
+from ml.serving.artifact import Artifact
+from ml.serving.registry import verify
 from tests.compatibility.private_venues import make_public, not_visited
 
 LATEST_RELEASE = Path(__file__).with_name("release-4f25d8b")
@@ -104,3 +106,9 @@ def test_a_migration_that_is_killed_half_way_completes_on_the_next_start(start, 
 def test_an_export_with_its_model_versions(api, fixture, tmp_path):
     import_paths(api.database, [fixture / "export"], Options(), False, tmp_path / "rejected.csv")
     assert_whole(api, fixture)
+
+
+def test_a_version_that_carries_the_starter_still_answers_its_probe():
+    artifact = Artifact.from_bytes(Path(__file__).with_name("model-format-3.safetensors").read_bytes())
+    assert "starter.exploring" in artifact.weights
+    verify(artifact)

@@ -255,8 +255,9 @@ def test_the_trained_model_gives_the_first_answer(guide):
 def test_the_back_end_checks_in_and_lists_kinds(guide):
     section = guide["Send check-ins as they happen"]
     assert next(section.cara.checkins("u1"))["venue"] == "v1"
-    assert {"Ramen Restaurant food", "Home home"} <= {row.rpartition(" ")[0] for row in section.printed[0].splitlines()}
-    assert "Home home 40" in section.printed[0].splitlines()
+    kinds = {row.rpartition(" ")[0] for row in section.printed[0].splitlines()}
+    assert "Ramen Restaurant food" in kinds
+    assert "Home home" not in kinds
 
 
 def test_the_home_screen_has_open_outings(guide):

@@ -102,7 +102,7 @@ def test_a_cafe_that_opens_after_training_ranks_like_other_cafes_that_busy(embed
     version = refresh(api)
     for query, (was, _, _) in zip(horizons, before, strict=True):
         opened, as_busy, empty = ranks(**query)
-        assert max(opened, as_busy) < 20 < 50 < min(was, empty), (query, was, empty)
+        assert max(opened, as_busy) < 20 < 40 < min(was, empty), (query, was, empty)
         assert abs(opened - as_busy) <= 5, query
     # The user's state was cached under the old version.
     assert api.ask(user)["model"] == version

@@ -15,7 +15,7 @@ LOWEST_STATED_LIFT = -1.0
 class Sorts:
     def __init__(self, catalogue: Catalogue) -> None:
         size = len(tree().ids)
-        keys = (catalogue.lead_type.astype(np.int32) * size + catalogue.main_type) * 2 + (catalogue.schedule == 0)
+        keys = (catalogue.lead_type.astype(np.int32) * size + catalogue.main_type) * 2 + ~catalogue.has_hours
         distinct, of_venue = np.unique(keys, return_inverse=True)
         self.of_venue = of_venue.astype(np.int32)
         self._hours_unknown = (distinct % 2).astype(bool)
