@@ -17,10 +17,10 @@ install: .venv/.installed
 demo: install
 	$(BIN)/cara demo $(if $(PORT),--port $(PORT))
 
-# Three workers keep two cores busy, since many tests wait for a process. Files go in the order of their folders, so that
+# Four workers keep two cores busy, since many tests wait for a process. Files go in the order of their folders, so that
 # the many short ones of tests/service come last and even the workers out.
 test: .venv/.installed-dev
-	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -n 4 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

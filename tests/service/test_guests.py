@@ -168,7 +168,8 @@ def test_a_variant_with_its_own_model_is_promoted_on_both_replicas_at_once(api, 
         (api.ok, *promote), (other.ok, *promote), (lambda: {served(other, control) for _ in range(10)},)
     )
     assert [result["promoted"] for result in results] == ["own", "own"]
-    assert meanwhile <= {before, after}
+    # While another thread switches versions, a request is served by the old one, and says so.
+    assert meanwhile <= {before, (None, live, 2), after}
     other.check_in(control, "v2", MONDAY + HOUR)
     for replica in (api, other):
         assert served(replica, control) == served(replica, account) == after
