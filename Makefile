@@ -17,10 +17,14 @@ install: .venv/.installed
 demo: install
 	$(BIN)/cara demo $(if $(PORT),--port $(PORT))
 
-# Four workers keep two cores busy, since many tests wait for a process. Files go in the order of their folders, so that
-# the many short ones of tests/service come last and even the workers out.
+# Three workers keep two cores busy, since many tests wait for a process. Files go in the order of their folders, so that
+# the many short ones of tests/service come last and even the workers out. Two processes compile the kernels first, from
+# either end, or else every worker would compile them all.
 test: .venv/.installed-dev
-	$(BIN)/pytest -n 4 --dist loadfile --no-loadscope-reorder
+	for backwards in True False; do \
+		$(BIN)/python -c "import app.main, ml.kernels.compiling as c; c.compile_all($$backwards)" & \
+	done; wait
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
