@@ -28,7 +28,7 @@ class Moves(NamedTuple):
 class AfterScorer(Scorer):
     def __init__(self, catalogue: Catalogue, popularity: Popularity, moves: Moves) -> None:
         self.catalogue = catalogue
-        self.popularity = popularity.of_crowds(FEWEST_PEOPLE)
+        self.popularity = popularity.of_crowds
         self.moves = moves
 
     def score(self, request: Request, candidates: Candidates) -> Scored:

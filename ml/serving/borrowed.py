@@ -14,7 +14,7 @@ from ml.arrays import Array
 from ml.catalogue.catalogue import Catalogue
 from ml.errors import ModelFormatError
 from ml.kernels.starter_types import CONTEXT, COUNTED, KNOTS, KNOWN_FEATURES, NEW_FEATURES, Head, Venues
-from ml.places.types.likeness import DEEPER, depths
+from ml.places.types.likeness import path_cosines, path_weights
 from ml.places.types.tree import tree
 from ml.serving.ratings import rating_logits
 from ml.serving.scorer import Request
@@ -95,7 +95,7 @@ class FrozenCrowd(Crowd):
         # A venue that is newer than the version has no visitors, and is ordinary in every other way.
         newer = np.zeros((len(crowd.table.counts), 1))
         newer[0] = crowd.table.counts[0].min()
-        tables = {
+        tables: dict[str, Array] = {
             "visitors": np.append(crowd.visitors, 0).astype(np.int32),
             "counts": np.hstack([crowd.table.counts, newer], dtype=np.float16),
             "own_hours": np.array([crowd._own_hour(hour)[is_visited] for hour in range(24)], np.float16),
@@ -104,8 +104,7 @@ class FrozenCrowd(Crowd):
             "travel.farther": crowd.travel.farther,
             "types.ids": np.frombuffer("".join(f"{id_}\n" for id_ in tree().ids).encode(), np.uint8),
             "types.parent": np.array(tree().parent),
-            # That nothing is known of two venues does not make them alike.
-            "types.weight": (np.sqrt(DEEPER ** depths()) * (np.array(tree().ids) != "group/other")).astype(np.float32),
+            "types.weight": path_weights(),
             "types.lifts": crowd._lifts.astype(np.float16),
             "types.hours": tree().hours.astype(np.float16),
         }
@@ -164,7 +163,4 @@ def _likeness(parents: bytes, weights: bytes) -> Array:
     for at, above in enumerate(parent):
         paths.append([at, *(paths[above] if above >= 0 else ())])
     row, column = np.repeat(np.arange(len(paths)), list(map(len, paths))), np.concatenate(paths)
-    weighted = sparse.csr_array((np.frombuffer(weights, np.float32)[column], (row, column)))
-    shared = (weighted @ weighted.T).toarray()
-    lengths = np.sqrt(np.maximum(shared.diagonal(), 1))
-    return np.ascontiguousarray(shared / lengths / lengths[:, None], np.float32)
+    return path_cosines(sparse.csr_array((np.frombuffer(weights, np.float32)[column], (row, column))))

@@ -1,5 +1,7 @@
 """How many people have been to each venue, and at what hours."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy import sparse
 
@@ -17,10 +19,7 @@ class Popularity:
     def __init__(self, by_hour: sparse.csr_array, visitors: Array) -> None:
         self._by_hour = by_hour
         self._visitors = visitors
-        self.visits_by_people = float(visitors.sum())
         self._at: dict[int, Array] = {}
-        self._came_at: dict[int, Array] = {}
-        self._of_crowds: dict[int, Popularity] = {}
 
     @classmethod
     def counted(cls, venue: Array, hour: Array, checkins: Array, visitors: Array) -> "Popularity":
@@ -33,12 +32,11 @@ class Popularity:
         hour = hour_of(data.time + data.visits["offset"]).astype(int)
         return cls.counted(data.venue, hour, np.ones(len(data)), np.bincount(data.venue[data.first_visit]))
 
-    def of_crowds(self, fewest: int) -> "Popularity":
-        """Return a copy without the counts of venues that fewer than `fewest` people have visited."""
-        if fewest not in self._of_crowds:
-            enough = self._visitors >= fewest
-            self._of_crowds[fewest] = Popularity((self._by_hour * enough[:, None]).tocsr(), self._visitors * enough)
-        return self._of_crowds[fewest]
+    @cached_property
+    def of_crowds(self) -> "Popularity":
+        """This is a copy without the counts of venues that fewer than `FEWEST_PEOPLE` have visited."""
+        enough = self._visitors >= FEWEST_PEOPLE
+        return Popularity((self._by_hour * enough[:, None]).tocsr(), self._visitors * enough)
 
     def at(self, hour: int, venues: Array) -> Array:
         if hour not in self._at:
@@ -47,9 +45,7 @@ class Popularity:
 
     def came_at(self, hour: int, venues: Array) -> Array:
         """Tell whether anyone has checked in during this very hour of the day."""
-        if hour not in self._came_at:
-            self._came_at[hour] = self._by_hour @ (np.arange(24) == hour) > 0
-        return self._came_at[hour].take(venues, mode="clip")
+        return (self._by_hour @ (np.arange(24) == hour) > 0).take(venues, mode="clip")
 
     def near(self, hour: int, venues: Array) -> Array:
         """Count the check-ins within an hour or two of this one, the nearer for more."""

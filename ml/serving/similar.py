@@ -46,7 +46,7 @@ class SimilarScorer(Scorer):
         self, catalogue: Catalogue, popularity: Popularity, shared: SharedVisitors, attributes: Mapping[str, Any]
     ) -> None:
         self.catalogue = catalogue
-        self.popularity = popularity.of_crowds(FEWEST_PEOPLE)
+        self.popularity = popularity.of_crowds
         enough = shared.people >= FEWEST_PEOPLE
         self.shared = SharedVisitors(shared.sampled, shared.venue[enough], shared.people[enough])
         self.attributes = attributes

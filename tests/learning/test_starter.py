@@ -45,7 +45,7 @@ def test_a_replayed_moment_knows_nothing_of_what_follows():
         assert went == data.venue[by_time[at]]
         assert (request.state.recent["time"] < request.time).all()
         before = {(data.user[row], data.venue[row]) for row in by_time[:100]}
-        assert crowd.popularity.visits_by_people == len(before)
+        assert crowd.popularity.visitors(np.arange(len(data.venues))).sum() == len(before)
 
 
 def test_the_command_teaches_a_starter_that_carries_a_rule_to_a_third_city(tmp_path, monkeypatch):

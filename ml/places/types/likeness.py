@@ -32,9 +32,17 @@ def likeness() -> Array:
 
     Sushi and ramen, both Japanese, come to about 0.5. Sushi and pizza, which are only both food, come to under 0.1.
     """
-    paths = lineages() * np.sqrt(DEEPER ** depths()).astype(np.float32)
+    return path_cosines((lineages() * path_weights()).tocsr())
+
+
+def path_weights() -> Array:
+    """Give what each type counts for in a path that leads through it."""
     # That nothing is known of two venues does not make them alike.
-    paths = (paths * (np.array(tree().ids) != "group/other")).tocsr()
+    return (np.sqrt(DEEPER ** depths()) * (np.array(tree().ids) != "group/other")).astype(np.float32)
+
+
+def path_cosines(paths: sparse.csr_array) -> Array:
+    """Compare every two rows of weighted paths, [types, types]."""
     shared = (paths @ paths.T).toarray()
     lengths = np.sqrt(np.maximum(shared.diagonal(), 1))
     return np.ascontiguousarray(shared / lengths / lengths[:, None], np.float32)
